@@ -1,0 +1,1 @@
+//! Internal to spirula: analyses over the SSA form.

@@ -1,0 +1,1 @@
+//! Internal to spirula: the mutable SSA form.

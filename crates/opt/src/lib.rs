@@ -1,0 +1,1 @@
+//! Internal to spirula: optimization passes and recipes.

@@ -1,0 +1,1 @@
+//! Internal to spirula: the test-case reducer.

@@ -1,0 +1,1 @@
+//! Internal to spirula: arithmetic on one SPIR-V scalar.

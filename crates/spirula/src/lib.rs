@@ -1,0 +1,1 @@
+//! A SPIR-V optimizer, validator, assembler, interpreter and test-case reducer.

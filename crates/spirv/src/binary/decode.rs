@@ -1,0 +1,205 @@
+//! Decodes a word stream against the grammar.
+
+use super::module::{Definitions, RawInst, RawOperand};
+use super::{
+    HEADER_WORDS, Header, Id, Module, ParseError, ParseErrorKind as Fault, string_from_words,
+    string_word_count,
+};
+use crate::grammar::{Category, OpInfo, OperandSpec, Quantifier};
+use crate::{ExtSet, Kind, Op};
+
+/// The largest module, in words: 1 GiB.
+const MAX_WORDS: usize = 1 << 28;
+
+type Result<T = ()> = std::result::Result<T, Fault>;
+
+impl<'a> Module<'a> {
+    /// Decodes `words`, which are in the host's byte order.
+    pub fn parse(words: &'a [u32]) -> std::result::Result<Module<'a>, ParseError> {
+        let header = Header::read(words)?;
+        if words.len() > MAX_WORDS {
+            return Err(Fault::TooLarge.into());
+        }
+        let mut module = Module {
+            header,
+            words,
+            insts: Vec::with_capacity(words.len() / 4 + 8),
+            operands: Vec::with_capacity(words.len() / 2 + 8),
+            definitions: Definitions::new(header.bound, words.len()),
+            imports: Default::default(),
+        };
+        let mut offset = HEADER_WORDS;
+        while let Some(&first) = words.get(offset) {
+            let info = Op::lookup(first & 0xffff);
+            let error = |kind| ParseError { offset, op: info.map(|info| info.op), kind };
+            let length = first as usize >> 16;
+            if length == 0 {
+                return Err(error(Fault::ZeroWordCount));
+            }
+            let info = info.ok_or_else(|| error(Fault::UnknownOpcode(first & 0xffff)))?;
+            let words = words.get(offset..offset + length).ok_or_else(|| error(Fault::PastEnd))?;
+            Decoder { module: &mut module, words, at: 1, op: info.op }
+                .instruction(info, offset)
+                .map_err(error)?;
+            offset += length;
+        }
+        Ok(module)
+    }
+}
+
+/// A cursor in one instruction.
+struct Decoder<'m, 'a> {
+    module: &'m mut Module<'a>,
+    words: &'a [u32],
+    at: usize,
+    op: Op,
+}
+
+impl Decoder<'_, '_> {
+    #[inline]
+    fn instruction(&mut self, info: &OpInfo, offset: usize) -> Result {
+        let type_id = if info.has_type { self.prefix_id(Kind::IdResultType)? } else { 0 };
+        let result_id = if info.has_result { self.prefix_id(Kind::IdResult)? } else { 0 };
+        let (prefix, first_operand) = (self.at, self.module.operands.len());
+        match info.op {
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended()?,
+            Op::SpecConstantOp => self.spec_constant_op()?,
+            _ => self.operands(info.operands())?,
+        }
+        if self.at < self.words.len() {
+            return Err(Fault::ExtraOperands);
+        }
+        let module = &mut *self.module;
+        if info.op == Op::ExtInstImport {
+            module
+                .imports
+                .insert(result_id, ExtSet::from_name(&string_from_words(&self.words[prefix..])));
+        }
+        if result_id != 0 && !module.definitions.insert(result_id, module.insts.len() as u32) {
+            return Err(Fault::Redefined(result_id));
+        }
+        module.insts.push(RawInst {
+            offset: offset as u32,
+            type_id,
+            result_id,
+            first_operand: first_operand as u32,
+            operand_count: (module.operands.len() - first_operand) as u16,
+            word_count: self.words.len() as u16,
+            op: info.op,
+            prefix: prefix as u8,
+        });
+        Ok(())
+    }
+
+    #[inline]
+    fn prefix_id(&mut self, kind: Kind) -> Result<Id> {
+        let id = *self.words.get(self.at).ok_or(Fault::MissingOperand(kind))?;
+        self.at += 1;
+        if id == 0 { Err(Fault::ZeroId) } else { Ok(id) }
+    }
+
+    /// Records an operand of `length` words, and returns its first.
+    #[inline]
+    fn take(&mut self, kind: Kind, length: usize) -> Result<u32> {
+        let words = self.words.get(self.at..self.at + length);
+        let first = *words.and_then(|words| words.first()).ok_or(Fault::MissingOperand(kind))?;
+        self.module.operands.push(RawOperand {
+            offset: self.at as u16,
+            length: length as u16,
+            kind,
+        });
+        self.at += length;
+        Ok(first)
+    }
+
+    fn operands(&mut self, specs: &[OperandSpec]) -> Result {
+        for spec in specs {
+            if spec.quantifier == Quantifier::One {
+                self.operand(spec.kind)?;
+                continue;
+            }
+            while self.at < self.words.len() {
+                self.operand(spec.kind)?;
+                if spec.quantifier == Quantifier::Optional {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn operand(&mut self, kind: Kind) -> Result {
+        if !kind.is_id() {
+            return self.other_operand(kind);
+        }
+        if self.take(kind, 1)? == 0 { Err(Fault::ZeroId) } else { Ok(()) }
+    }
+
+    /// Recursion is bounded by the grammar's nesting of enumerant parameters, not by the input.
+    fn other_operand(&mut self, kind: Kind) -> Result {
+        let parameters = |value| {
+            kind.enumerant(value)
+                .map(|row| row.operands())
+                .ok_or(Fault::UnknownEnumerant(kind, value))
+        };
+        match (kind.category(), kind) {
+            (Category::ValueEnum, _) => {
+                let value = self.take(kind, 1)?;
+                self.operands(parameters(value)?)
+            }
+            (Category::BitEnum, _) => {
+                let mut bits = self.take(kind, 1)?;
+                while bits != 0 {
+                    self.operands(parameters(bits & bits.wrapping_neg())?)?;
+                    bits &= bits - 1;
+                }
+                Ok(())
+            }
+            (Category::Composite, _) => {
+                kind.pair().into_iter().flatten().try_for_each(|half| self.operand(half))
+            }
+            (_, Kind::LiteralString) if self.at < self.words.len() => {
+                let length =
+                    string_word_count(&self.words[self.at..]).ok_or(Fault::UnterminatedString)?;
+                self.take(kind, length).map(drop)
+            }
+            (_, Kind::LiteralContextDependentNumber) => {
+                self.take(kind, self.number_words()?).map(drop)
+            }
+            _ => self.take(kind, 1).map(drop),
+        }
+    }
+
+    /// The width in words of a literal that has the result's type, or in a switch the selector's.
+    fn number_words(&self) -> Result<usize> {
+        let id = self.words[1];
+        let switch = self.op == Op::Switch;
+        let ty = if switch { self.module.type_of(id) } else { self.module.def(id) };
+        let number =
+            ty.filter(|ty| ty.op() == Op::TypeInt || (ty.op() == Op::TypeFloat && !switch));
+        Ok(number.ok_or(Fault::NotANumberType(id))?.arg(0).div_ceil(32) as usize)
+    }
+
+    fn extended(&mut self) -> Result {
+        let import = self.take(Kind::IdRef, 1)?;
+        let set = self.module.ext_set(import).ok_or(Fault::NotAnImport(import))?;
+        let number = self.take(Kind::LiteralExtInstInteger, 1)?;
+        match set.instruction(number) {
+            Some(row) => self.operands(row.operands())?,
+            None if set.is_non_semantic() => {}
+            None => return Err(Fault::UnknownExtInst(number)),
+        }
+        // A later version of a non-semantic set may add operands; they are always ids.
+        while set.is_non_semantic() && self.at < self.words.len() {
+            self.operand(Kind::IdRef)?;
+        }
+        Ok(())
+    }
+
+    fn spec_constant_op(&mut self) -> Result {
+        let opcode = self.take(Kind::LiteralSpecConstantOpInteger, 1)?;
+        let info = Op::lookup(opcode).filter(|info| info.has_type && info.op != Op::SpecConstantOp);
+        self.operands(info.ok_or(Fault::UnknownOpcode(opcode))?.operands())
+    }
+}

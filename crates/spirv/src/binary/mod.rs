@@ -1,0 +1,14 @@
+//! The binary format: an index over a word stream, and helpers to write one.
+
+mod decode;
+mod error;
+mod header;
+mod module;
+mod string;
+
+pub use error::{ParseError, ParseErrorKind};
+pub use header::{
+    GENERATOR, HEADER_WORDS, Header, MAGIC, Version, bytes_from_words, words_from_bytes,
+};
+pub use module::{Id, Inst, Module, Operand};
+pub use string::{push_string, string_bytes, string_from_words, string_word_count};
