@@ -1,0 +1,115 @@
+//! Decorations by target, with decoration groups expanded.
+
+use super::{Cx, NONE};
+use spirula_spirv::*;
+
+/// Groups multiply decorations by targets; no more than this many are expanded, and the limits
+/// family rejects a module that reaches it.
+pub(crate) const MAX_DECORATIONS: usize = 1 << 22;
+
+/// One decoration on one id or member.
+#[derive(Clone, Copy)]
+pub(crate) struct Decorated<'a> {
+    pub target: Id,
+    pub member: Option<u32>,
+    pub kind: Decoration,
+    /// The words of its parameters.
+    pub args: &'a [u32],
+    /// The index of the instruction that states it.
+    pub inst: u32,
+}
+
+impl<'a> Decorated<'a> {
+    pub(super) fn new(inst: Inst<'a>) -> Self {
+        let on_id = matches!(inst.op(), Op::Decorate | Op::DecorateId | Op::DecorateString);
+        let at = if on_id { 1 } else { 2 };
+        Decorated {
+            target: inst.arg(0),
+            member: (!on_id).then(|| inst.arg(1)),
+            kind: Decoration(inst.arg(at)),
+            args: &inst.args()[at + 1..],
+            inst: inst.index() as u32,
+        }
+    }
+
+    /// Its first parameter; 0 if it has none.
+    pub fn value(&self) -> u32 {
+        self.args.first().copied().unwrap_or(0)
+    }
+}
+
+impl<'a> Cx<'a> {
+    pub(super) fn index_decorations(&mut self, groups: &[Inst<'a>]) {
+        let key = |decorated: &Decorated| (decorated.target, decorated.member);
+        self.decorations.sort_by_key(key);
+        let stated = self.decorations.len();
+        for inst in groups {
+            let group = inst.arg(0);
+            let start = self.decorations[..stated].partition_point(|other| other.target < group);
+            let end = self.decorations[..stated].partition_point(|other| other.target <= group);
+            let step = if inst.op() == Op::GroupDecorate { 1 } else { 2 };
+            for target in inst.args()[1..].chunks(step) {
+                for at in
+                    start..end.min(start + MAX_DECORATIONS.saturating_sub(self.decorations.len()))
+                {
+                    let (target, member) = (target[0], target.get(1).copied());
+                    self.decorations.push(Decorated { target, member, ..self.decorations[at] });
+                }
+            }
+        }
+        if !groups.is_empty() {
+            self.decorations.sort_by_key(key);
+        }
+        for (at, decorated) in self.decorations.iter().enumerate().rev() {
+            if let Some(def) = self.module.def_index(decorated.target) {
+                self.slots[def].decorations = at as u32;
+            }
+        }
+    }
+
+    /// Every decoration, by target and then member. Those on groups are there too.
+    pub fn all_decorations(&self) -> &[Decorated<'a>] {
+        &self.decorations
+    }
+
+    pub fn has_too_many_decorations(&self) -> bool {
+        self.decorations.len() >= MAX_DECORATIONS
+    }
+
+    /// The decorations on `id` itself, then those on its members by member.
+    #[inline]
+    pub fn decorations_with_members(&self, id: Id) -> &[Decorated<'a>] {
+        let first = self.slot_of(id).map_or(NONE, |slot| slot.decorations);
+        let rest = self.decorations.get(first as usize..).unwrap_or(&[]);
+        // Most ids have a few: look near the start first.
+        let near = if rest.get(8).is_some_and(|far| far.target != id) { &rest[..8] } else { rest };
+        &near[..near.partition_point(|other| other.target == id)]
+    }
+
+    /// The decorations on `id` itself.
+    #[inline]
+    pub fn decorations(&self, id: Id) -> &[Decorated<'a>] {
+        let all = self.decorations_with_members(id);
+        &all[..all.partition_point(|other| other.member.is_none())]
+    }
+
+    pub fn member_decorations(&self, id: Id, member: u32) -> &[Decorated<'a>] {
+        let all = self.decorations_with_members(id);
+        let rest = &all[all.partition_point(|other| other.member < Some(member))..];
+        &rest[..rest.iter().take_while(|other| other.member == Some(member)).count()]
+    }
+
+    /// The first parameter of a decoration on `id`, or 0 if it has no parameter.
+    pub fn decoration(&self, id: Id, kind: Decoration) -> Option<u32> {
+        self.decorations(id).iter().find(|other| other.kind == kind).map(Decorated::value)
+    }
+
+    pub fn member_decoration(&self, id: Id, member: u32, kind: Decoration) -> Option<u32> {
+        let all = self.member_decorations(id, member);
+        all.iter().find(|other| other.kind == kind).map(Decorated::value)
+    }
+
+    pub fn is_decorated(&self, id: Id, kind: Decoration) -> bool {
+        self.decoration(id, kind).is_some()
+    }
+}

@@ -1,0 +1,272 @@
+//! What the rules ask about a module, indexed in one pass.
+//!
+//! Every query is total: on an id that is undefined or of the wrong sort it answers "no" or "none".
+
+mod decorations;
+mod functions;
+mod types;
+
+pub(crate) use decorations::Decorated;
+pub(crate) use functions::{Block, EntryPoint, Function};
+pub(crate) use types::{Contains, Ty};
+
+use crate::Options;
+use spirula_graph::{Digraph, EntitySet};
+use spirula_spirv::*;
+use std::cell::OnceCell;
+
+/// In a [`Slot`]: no such thing.
+const NONE: u32 = u32::MAX;
+
+/// What is known of one instruction.
+#[derive(Clone, Copy)]
+struct Slot {
+    /// In `Cx::types`: the type that it declares, or else the type of its result.
+    ty: u32,
+    function: u32,
+    block: u32,
+    /// In `Cx::decorations`: the first that applies to its result.
+    decorations: u32,
+}
+
+pub(crate) struct Cx<'a> {
+    pub module: &'a Module<'a>,
+    pub options: &'a Options,
+    pub env: TargetEnv,
+    /// The version in the module's header.
+    pub version: Version,
+    pub addressing: AddressingModel,
+    pub memory_model: MemoryModel,
+    pub functions: Vec<Function>,
+    /// The blocks of all functions, in the module's order.
+    pub blocks: Vec<Block>,
+    pub entry_points: Vec<EntryPoint<'a>>,
+    /// The index of the first `OpFunction` or graph; the instruction count if there is none.
+    pub globals_end: usize,
+    capabilities: EntitySet<u32>,
+    /// Sorted.
+    extensions: Vec<String>,
+    slots: Vec<Slot>,
+    types: Vec<types::TypeInfo<'a>>,
+    /// Sorted by target, then member.
+    decorations: Vec<Decorated<'a>>,
+    /// `OpExecutionMode` and `OpExecutionModeId`, sorted by function, then mode.
+    modes: Vec<Inst<'a>>,
+    /// From each function to those that it calls.
+    pub calls: Digraph<u32>,
+    callers: OnceCell<Digraph<u32>>,
+    users: OnceCell<Digraph<u32>>,
+}
+
+impl<'a> Cx<'a> {
+    pub fn new(module: &'a Module<'a>, options: &'a Options) -> Self {
+        let mut cx = Cx {
+            module,
+            options,
+            env: options.env,
+            version: module.header.version,
+            addressing: AddressingModel::Logical,
+            memory_model: MemoryModel::Simple,
+            functions: Vec::new(),
+            blocks: Vec::new(),
+            entry_points: Vec::new(),
+            globals_end: module.inst_count(),
+            capabilities: EntitySet::default(),
+            extensions: Vec::new(),
+            slots: Vec::with_capacity(module.inst_count()),
+            types: vec![types::TypeInfo::NONE],
+            decorations: Vec::new(),
+            modes: Vec::new(),
+            calls: Digraph::build(0, |_, _| {}),
+            callers: OnceCell::new(),
+            users: OnceCell::new(),
+        };
+        cx.scan();
+        cx
+    }
+
+    fn scan(&mut self) {
+        let module = self.module;
+        let (mut function, mut block) = (NONE, NONE);
+        let (mut calls, mut groups) = (Vec::new(), Vec::new());
+        for inst in module.insts() {
+            let (op, index) = (inst.op(), inst.index());
+            let mut ty = self.slot_of(inst.type_id()).map_or(0, |slot| slot.ty);
+            match op {
+                Op::Capability => self.declare(Capability(inst.arg(0))),
+                Op::ConditionalCapabilityINTEL => self.declare(Capability(inst.arg(1))),
+                Op::Extension => self.extensions.push(inst.string_arg(0)),
+                Op::ConditionalExtensionINTEL => self.extensions.push(inst.string_arg(1)),
+                Op::MemoryModel => {
+                    self.addressing = AddressingModel(inst.arg(0));
+                    self.memory_model = MemoryModel(inst.arg(1));
+                }
+                Op::EntryPoint | Op::ConditionalEntryPointINTEL => {
+                    self.entry_points.push(EntryPoint::new(inst));
+                }
+                Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(inst),
+                Op::Decorate
+                | Op::DecorateId
+                | Op::DecorateString
+                | Op::MemberDecorate
+                | Op::MemberDecorateIdEXT
+                | Op::MemberDecorateString => self.decorations.push(Decorated::new(inst)),
+                Op::GroupDecorate | Op::GroupMemberDecorate => groups.push(inst),
+                Op::GraphARM => self.globals_end = self.globals_end.min(index),
+                Op::Function => {
+                    self.globals_end = self.globals_end.min(index);
+                    (function, block) = (self.functions.len() as u32, NONE);
+                    self.functions.push(Function::new(inst, self.blocks.len()));
+                }
+                Op::Label if function != NONE => {
+                    block = self.blocks.len() as u32;
+                    self.blocks.push(Block { label: index as u32, terminator: index as u32 });
+                    self.functions[function as usize].blocks.end = self.blocks.len();
+                }
+                Op::FunctionCall if function != NONE => calls.push((function, inst.arg(0))),
+                _ if inst.type_id() == 0 && inst.result_id() != 0 && op.is_type() => {
+                    ty = self.types.len() as u32;
+                    self.types.push(self.describe_type(inst));
+                }
+                _ => {}
+            }
+            self.slots.push(Slot { ty, function, block, decorations: NONE });
+            if op == Op::FunctionEnd && function != NONE {
+                self.functions[function as usize].insts.end = index + 1;
+                (function, block) = (NONE, NONE);
+            } else if block != NONE && op.is_terminator() {
+                self.blocks[block as usize].terminator = index as u32;
+                block = NONE;
+            }
+        }
+        self.extensions.sort_unstable();
+        self.modes.sort_by_key(|mode| (mode.arg(0), mode.arg(1)));
+        self.index_decorations(&groups);
+        self.index_calls(&calls);
+    }
+
+    /// Recursion is bounded by the grammar's chains of implied capabilities.
+    fn declare(&mut self, capability: Capability) {
+        if self.capabilities.insert(capability.0) {
+            let implied = capability.info().map_or(&[][..], |row| row.requires.capabilities());
+            implied.iter().for_each(|&implied| self.declare(implied));
+        }
+    }
+
+    #[inline]
+    fn slot_of(&self, id: Id) -> Option<&Slot> {
+        self.slots.get(self.module.def_index(id)?)
+    }
+
+    /// Whether the capability is declared, or implied by one that is.
+    #[inline]
+    pub fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(capability.0)
+    }
+
+    pub fn has_any(&self, capabilities: &[Capability]) -> bool {
+        capabilities.iter().any(|&capability| self.has(capability))
+    }
+
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions.binary_search_by(|other| other.as_str().cmp(name)).is_ok()
+    }
+
+    #[inline]
+    pub fn is_vulkan(&self) -> bool {
+        self.env.is_vulkan()
+    }
+
+    /// Whether the environment is Vulkan 1.`minor` or later.
+    pub fn is_vulkan_from(&self, minor: u8) -> bool {
+        matches!(self.env.api, Api::Vulkan(_, actual) if actual >= minor)
+    }
+
+    /// Whether the module is SPIR-V 1.`minor` or later.
+    #[inline]
+    pub fn is_version_from(&self, minor: u8) -> bool {
+        self.version.minor >= minor
+    }
+
+    #[inline]
+    pub fn def(&self, id: Id) -> Option<Inst<'a>> {
+        self.module.def(id)
+    }
+
+    /// The opcode that defines `id`; `Nop` if none does.
+    #[inline]
+    pub fn op_of(&self, id: Id) -> Op {
+        self.def(id).map_or(Op::Nop, Inst::op)
+    }
+
+    /// The instructions before the first function.
+    pub fn globals(&self) -> impl Iterator<Item = Inst<'a>> + Clone + use<'a> {
+        self.insts(0..self.globals_end)
+    }
+
+    pub fn insts(
+        &self,
+        range: std::ops::Range<usize>,
+    ) -> impl DoubleEndedIterator<Item = Inst<'a>> + Clone + use<'a> {
+        let module = self.module;
+        range.map(move |index| module.inst(index))
+    }
+
+    /// Whether `id` is a constant or a specialization constant.
+    pub fn is_constant(&self, id: Id) -> bool {
+        self.op_of(id).is_constant()
+    }
+
+    /// The zero-extended value of an integer scalar `OpConstant` or `OpConstantNull`.
+    pub fn int_constant(&self, id: Id) -> Option<u64> {
+        self.int_value(self.def(id).filter(|def| def.op() != Op::SpecConstant)?)
+    }
+
+    /// As [`Cx::int_constant`], but sign-extended if its type is signed.
+    pub fn signed_constant(&self, id: Id) -> Option<i64> {
+        Some(self.type_of(id).extend(self.int_constant(id)?))
+    }
+
+    /// As [`Cx::int_constant`], but also the default value of an `OpSpecConstant`.
+    pub fn int_default(&self, id: Id) -> Option<u64> {
+        self.int_value(self.def(id)?)
+    }
+
+    fn int_value(&self, def: Inst) -> Option<u64> {
+        let ty = self.result_type(def);
+        let known = matches!(def.op(), Op::Constant | Op::SpecConstant | Op::ConstantNull);
+        let bits = u64::from(def.arg(0)) | u64::from(def.arg(1)) << 32;
+        (known && ty.is_int()).then(|| bits & u64::MAX >> (64 - ty.width().clamp(1, 64)))
+    }
+
+    /// The instructions that use `id` as an operand or result type, once for each use, with names
+    /// and decorations. The first call indexes the whole module: keep it off the path of common
+    /// shaders, and check at the user instead.
+    pub fn users(&self, id: Id) -> impl Iterator<Item = Inst<'a>> + Clone + '_ {
+        let module = self.module;
+        let users = self.users.get_or_init(|| {
+            let used = Digraph::<u32>::build(module.inst_count(), |user, defs| {
+                let inst = module.inst(user as usize);
+                let ids = inst.id_operands().chain([inst.type_id()]);
+                defs.extend(ids.filter_map(|id| Some(module.def_index(id)? as u32)));
+            });
+            used.reversed()
+        });
+        let users = module.def_index(id).map_or(&[][..], |def| users.successors(def as u32));
+        users.iter().map(move |&user| module.inst(user as usize))
+    }
+}
+
+/// Returns a fault if an entry point outside the given execution models reaches the instruction:
+/// `only_in!(cx, inst, &[Fragment], "{}", inst.op())`, with an optional `["VUID"]` before the subject.
+macro_rules! only_in {
+    ($cx:expr, $inst:expr, $models:expr, [$vuid:expr] $($subject:tt)+) => {
+        if let Some(model) = $cx.model_outside($inst, $models) {
+            let (subject, allowed) = (format!($($subject)+), $models);
+            bail!([$vuid] "{subject} is for the execution models {allowed:?}, not for {model}")
+        }
+    };
+    ($cx:expr, $inst:expr, $models:expr, $($subject:tt)+) => {
+        only_in!($cx, $inst, $models, [""] $($subject)+)
+    };
+}

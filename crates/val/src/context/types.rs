@@ -1,0 +1,456 @@
+//! Types, with the answers to the common questions worked out once.
+
+use super::Cx;
+use spirula_spirv::*;
+
+/// Kinds of type that occur in a type, itself included. Pointers are not followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Contains(u32);
+
+impl Contains {
+    pub const NOTHING: Self = Self(0);
+    pub const BOOL: Self = Self(1);
+    pub const INT8: Self = Self(1 << 1);
+    pub const INT16: Self = Self(1 << 2);
+    /// IEEE half precision.
+    pub const FLOAT16: Self = Self(1 << 3);
+    pub const BFLOAT16: Self = Self(1 << 4);
+    pub const FLOAT8: Self = Self(1 << 5);
+    /// A float of fewer than 8 bits.
+    pub const TINY_FLOAT: Self = Self(1 << 6);
+    pub const INT: Self = Self(1 << 7);
+    pub const FLOAT64: Self = Self(1 << 8);
+    pub const RUNTIME_ARRAY: Self = Self(1 << 9);
+    /// A pointer, typed or untyped, into any storage class but `PhysicalStorageBuffer`.
+    pub const POINTER: Self = Self(1 << 10);
+    pub const BUFFER_POINTER: Self = Self(1 << 11);
+    /// An image, a sampler or a sampled image.
+    pub const IMAGE: Self = Self(1 << 12);
+    pub const ACCELERATION_STRUCTURE: Self = Self(1 << 13);
+    /// Any opaque type, the two above included.
+    pub const OPAQUE: Self = Self(1 << 14);
+    pub const COOPERATIVE_MATRIX: Self = Self(1 << 15);
+    /// `OpTypeVectorIdEXT`, which is also the cooperative vector.
+    pub const VECTOR_ID: Self = Self(1 << 16);
+    pub const MATRIX: Self = Self(1 << 17);
+    pub const STRUCT: Self = Self(1 << 18);
+    pub const UNTYPED_POINTER: Self = Self(1 << 19);
+    pub const TENSOR: Self = Self(1 << 20);
+
+    pub const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl std::ops::BitOr for Contains {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        self.or(other)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct TypeInfo<'a> {
+    id: Id,
+    op: Op,
+    /// The opcode of `scalar`.
+    scalar_op: Op,
+    args: &'a [u32],
+    /// In `Cx::types`, and so always an earlier type or 0.
+    element: u32,
+    scalar: u32,
+    width: u32,
+    count: u32,
+    depth: u32,
+    struct_depth: u32,
+    contains: Contains,
+}
+
+impl TypeInfo<'_> {
+    pub const NONE: Self = TypeInfo {
+        id: 0,
+        op: Op::Nop,
+        scalar_op: Op::Nop,
+        args: &[],
+        element: 0,
+        scalar: 0,
+        width: 0,
+        count: 0,
+        depth: 0,
+        struct_depth: 0,
+        contains: Contains::NOTHING,
+    };
+}
+
+impl<'a> Cx<'a> {
+    pub(super) fn describe_type(&self, inst: Inst<'a>) -> TypeInfo<'a> {
+        let (op, args) = (inst.op(), inst.args());
+        let mut info = TypeInfo { id: inst.result_id(), op, args, ..TypeInfo::NONE };
+        let slot = |id| self.slot_of(id).filter(|_| self.is_type(id)).map_or(0, |slot| slot.ty);
+        match op {
+            Op::TypeBool | Op::TypeInt | Op::TypeFloat => {
+                (info.scalar, info.scalar_op) = (self.types.len() as u32, op);
+                (info.width, info.count) = (inst.arg(0), 1);
+            }
+            Op::TypeVector
+            | Op::TypeVectorIdEXT
+            | Op::TypeMatrix
+            | Op::TypeCooperativeMatrixKHR
+            | Op::TypeCooperativeMatrixNV
+            | Op::TypeTensorARM => {
+                info.element = slot(inst.arg(0));
+                let element = &self.types[info.element as usize];
+                (info.scalar, info.scalar_op) = (element.scalar, element.scalar_op);
+                info.width = element.width;
+                info.count = match op {
+                    Op::TypeVector | Op::TypeMatrix => inst.arg(1),
+                    Op::TypeVectorIdEXT => self.earlier_length(inst.arg(1)),
+                    _ => 0,
+                };
+            }
+            Op::TypeArray | Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX => {
+                info.element = slot(inst.arg(0));
+            }
+            _ => {}
+        }
+        let members = if op == Op::TypeStruct { args } else { &[] };
+        for part in members.iter().map(|&id| slot(id)).chain([info.element]) {
+            let part = &self.types[part as usize];
+            info.contains = info.contains | part.contains;
+            info.depth = info.depth.max(part.depth + 1);
+            info.struct_depth = info.struct_depth.max(part.struct_depth);
+        }
+        // A part that is declared later can only be a forward pointer.
+        let parts = if info.element == 0 && op != Op::TypeStruct { args.get(..1) } else { None };
+        let is_array = matches!(op, Op::TypeArray | Op::TypeRuntimeArray);
+        let later = parts.filter(|_| is_array).unwrap_or(members).iter();
+        for def in later.filter_map(|&id| self.def(id)).filter(|def| def.index() > inst.index()) {
+            info.contains = info.contains | own_kind(def);
+        }
+        info.struct_depth += u32::from(op == Op::TypeStruct);
+        info.contains = info.contains | own_kind(inst);
+        info
+    }
+
+    fn earlier_length(&self, id: Id) -> u32 {
+        self.slot_of(id).and_then(|_| self.int_constant(id)).unwrap_or(0) as u32
+    }
+
+    #[inline]
+    fn ty_at(&self, at: u32) -> Ty<'_> {
+        Ty { cx: self, info: &self.types[at as usize] }
+    }
+
+    /// Whether `id` is a type.
+    #[inline]
+    pub fn is_type(&self, id: Id) -> bool {
+        self.ty(id).exists()
+    }
+
+    /// The type that `id` declares.
+    #[inline]
+    pub fn ty(&self, id: Id) -> Ty<'_> {
+        let ty = self.ty_at(self.slot_of(id).map_or(0, |slot| slot.ty));
+        if ty.id() == id { ty } else { self.ty_at(0) }
+    }
+
+    /// The type of the value `id`.
+    #[inline]
+    pub fn type_of(&self, id: Id) -> Ty<'_> {
+        let ty = self.ty_at(self.slot_of(id).map_or(0, |slot| slot.ty));
+        if ty.id() == id { self.ty_at(0) } else { ty }
+    }
+
+    #[inline]
+    pub fn result_type(&self, inst: Inst) -> Ty<'_> {
+        self.ty_at(if inst.type_id() == 0 { 0 } else { self.slots[inst.index()].ty })
+    }
+
+    /// The type of the value in an argument word.
+    #[inline]
+    pub fn arg_type(&self, inst: Inst, at: usize) -> Ty<'_> {
+        self.type_of(inst.arg(at))
+    }
+
+    /// Every declared type, in the module's order.
+    pub fn types(&self) -> impl DoubleEndedIterator<Item = Ty<'_>> {
+        self.types[1..].iter().map(|info| Ty { cx: self, info })
+    }
+}
+
+fn own_kind(inst: Inst) -> Contains {
+    let pointer = match StorageClass(inst.arg(0)) {
+        StorageClass::PhysicalStorageBuffer => Contains::BUFFER_POINTER,
+        _ => Contains::POINTER,
+    };
+    match (inst.op(), inst.args()) {
+        (Op::TypeBool, _) => Contains::BOOL,
+        (Op::TypeInt, [8, _]) => Contains::INT | Contains::INT8,
+        (Op::TypeInt, [16, _]) => Contains::INT | Contains::INT16,
+        (Op::TypeInt, _) => Contains::INT,
+        (Op::TypeFloat, [16]) => Contains::FLOAT16,
+        (Op::TypeFloat, [16, _]) => Contains::BFLOAT16,
+        (Op::TypeFloat, [8, ..]) => Contains::FLOAT8,
+        (Op::TypeFloat, [..8, ..]) => Contains::TINY_FLOAT,
+        (Op::TypeFloat, [64, ..]) => Contains::FLOAT64,
+        (Op::TypeRuntimeArray, _) => Contains::RUNTIME_ARRAY,
+        (Op::TypePointer, _) => pointer,
+        (Op::TypeUntypedPointerKHR, _) => pointer | Contains::UNTYPED_POINTER,
+        (Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage, _) => {
+            Contains::IMAGE | Contains::OPAQUE
+        }
+        (Op::TypeAccelerationStructureKHR, _) => {
+            Contains::ACCELERATION_STRUCTURE | Contains::OPAQUE
+        }
+        (Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV, _) => {
+            Contains::COOPERATIVE_MATRIX
+        }
+        (Op::TypeVectorIdEXT, _) => Contains::VECTOR_ID,
+        (Op::TypeMatrix, _) => Contains::MATRIX,
+        (Op::TypeStruct, _) => Contains::STRUCT,
+        (Op::TypeTensorARM, _) => Contains::TENSOR,
+        (
+            Op::TypeOpaque
+            | Op::TypeEvent
+            | Op::TypeDeviceEvent
+            | Op::TypeReserveId
+            | Op::TypeQueue
+            | Op::TypePipe
+            | Op::TypePipeStorage
+            | Op::TypeNamedBarrier
+            | Op::TypeRayQueryKHR
+            | Op::TypeHitObjectNV
+            | Op::TypeHitObjectEXT
+            | Op::TypeBufferEXT,
+            _,
+        ) => Contains::OPAQUE,
+        _ => Contains::NOTHING,
+    }
+}
+
+/// A type, or "no type", of which every predicate is false. Equal when the ids are. Prints as its id.
+#[derive(Clone, Copy)]
+pub(crate) struct Ty<'a> {
+    cx: &'a Cx<'a>,
+    info: &'a TypeInfo<'a>,
+}
+
+impl PartialEq for Ty<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl std::fmt::Display for Ty<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if self.exists() { write!(f, "%{}", self.id()) } else { f.write_str("(no type)") }
+    }
+}
+
+impl<'a> Ty<'a> {
+    pub fn id(self) -> Id {
+        self.info.id
+    }
+
+    pub fn exists(self) -> bool {
+        self.info.id != 0
+    }
+
+    /// `Nop` for no type.
+    pub fn op(self) -> Op {
+        self.info.op
+    }
+
+    /// The words of its declaration after the result id.
+    pub fn args(self) -> &'a [u32] {
+        self.info.args
+    }
+
+    /// One word of [`Ty::args`]; 0 past the end.
+    pub fn arg(self, at: usize) -> u32 {
+        self.args().get(at).copied().unwrap_or(0)
+    }
+
+    /// The type that an argument names: a member, an image's sampled type, a parameter.
+    pub fn arg_ty(self, at: usize) -> Ty<'a> {
+        self.cx.ty(self.arg(at))
+    }
+
+    /// The component of a vector, cooperative matrix or tensor, a column, or an array's element.
+    pub fn element(self) -> Ty<'a> {
+        match self.info.element {
+            0 if self.is_array() => self.arg_ty(0),
+            element => self.cx.ty_at(element),
+        }
+    }
+
+    /// A scalar itself, or the scalar in a vector, matrix, cooperative matrix or tensor.
+    pub fn scalar(self) -> Ty<'a> {
+        self.cx.ty_at(self.info.scalar)
+    }
+
+    /// The opcode of [`Ty::scalar`].
+    pub fn scalar_op(self) -> Op {
+        self.info.scalar_op
+    }
+
+    /// The bits in [`Ty::scalar`]; 0 for a Boolean.
+    pub fn width(self) -> u32 {
+        self.info.width
+    }
+
+    /// 1 for a scalar, a vector's components, a matrix's columns; 0 otherwise or if not yet known.
+    pub fn count(self) -> u32 {
+        self.info.count
+    }
+
+    /// Whether [`Ty::scalar`] is an integer with signedness 1.
+    pub fn is_signed(self) -> bool {
+        self.scalar_op() == Op::TypeInt && self.scalar().arg(1) != 0
+    }
+
+    /// Whether [`Ty::scalar`] is an integer with signedness 0.
+    pub fn is_unsigned(self) -> bool {
+        self.scalar_op() == Op::TypeInt && self.scalar().arg(1) == 0
+    }
+
+    /// The encoding of a float [`Ty::scalar`] that is not IEEE 754.
+    pub fn encoding(self) -> Option<FPEncoding> {
+        let encoding = self.scalar().args().get(1).filter(|_| self.scalar_op() == Op::TypeFloat);
+        encoding.map(|&word| FPEncoding(word))
+    }
+
+    /// The number that the bits of an integer of this type stand for.
+    pub fn extend(self, bits: u64) -> i64 {
+        let unused = if self.is_signed() { 64 - self.width().clamp(1, 64) } else { 0 };
+        (bits << unused) as i64 >> unused
+    }
+
+    pub fn is_void(self) -> bool {
+        self.op() == Op::TypeVoid
+    }
+
+    pub fn is_bool(self) -> bool {
+        self.op() == Op::TypeBool
+    }
+
+    pub fn is_int(self) -> bool {
+        self.op() == Op::TypeInt
+    }
+
+    pub fn is_float(self) -> bool {
+        self.op() == Op::TypeFloat
+    }
+
+    pub fn is_int32(self) -> bool {
+        self.is_int() && self.width() == 32
+    }
+
+    pub fn is_float32(self) -> bool {
+        self.is_float() && self.width() == 32
+    }
+
+    /// An integer or float scalar.
+    pub fn is_number(self) -> bool {
+        self.is_int() || self.is_float()
+    }
+
+    pub fn is_scalar(self) -> bool {
+        self.is_number() || self.is_bool()
+    }
+
+    /// `OpTypeVector` or `OpTypeVectorIdEXT`.
+    pub fn is_vector(self) -> bool {
+        matches!(self.op(), Op::TypeVector | Op::TypeVectorIdEXT)
+    }
+
+    pub fn is_scalar_or_vector(self) -> bool {
+        self.is_scalar() || self.is_vector()
+    }
+
+    /// A Boolean scalar or vector.
+    pub fn is_bools(self) -> bool {
+        self.scalar_op() == Op::TypeBool && self.is_scalar_or_vector()
+    }
+
+    /// An integer scalar or vector.
+    pub fn is_ints(self) -> bool {
+        self.scalar_op() == Op::TypeInt && self.is_scalar_or_vector()
+    }
+
+    /// A float scalar or vector.
+    pub fn is_floats(self) -> bool {
+        self.scalar_op() == Op::TypeFloat && self.is_scalar_or_vector()
+    }
+
+    pub fn is_matrix(self) -> bool {
+        self.op() == Op::TypeMatrix
+    }
+
+    pub fn is_cooperative_matrix(self) -> bool {
+        matches!(self.op(), Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV)
+    }
+
+    pub fn is_struct(self) -> bool {
+        self.op() == Op::TypeStruct
+    }
+
+    /// With a length or without.
+    pub fn is_array(self) -> bool {
+        matches!(self.op(), Op::TypeArray | Op::TypeRuntimeArray)
+    }
+
+    /// The length of an `OpTypeArray`, unless it is a specialization constant.
+    pub fn array_length(self) -> Option<u64> {
+        (self.op() == Op::TypeArray).then(|| self.cx.int_constant(self.arg(1)))?
+    }
+
+    /// The innermost element of nested arrays; any other type itself.
+    pub fn without_arrays(self) -> Ty<'a> {
+        let mut ty = self;
+        while ty.is_array() {
+            ty = ty.element();
+        }
+        ty
+    }
+
+    /// A struct's members; none for any other type.
+    pub fn members(self) -> impl DoubleEndedIterator<Item = Ty<'a>> + ExactSizeIterator + Clone {
+        let members = if self.is_struct() { self.args() } else { &[] };
+        members.iter().map(move |&id| self.cx.ty(id))
+    }
+
+    /// Typed or untyped.
+    pub fn is_pointer(self) -> bool {
+        matches!(self.op(), Op::TypePointer | Op::TypeUntypedPointerKHR)
+    }
+
+    pub fn is_untyped_pointer(self) -> bool {
+        self.op() == Op::TypeUntypedPointerKHR
+    }
+
+    pub fn storage_class(self) -> Option<StorageClass> {
+        self.is_pointer().then(|| StorageClass(self.arg(0)))
+    }
+
+    /// No type unless it is a typed pointer.
+    pub fn pointee(self) -> Ty<'a> {
+        if self.op() == Op::TypePointer { self.arg_ty(1) } else { self.cx.ty_at(0) }
+    }
+
+    /// Whether any of `kinds` occurs in it.
+    pub fn contains(self, kinds: Contains) -> bool {
+        self.info.contains.0 & kinds.0 != 0
+    }
+
+    /// How deeply composites nest in it; 1 for a type without parts.
+    pub fn depth(self) -> u32 {
+        self.info.depth
+    }
+
+    pub fn struct_depth(self) -> u32 {
+        self.info.struct_depth
+    }
+}

@@ -1,0 +1,106 @@
+//! Broken rules: how a check states one, and how they are collected.
+
+use spirula_spirv::Inst;
+
+/// Validation stops collecting after this many diagnostics.
+const MAX_DIAGNOSTICS: usize = 20;
+
+/// One broken rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// The family of rules, such as `memory`.
+    pub rule: &'static str,
+    /// The Vulkan valid usage id, where the rule has one.
+    pub vuid: Option<&'static str>,
+    /// Ids are written as `%7`; rendering replaces them with their names.
+    pub message: String,
+    /// The index of the instruction at fault; `None` for the module as a whole.
+    pub inst: Option<usize>,
+}
+
+/// A diagnostic on its way out of a check. Boxed, so that passing costs one register.
+#[derive(Debug)]
+pub(crate) struct Fault(Box<Diagnostic>);
+
+pub(crate) type Check<T = ()> = Result<T, Fault>;
+
+impl Fault {
+    /// `path` is the Rust module of the check: the family is the name that follows `rules`.
+    #[cold]
+    #[inline(never)]
+    pub fn new(path: &'static str, vuid: &'static str, message: std::fmt::Arguments) -> Fault {
+        let rule = path.split("::").nth(2).unwrap_or("module");
+        let vuid = (!vuid.is_empty()).then_some(vuid);
+        Fault(Box::new(Diagnostic { rule, vuid, message: message.to_string(), inst: None }))
+    }
+
+    /// Blames `inst`, unless an instruction is blamed already.
+    pub fn at(mut self, inst: Inst) -> Fault {
+        self.0.inst.get_or_insert(inst.index());
+        self
+    }
+}
+
+/// Makes a [`Fault`]: `fault!("text {x}")`, or `fault!(["VUID-..."] "text")`; an empty VUID is none.
+macro_rules! fault {
+    ([$vuid:expr] $($message:tt)+) => {
+        $crate::diagnostic::Fault::new(module_path!(), $vuid, format_args!($($message)+))
+    };
+    ($($message:tt)+) => { fault!([""] $($message)+) };
+}
+
+/// Returns a [`fault!`].
+macro_rules! bail {
+    ($($fault:tt)+) => { return Err(fault!($($fault)+)) };
+}
+
+/// Returns a [`fault!`] unless the condition holds. Nothing is formatted when it does.
+macro_rules! ensure {
+    ($condition:expr, $($fault:tt)+) => {
+        if !$condition {
+            bail!($($fault)+)
+        }
+    };
+}
+
+/// The VUID of a rule in Vulkan's appendix on standalone SPIR-V: `standalone!("None-04633")`.
+macro_rules! standalone {
+    ($name:literal) => {
+        concat!("VUID-StandaloneSpirv-", $name)
+    };
+}
+
+#[derive(Default)]
+pub(crate) struct Report(Vec<Diagnostic>);
+
+impl Report {
+    /// Records the outcome of a check of `inst`.
+    #[inline]
+    pub fn add(&mut self, inst: Inst, outcome: Check) {
+        if let Err(fault) = outcome {
+            self.push(fault.at(inst));
+        }
+    }
+
+    /// Records the outcome of a check of the whole module.
+    pub fn add_global(&mut self, outcome: Check) {
+        if let Err(fault) = outcome {
+            self.push(fault);
+        }
+    }
+
+    #[cold]
+    pub fn push(&mut self, fault: Fault) {
+        if self.0.len() < MAX_DIAGNOSTICS && !self.0.contains(&fault.0) {
+            self.0.push(*fault.0);
+        }
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn finish(self) -> Result<(), Vec<Diagnostic>> {
+        if self.is_clean() { Ok(()) } else { Err(self.0) }
+    }
+}
