@@ -6,6 +6,7 @@
 pub mod binary;
 mod env;
 pub mod grammar;
+pub mod text;
 
 pub use binary::{Header, Id, Inst, Module, Operand, ParseError, Version};
 pub use env::{Api, TargetEnv};

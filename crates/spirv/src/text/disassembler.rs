@@ -1,0 +1,234 @@
+//! Words to assembly text: the header, the order of lines, indentation and comments.
+
+use super::Names;
+use super::blocks::arrange;
+use super::printer::{GREY, Printer, RESET};
+use super::unknown::blank_unknown;
+use crate::grammar::generator_name;
+use crate::{Class, Header, Id, Inst, Module, Op, ParseError};
+use rustc_hash::FxHashMap;
+
+/// The column of opcodes.
+const INDENT: usize = 15;
+/// The first column at which a comment may start.
+const COMMENT_COLUMN: usize = 50;
+/// A longer line does not push the comments of later lines to the right, or the text would be quadratic.
+const MAX_COMMENT_COLUMN: usize = 256;
+
+#[derive(Clone, Copy, Debug)]
+pub struct DisassembleOptions {
+    pub header: bool,
+    pub indent: bool,
+    pub friendly_names: bool,
+    pub color: bool,
+    pub comments: bool,
+    pub offsets: bool,
+    pub nested_indent: bool,
+    pub reorder_blocks: bool,
+    /// Print `OpUnknown` for an instruction that the grammar lacks, and do not fail.
+    pub unknown_opcodes: bool,
+}
+
+impl DisassembleOptions {
+    /// Only instructions, with friendly names: for tests that match text.
+    pub const PLAIN: Self = DisassembleOptions {
+        header: false,
+        indent: false,
+        friendly_names: true,
+        color: false,
+        comments: false,
+        offsets: false,
+        nested_indent: false,
+        reorder_blocks: false,
+        unknown_opcodes: false,
+    };
+}
+
+impl Default for DisassembleOptions {
+    fn default() -> Self {
+        DisassembleOptions { header: true, indent: true, ..Self::PLAIN }
+    }
+}
+
+/// Disassembles with the default options.
+pub fn disassemble(words: &[u32]) -> Result<String, ParseError> {
+    Ok(disassemble_module(&Module::parse(words)?, DisassembleOptions::default()))
+}
+
+/// The text of a decoded module, with U+FFFD for what is not UTF-8 in its strings.
+pub fn disassemble_module(module: &Module, options: DisassembleOptions) -> String {
+    String::from_utf8_lossy(&list(module, module.words(), options)).into_owned()
+}
+
+/// The exact text, which is UTF-8 if the module's strings are.
+pub fn disassemble_with(words: &[u32], options: DisassembleOptions) -> Result<Vec<u8>, ParseError> {
+    let blanked = options.unknown_opcodes.then(|| blank_unknown(words));
+    Ok(list(&Module::parse(blanked.as_deref().unwrap_or(words))?, words, options))
+}
+
+fn list(module: &Module, original: &[u32], options: DisassembleOptions) -> Vec<u8> {
+    let names = if options.friendly_names { Names::new(module) } else { Names::default() };
+    let out = Vec::with_capacity(original.len() * 12);
+    let mut listing = Listing {
+        printer: Printer { out, names: &names, color: options.color, hidden: 0 },
+        options,
+        original,
+        indent: if options.indent { INDENT } else { 0 },
+        comment_column: 0,
+        decorations: FxHashMap::default(),
+        titled: Vec::new(),
+        unknown: 0..0,
+    };
+    if options.header {
+        listing.header(module.header);
+    }
+    let mut index = 0;
+    while index < module.inst_count() {
+        let inst = module.inst(index);
+        if inst.op() != Op::Label || !(options.nested_indent || options.reorder_blocks) {
+            listing.line(inst, 0);
+            index += 1;
+            continue;
+        }
+        for block in arrange(module, index, options.reorder_blocks) {
+            index = index.max(block.insts.end);
+            for at in block.insts.clone() {
+                listing.line(module.inst(at), block.depth() + usize::from(at != block.insts.start));
+            }
+        }
+    }
+    listing.printer.out
+}
+
+struct Listing<'a> {
+    printer: Printer<'a>,
+    options: DisassembleOptions,
+    /// The words before unknown instructions were blanked.
+    original: &'a [u32],
+    indent: usize,
+    /// Where the previous line's comment started; 0 if it had none.
+    comment_column: usize,
+    /// The decorations of each id so far, as the text of its comment.
+    decorations: FxHashMap<Id, Vec<u8>>,
+    /// The sections that have had their title.
+    titled: Vec<&'static str>,
+    /// The offsets of the last unknown instruction.
+    unknown: std::ops::Range<usize>,
+}
+
+impl Listing<'_> {
+    fn header(&mut self, header: Header) {
+        let Header { version, generator, bound, schema } = header;
+        let (tool, revision) = ((generator >> 16) as u16, generator & 0xffff);
+        let tool = generator_name(tool).map_or_else(|| format!("Unknown({tool})"), str::to_owned);
+        self.printer.text(&format!(
+            "; SPIR-V\n; Version: {version}\n; Generator: {tool}; {revision}\n\
+             ; Bound: {bound}\n; Schema: {schema}\n"
+        ));
+    }
+
+    fn line(&mut self, inst: Inst, depth: usize) {
+        if self.unknown.contains(&inst.offset()) {
+            return;
+        }
+        if self.options.comments {
+            self.title(inst);
+        }
+        let nested = self.options.nested_indent;
+        if nested && inst.op() == Op::Label {
+            self.printer.text("\n");
+        }
+        let start = self.printer.position();
+        if self.original[inst.offset()] == inst.words()[0] {
+            self.printer.inst(inst, self.indent, if nested { 2 * depth } else { 0 });
+        } else {
+            self.unknown(inst.offset());
+        }
+        if self.options.comments || self.options.offsets {
+            self.comment(inst, self.printer.position() - start);
+        }
+        self.printer.text("\n");
+    }
+
+    fn unknown(&mut self, offset: usize) {
+        let (opcode, length) = (self.original[offset] & 0xffff, self.original[offset] >> 16);
+        self.unknown = offset..offset + length as usize;
+        self.printer.spaces(self.indent);
+        self.printer.text(&format!("OpUnknown({opcode}, {length})"));
+        for word in &self.original[self.unknown.clone()][1..] {
+            self.printer.text(&format!(" {word}"));
+        }
+    }
+
+    /// A comment line before each function, and before the first instruction of a section.
+    fn title(&mut self, inst: Inst) {
+        let op = inst.op();
+        let section = match op.info().class {
+            _ if op == Op::Function => {
+                self.printer.text(if self.options.nested_indent { "\n" } else { "" });
+                let name = self.printer.names.format(inst.result_id());
+                return self.title_line(&format!("Function {}", &name[1..]));
+            }
+            Class::Debug => "Debug Information",
+            Class::Annotation => "Annotations",
+            _ if op.is_type() => "Types, variables and constants",
+            _ => return,
+        };
+        if !self.titled.contains(&section) {
+            self.titled.push(section);
+            self.title_line(section);
+        }
+    }
+
+    fn title_line(&mut self, title: &str) {
+        self.printer.text("\n");
+        self.printer.spaces(self.indent);
+        self.printer.text(&format!("; {title}\n"));
+    }
+
+    /// Ends a line of `length` with its offset and what is known of its id. Comments on
+    /// neighbouring lines line up.
+    fn comment(&mut self, inst: Inst, length: usize) {
+        let mut comment = Printer { out: Vec::new(), ..self.printer };
+        if self.options.offsets {
+            comment.paint(GREY);
+            comment.text(&format!("{:#010x}", inst.offset() * 4));
+            comment.paint(RESET);
+        }
+        if self.options.comments {
+            let note = match inst.op() {
+                Op::Name => Some(format!("id %{}", inst.arg(0)).into_bytes()),
+                Op::Decorate => {
+                    self.note_decoration(inst);
+                    None
+                }
+                _ => self.decorations.remove(&inst.result_id()),
+            };
+            if let Some(note) = note {
+                comment.text(if self.options.offsets { ", " } else { "" });
+                comment.out.extend(note);
+            }
+        }
+        if comment.out.is_empty() {
+            self.comment_column = 0;
+            return;
+        }
+        let column = (length + 2).max(self.comment_column).max(COMMENT_COLUMN).next_multiple_of(4);
+        self.comment_column = column.min(MAX_COMMENT_COLUMN);
+        self.printer.spaces(column - length);
+        self.printer.text("; ");
+        self.printer.out.extend(comment.out);
+    }
+
+    fn note_decoration(&mut self, inst: Inst) {
+        let note = self.decorations.entry(inst.arg(0)).or_default();
+        let mut printer = Printer { out: std::mem::take(note), ..self.printer };
+        for (index, operand) in inst.operands().skip(1).enumerate() {
+            if !printer.out.is_empty() {
+                printer.text(if index == 0 { ", " } else { " " });
+            }
+            printer.operand(inst, operand);
+        }
+        *note = printer.out;
+    }
+}
