@@ -1,1 +1,23 @@
 //! A SPIR-V optimizer, validator, assembler, interpreter and test-case reducer.
+//!
+//! Every function takes a module as words or bytes (see [`Binary`]) and returns words or an
+//! [`Error`] with structured [`Diagnostic`]s. The library does no I/O and starts no threads.
+
+#![warn(missing_docs)]
+
+mod binary;
+mod env;
+mod error;
+mod text;
+
+pub use binary::{Binary, to_bytes};
+pub use env::TargetEnv;
+pub use error::{Diagnostic, Error, ErrorKind, Result, Severity, SourceLocation, TextSpan};
+pub use text::{AssembleOptions, DisassembleOptions, assemble, disassemble, from_hex};
+
+/// For the `spirula` program alone: not part of the interface, and free to change.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::error::printable;
+    pub use crate::text::{disassemble_to_bytes, states_version};
+}

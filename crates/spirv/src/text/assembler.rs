@@ -51,7 +51,7 @@ pub fn assemble_with(
 }
 
 /// The version in the header comment that the disassembler writes.
-fn commented_version(text: &str) -> Option<Version> {
+pub fn commented_version(text: &str) -> Option<Version> {
     let lines = text.lines().map(str::trim);
     let mut comments = lines.take_while(|line| line.is_empty() || line.starts_with(';'));
     let minor = comments.find_map(|line| line.strip_prefix("; Version: 1."))?;

@@ -27,6 +27,8 @@ pub struct DisassembleOptions {
     pub reorder_blocks: bool,
     /// Print `OpUnknown` for an instruction that the grammar lacks, and do not fail.
     pub unknown_opcodes: bool,
+    /// Replace the control characters in strings, which a terminal would act on.
+    pub replace_controls: bool,
 }
 
 impl DisassembleOptions {
@@ -41,6 +43,7 @@ impl DisassembleOptions {
         nested_indent: false,
         reorder_blocks: false,
         unknown_opcodes: false,
+        replace_controls: false,
     };
 }
 
@@ -70,7 +73,13 @@ fn list(module: &Module, original: &[u32], options: DisassembleOptions) -> Vec<u
     let names = if options.friendly_names { Names::new(module) } else { Names::default() };
     let out = Vec::with_capacity(original.len() * 12);
     let mut listing = Listing {
-        printer: Printer { out, names: &names, color: options.color, hidden: 0 },
+        printer: Printer {
+            out,
+            names: &names,
+            color: options.color,
+            replace_controls: options.replace_controls,
+            hidden: 0,
+        },
         options,
         original,
         indent: if options.indent { INDENT } else { 0 },

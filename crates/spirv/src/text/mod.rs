@@ -16,7 +16,7 @@ mod number;
 mod printer;
 mod unknown;
 
-pub use assembler::{AssembleOptions, assemble, assemble_with};
+pub use assembler::{AssembleOptions, assemble, assemble_with, commented_version};
 pub use disassembler::{DisassembleOptions, disassemble, disassemble_module, disassemble_with};
 pub use error::TextError;
 pub use float::FloatFormat;

@@ -9,7 +9,8 @@ use crate::{Inst, Kind, Op, Operand};
 /// One instruction as `%result = OpName operands`, with no indentation or line ending.
 /// Strings from the module are as they are: escape the result before it goes to a terminal.
 pub fn format_inst(inst: Inst, names: &Names) -> String {
-    let mut printer = Printer { out: Vec::new(), names, color: false, hidden: 0 };
+    let mut printer =
+        Printer { out: Vec::new(), names, color: false, replace_controls: false, hidden: 0 };
     printer.inst(inst, 0, 0);
     String::from_utf8_lossy(&printer.out).into_owned()
 }
@@ -25,6 +26,7 @@ pub(super) struct Printer<'n> {
     pub out: Vec<u8>,
     pub names: &'n Names,
     pub color: bool,
+    pub replace_controls: bool,
     /// The bytes of `out` that are colour codes, and so take no room.
     pub hidden: usize,
 }
@@ -123,11 +125,17 @@ impl Printer<'_> {
     fn string(&mut self, words: &[u32]) {
         self.text("\"");
         self.paint(GREEN);
+        let start = self.out.len();
         for byte in string_bytes(words) {
             if matches!(byte, b'"' | b'\\') {
                 self.out.push(b'\\');
             }
             self.out.push(byte);
+        }
+        if self.replace_controls {
+            let string = String::from_utf8_lossy(&self.out.split_off(start)).replace("\r\n", "\n");
+            let acts = |letter: char| letter.is_control() && !matches!(letter, '\n' | '\t');
+            self.text(&string.replace(acts, "\u{fffd}"));
         }
         self.paint(RESET);
         self.text("\"");

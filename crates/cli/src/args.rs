@@ -1,0 +1,199 @@
+//! The flag parser. It is our own because start-up time counts, and because the Khronos tools have
+//! flags that no library's grammar fits: `-Os`, `-Oconfig=FILE`, and order that matters.
+
+use crate::commands::Command;
+use crate::failure::{Failure, Result};
+use crate::suggest;
+use spirula::TargetEnv;
+use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
+use std::path::Path;
+use std::str::FromStr;
+
+/// Whether a flag takes a value, with the value's name for the help.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Takes {
+    Nothing,
+    /// `--flag=V` or `--flag V`.
+    Value(&'static str),
+    /// `--flag` or `--flag=V`; `--flag V` only if V is a number.
+    Optional(&'static str),
+}
+
+/// One row of a command's table.
+#[derive(Clone, Copy, Debug)]
+pub struct Flag {
+    /// With its dashes.
+    pub name: &'static str,
+    pub takes: Takes,
+    /// Whole sentences.
+    pub help: &'static str,
+}
+
+impl Flag {
+    pub const fn switch(name: &'static str, help: &'static str) -> Flag {
+        Flag { name, takes: Takes::Nothing, help }
+    }
+
+    pub const fn value(name: &'static str, value: &'static str, help: &'static str) -> Flag {
+        Flag { name, takes: Takes::Value(value), help }
+    }
+
+    pub const fn optional(name: &'static str, value: &'static str, help: &'static str) -> Flag {
+        Flag { name, takes: Takes::Optional(value), help }
+    }
+}
+
+/// Read with [`Args::target_env`].
+pub const TARGET_ENV: Flag = Flag::value(
+    "--target-env",
+    "ENV",
+    "The target environment: spv1.0 to spv1.6, vulkan1.0 to vulkan1.4, vulkan1.1spv1.4, \
+     opencl1.2 to opencl2.2 (also with the suffix `embedded`) or opengl4.0 to opengl4.5.",
+);
+
+/// Every command takes these.
+pub const COMMON: &[Flag] = &[
+    Flag::switch("-h", "Print this help."),
+    Flag::switch("--help", "Print this help."),
+    Flag::switch("--version", "Print the version."),
+];
+
+/// A flag as the user gave it.
+#[derive(Clone, Debug)]
+pub struct Given {
+    pub name: &'static str,
+    pub value: Option<OsString>,
+}
+
+impl Given {
+    /// The value as text; empty if there is none.
+    pub fn text(&self) -> Result<&str> {
+        let value = self.value.as_deref().unwrap_or_default();
+        value.to_str().ok_or_else(|| Failure::about(self.name, "the value is not UTF-8"))
+    }
+
+    pub fn parse<T: FromStr<Err: Display>>(&self) -> Result<T> {
+        let text = self.text()?;
+        text.parse().map_err(|error| Failure::about(format!("{} {text}", self.name), error))
+    }
+}
+
+/// A parsed command line. Where a flag is repeated, the queries give its last value.
+pub struct Args {
+    pub command: &'static Command,
+    /// In command-line order.
+    pub flags: Vec<Given>,
+    /// The words that are not flags, and all those after `--`.
+    pub operands: Vec<OsString>,
+    /// How many operands came before `--`, if it was given.
+    pub separator: Option<usize>,
+}
+
+impl Args {
+    pub fn parse(command: &'static Command, words: impl Iterator<Item = OsString>) -> Result<Args> {
+        let mut args = Args { command, flags: Vec::new(), operands: Vec::new(), separator: None };
+        let mut words = words.peekable();
+        while let Some(word) = words.next() {
+            let bytes = word.as_encoded_bytes();
+            if args.separator.is_some() || bytes.len() < 2 || bytes[0] != b'-' {
+                args.operands.push(word);
+                continue;
+            }
+            if bytes == b"--" {
+                args.separator = Some(args.operands.len());
+                continue;
+            }
+            let (name, attached) = split_value(&word);
+            let flag = command.all_flags().find(|flag| flag.name == name).ok_or_else(|| {
+                let hint = suggest::hint(&name, command.all_flags().map(|flag| flag.name));
+                args.usage_error(format!("unknown flag `{name}`{hint}"))
+            })?;
+            let is_number = |word: &OsString| {
+                let is_numeral = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
+                word.as_encoded_bytes().iter().all(is_numeral)
+                    && word.to_string_lossy().parse::<f64>().is_ok()
+            };
+            let value = match (flag.takes, attached) {
+                (Takes::Nothing, None) => None,
+                (Takes::Nothing, _) => {
+                    return Err(args.usage_error(format!("{name} takes no value")));
+                }
+                (_, Some(value)) => Some(value),
+                (Takes::Optional(_), None) => words.next_if(is_number),
+                (Takes::Value(what), None) => Some(words.next().ok_or_else(|| {
+                    args.usage_error(format!("{name} needs a value: {name} {what}"))
+                })?),
+            };
+            args.flags.push(Given { name: flag.name, value });
+        }
+        Ok(args)
+    }
+
+    /// A mistake on the command line, with a pointer to the help.
+    pub fn usage_error(&self, message: impl Display) -> Failure {
+        Failure::new(message).note(format_args!("see `spirula {} --help`", self.command.name))
+    }
+
+    /// Each use of a flag, in order.
+    pub fn all(&self, name: &'static str) -> impl DoubleEndedIterator<Item = &Given> {
+        debug_assert!(self.command.all_flags().any(|flag| flag.name == name), "no flag {name}");
+        self.flags.iter().filter(move |given| given.name == name)
+    }
+
+    pub fn last(&self, name: &'static str) -> Option<&Given> {
+        self.all(name).next_back()
+    }
+
+    pub fn has(&self, name: &'static str) -> bool {
+        self.last(name).is_some()
+    }
+
+    pub fn path(&self, name: &'static str) -> Option<&Path> {
+        self.last(name)?.value.as_deref().map(Path::new)
+    }
+
+    pub fn text(&self, name: &'static str) -> Result<Option<&str>> {
+        self.last(name).map(Given::text).transpose()
+    }
+
+    /// The value as a number, or as anything else that parses.
+    pub fn value<T: FromStr<Err: Display>>(&self, name: &'static str) -> Result<Option<T>> {
+        self.last(name).map(Given::parse).transpose()
+    }
+
+    pub fn target_env(&self) -> Result<Option<TargetEnv>> {
+        Ok(self.text(TARGET_ENV.name)?.map(str::parse).transpose()?)
+    }
+
+    /// The one input file; `-` if none is given.
+    pub fn input(&self) -> Result<&Path> {
+        match &self.operands[..] {
+            [] => Ok(Path::new("-")),
+            [path] => Ok(Path::new(path)),
+            [first, second, ..] => Err(self.usage_error(format_args!(
+                "expected one input, found `{}` and `{}`",
+                first.display(),
+                second.display()
+            ))),
+        }
+    }
+}
+
+/// Splits `--name=value` at its first `=`. The value may be any path, so it stays an `OsString`.
+fn split_value(word: &OsStr) -> (String, Option<OsString>) {
+    let bytes = word.as_encoded_bytes();
+    let at = bytes.iter().position(|&byte| byte == b'=');
+    let name = String::from_utf8_lossy(&bytes[..at.unwrap_or(bytes.len())]).into_owned();
+    (name, at.map(|at| os_string(&bytes[at + 1..])))
+}
+
+#[cfg(unix)]
+fn os_string(bytes: &[u8]) -> OsString {
+    std::os::unix::ffi::OsStringExt::from_vec(bytes.to_vec())
+}
+
+#[cfg(not(unix))]
+fn os_string(bytes: &[u8]) -> OsString {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}

@@ -1,0 +1,55 @@
+//! `spirula links`
+
+use super::{COMMANDS, Command};
+use crate::args::{Args, Flag};
+use crate::failure::{Failure, Result};
+use crate::output;
+use spirula::internal::printable;
+use std::path::Path;
+use std::process::ExitCode;
+use std::{env, fs, io};
+
+pub static COMMAND: Command = Command {
+    usage: "[OPTIONS] FOLDER",
+    about: "Called by the name of a Khronos tool, spirula is that tool. Put FOLDER first on PATH, \
+            and a build uses spirula with no other change.",
+    flags: &[&[Flag::switch("--force", "Replace files of those names that are in FOLDER.")]],
+    ..Command::new("links", "Create spirv-opt, spirv-val and the others as links to spirula", run)
+};
+
+fn run(args: Args) -> Result<ExitCode> {
+    let [folder] = &args.operands[..] else {
+        return Err(args.usage_error("expected one folder"));
+    };
+    let folder = Path::new(folder);
+    let program = env::current_exe().and_then(fs::canonicalize);
+    let program = program.map_err(|error| Failure::about("cannot find this program", error))?;
+    let links: Vec<_> = (COMMANDS.iter().filter(|command| command.replaces_peer))
+        .map(|command| folder.join(format!("spirv-{}{}", command.name, env::consts::EXE_SUFFIX)))
+        .filter(|link| fs::canonicalize(link).ok().as_ref() != Some(&program))
+        .collect();
+    // Check them all first, so that a refusal leaves the folder as it was.
+    let exists = |link: &Path| link.symlink_metadata().is_ok();
+    if let Some(taken) = links.iter().find(|link| exists(link) && !args.has("--force")) {
+        return Err(Failure::about(taken.display(), "it exists; --force replaces it"));
+    }
+    fs::create_dir_all(folder).map_err(|error| Failure::about(folder.display(), error))?;
+    for link in &links {
+        let cleared = if exists(link) { fs::remove_file(link) } else { Ok(()) };
+        let created = cleared.and_then(|()| create(&program, link));
+        created.map_err(|error| Failure::about(link.display(), error))?;
+        output::print(&(printable(&link.to_string_lossy()) + "\n"))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+#[cfg(unix)]
+fn create(program: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(program, link)
+}
+
+/// Symbolic links need a privilege on Windows.
+#[cfg(not(unix))]
+fn create(program: &Path, link: &Path) -> io::Result<()> {
+    fs::hard_link(program, link).or_else(|_| fs::copy(program, link).map(drop))
+}

@@ -1,0 +1,71 @@
+//! The subcommands: one file or folder each, and the table of them.
+
+mod assemble;
+mod completions;
+mod disassemble;
+mod links;
+
+use crate::args::{Args, COMMON, Flag};
+use crate::failure::Result;
+use std::process::ExitCode;
+
+/// In the order of the help.
+pub static COMMANDS: &[&Command] = &[
+    // Keep one command a line.
+    &assemble::COMMAND,
+    &disassemble::COMMAND,
+    &links::COMMAND,
+    &completions::COMMAND,
+];
+
+/// The flag at an index of a table that lives in the library; `None` past its end.
+type FlagAt = fn(usize) -> Option<Flag>;
+
+pub struct Command {
+    pub name: &'static str,
+    /// One line without a full stop.
+    pub summary: &'static str,
+    /// What follows `spirula NAME`.
+    pub usage: &'static str,
+    /// Paragraphs for the help, one to a line.
+    pub about: &'static str,
+    /// Tables of flags, so that commands can share some.
+    pub flags: &'static [&'static [Flag]],
+    /// A further table, with its title in the help.
+    pub more_flags: Option<(&'static str, FlagAt)>,
+    /// Whether a link called `spirv-NAME` runs it.
+    pub replaces_peer: bool,
+    /// The exit status when `run` returns an error.
+    pub failure_status: u8,
+    pub run: fn(Args) -> Result<ExitCode>,
+}
+
+impl Command {
+    /// The defaults: `Command { usage, flags, ..Command::new(name, summary, run) }`.
+    const fn new(
+        name: &'static str,
+        summary: &'static str,
+        run: fn(Args) -> Result<ExitCode>,
+    ) -> Command {
+        Command {
+            name,
+            summary,
+            usage: "[OPTIONS] [INPUT]",
+            about: "",
+            flags: &[],
+            more_flags: None,
+            replaces_peer: false,
+            failure_status: 1,
+            run,
+        }
+    }
+
+    pub fn all_flags(&self) -> impl Iterator<Item = Flag> {
+        let more = self.more_flags.into_iter().flat_map(|(_, flags)| (0..).map_while(flags));
+        self.flags.iter().copied().flatten().chain(COMMON).copied().chain(more)
+    }
+}
+
+pub fn find(name: &str) -> Option<&'static Command> {
+    COMMANDS.iter().copied().find(|command| command.name == name)
+}

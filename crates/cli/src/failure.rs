@@ -1,0 +1,71 @@
+//! Why a command stopped, and how that reaches the user.
+
+use crate::output;
+use spirula::internal::printable;
+use spirula::{Diagnostic, Severity};
+use std::fmt::Display;
+use std::process::ExitCode;
+
+pub type Result<T = ()> = std::result::Result<T, Failure>;
+
+/// The status of a process that SIGPIPE ended, as a shell reports it.
+const CLOSED_PIPE_STATUS: u8 = 128 + 13;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// Whole lines for standard error, safe for a terminal.
+    Message(String),
+    /// The reader of the output went away, which needs no message.
+    ClosedPipe,
+}
+
+impl Failure {
+    pub fn new(message: impl Display) -> Failure {
+        Failure::Message(format!("error: {}\n", printable(&message.to_string())))
+    }
+
+    /// A fault of the file `name`.
+    pub fn about(name: impl Display, cause: impl Display) -> Failure {
+        Failure::new(format_args!("{name}: {cause}"))
+    }
+
+    /// What the library found wrong with the file `name`.
+    pub fn library(name: impl Display, error: &spirula::Error) -> Failure {
+        Failure::Message(error.diagnostics().iter().map(|found| render(&name, found)).collect())
+    }
+
+    /// Adds lines of our own text.
+    pub fn note(mut self, note: impl Display) -> Failure {
+        if let Failure::Message(text) = &mut self {
+            *text += note.to_string().trim_end();
+            text.push('\n');
+        }
+        self
+    }
+
+    /// Prints the message, and gives the exit status.
+    pub fn report(self, status: u8) -> ExitCode {
+        match self {
+            Failure::Message(text) => {
+                output::eprint(&text);
+                status.into()
+            }
+            Failure::ClosedPipe => CLOSED_PIPE_STATUS.into(),
+        }
+    }
+}
+
+/// For errors that concern no file, such as a bad option.
+impl From<spirula::Error> for Failure {
+    fn from(error: spirula::Error) -> Failure {
+        Failure::Message(format!("error: {error}\n"))
+    }
+}
+
+/// A diagnostic about the file `name`, as whole lines.
+pub fn render(name: impl Display, diagnostic: &Diagnostic) -> String {
+    let level = if diagnostic.severity == Severity::Warning { "warning" } else { "error" };
+    // Editors recognise `name:line:column:`.
+    let gap = if diagnostic.span.is_some() { "" } else { " " };
+    format!("{level}: {}:{gap}{diagnostic}\n", printable(&name.to_string()))
+}

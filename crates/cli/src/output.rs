@@ -1,0 +1,102 @@
+//! Writes results so that nothing is lost: a file is either as it was, or the complete result.
+//!
+//! Use these functions and not `println!`, which panics on a closed pipe.
+
+use crate::failure::{Failure, Result};
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// The longest chain of symbolic links that is followed, as in Linux.
+const MAX_LINKS: usize = 40;
+
+/// Writes text to standard output.
+pub fn print(text: &str) -> Result {
+    write(Path::new("-"), text.as_bytes())
+}
+
+/// Writes text to standard error. If that fails, there is nowhere left to say so.
+pub fn eprint(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Writes a binary module, as [`write`] does.
+pub fn write_module(path: &Path, words: &[u32]) -> Result {
+    write(path, &spirula::to_bytes(words))
+}
+
+/// Writes a file, or standard output for `-`.
+pub fn write(path: &Path, bytes: &[u8]) -> Result {
+    let is_stdout = path.as_os_str() == "-";
+    let result = if is_stdout {
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(bytes).and_then(|()| stdout.flush())
+    } else {
+        write_file(path, bytes)
+    };
+    result.map_err(|error| match error.kind() {
+        ErrorKind::BrokenPipe => Failure::ClosedPipe,
+        _ => {
+            let name = if is_stdout { Path::new("<stdout>") } else { path };
+            Failure::about(name.display(), format_args!("cannot write it: {error}"))
+        }
+    })
+}
+
+/// Follows links by hand, so that a link stays a link even if its target does not exist yet.
+fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match fs::symlink_metadata(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return replace(&path, bytes, None);
+            }
+            Ok(found) if found.is_symlink() && !is_descriptor(&path) => {
+                path = path.with_file_name(fs::read_link(&path)?);
+            }
+            Ok(found) if found.is_file() && !is_descriptor(&path) => {
+                return replace(&path, bytes, Some(found));
+            }
+            // A device or a pipe has no content to keep, and must not be replaced by a file.
+            _ => return File::options().append(true).open(&path)?.write_all(bytes),
+        }
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
+}
+
+/// Whether `path` names a file that some process has open, as `/dev/stdout` does in the end.
+fn is_descriptor(path: &Path) -> bool {
+    let in_folder_fd = path.parent().is_some_and(|folder| folder.ends_with("fd"));
+    in_folder_fd && (path.starts_with("/proc") || path.starts_with("/dev"))
+}
+
+/// Writes a temporary file beside `path` and renames it.
+fn replace(path: &Path, bytes: &[u8], old: Option<Metadata>) -> io::Result<()> {
+    let permissions = old.map(|old| old.permissions());
+    if permissions.as_ref().is_some_and(|permissions| permissions.readonly()) {
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
+    }
+    let (temporary, mut file) = create_beside(path)?;
+    if let Some(permissions) = permissions {
+        // Some file systems have no permissions to set.
+        let _ = file.set_permissions(permissions);
+    }
+    let written = file.write_all(bytes);
+    drop(file);
+    written.and_then(|()| fs::rename(&temporary, path)).inspect_err(|_| {
+        let _ = fs::remove_file(&temporary);
+    })
+}
+
+fn create_beside(path: &Path) -> io::Result<(PathBuf, File)> {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    loop {
+        let serial = NEXT.fetch_add(1, Ordering::Relaxed);
+        let name = path.with_file_name(format!(".spirula-{}-{serial}.tmp", std::process::id()));
+        match File::create_new(&name) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            file => return Ok((name, file?)),
+        }
+    }
+}
