@@ -16,6 +16,16 @@ type Result<T = ()> = std::result::Result<T, Fault>;
 impl<'a> Module<'a> {
     /// Decodes `words`, which are in the host's byte order.
     pub fn parse(words: &'a [u32]) -> std::result::Result<Module<'a>, ParseError> {
+        Self::decode(words, false)
+    }
+
+    /// As [`Module::parse`], but an instruction with an opcode or an enumerant that the grammar lacks
+    /// stays in the module as an `OpNop` with all its words.
+    pub(crate) fn parse_with_unknown(words: &'a [u32]) -> std::result::Result<Self, ParseError> {
+        Self::decode(words, true)
+    }
+
+    fn decode(words: &'a [u32], keep_unknown: bool) -> std::result::Result<Self, ParseError> {
         let header = Header::read(words)?;
         if words.len() > MAX_WORDS {
             return Err(Fault::TooLarge.into());
@@ -36,11 +46,23 @@ impl<'a> Module<'a> {
             if length == 0 {
                 return Err(error(Fault::ZeroWordCount));
             }
-            let info = info.ok_or_else(|| error(Fault::UnknownOpcode(first & 0xffff)))?;
             let words = words.get(offset..offset + length).ok_or_else(|| error(Fault::PastEnd))?;
-            Decoder { module: &mut module, words, at: 1, op: info.op }
-                .instruction(info, offset)
-                .map_err(error)?;
+            let decoded = info.ok_or(Fault::UnknownOpcode(first & 0xffff)).and_then(|info| {
+                Decoder { module: &mut module, words, at: 1, op: info.op }.instruction(info, offset)
+            });
+            match decoded {
+                Ok(()) => {}
+                Err(
+                    Fault::UnknownOpcode(_)
+                    | Fault::UnknownEnumerant(..)
+                    | Fault::UnknownExtInst(_),
+                ) if keep_unknown => {
+                    Decoder { module: &mut module, words, at: length, op: Op::Nop }
+                        .instruction(Op::Nop.info(), offset)
+                        .map_err(error)?;
+                }
+                Err(fault) => return Err(error(fault)),
+            }
             offset += length;
         }
         Ok(module)

@@ -202,7 +202,9 @@ impl<'t> Assembler<'t> {
     /// One operand of the instruction that starts at word `start`.
     fn operand(&mut self, op: Op, start: usize, mut kind: Kind, token: Token<'t>) -> Result {
         if let Some([first, second]) = kind.pair() {
-            self.expected.push((second, Quantifier::One));
+            // A phi without its last parent assembles, so that tests of validators can have one.
+            let quantifier = if op == Op::Phi { Quantifier::Optional } else { Quantifier::One };
+            self.expected.push((second, quantifier));
             kind = first;
         }
         match (kind.category(), kind) {

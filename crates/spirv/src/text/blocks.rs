@@ -69,16 +69,19 @@ pub(super) fn arrange(module: &Module, first: usize, reorder: bool) -> Vec<Block
 fn successors(module: &Module, insts: Range<usize>) -> Vec<(Id, usize)> {
     let mut targets = Vec::new();
     let mut in_header = false;
+    let last = insts.end - 1;
     for inst in insts.rev().take(2).rev().map(|index| module.inst(index)) {
         match inst.op() {
+            // As in the reference disassembler, a branch that debug instructions follow is not followed.
+            op if op.is_terminator() && inst.index() != last => {}
             Op::SelectionMerge => targets.push((inst.arg(0), 0)),
             Op::LoopMerge => targets.extend([(inst.arg(0), 0), (inst.arg(1), 1)]),
             Op::Branch => targets.push((inst.arg(0), if in_header { 2 } else { 0 })),
             Op::BranchConditional => targets.extend([(inst.arg(2), 2), (inst.arg(1), 2)]),
             Op::Switch => {
-                let labels: Vec<Id> = inst.id_operands().skip(2).collect();
-                targets.push((inst.arg(1), 2));
-                targets.extend(labels.into_iter().rev().map(|label| (label, 2)));
+                let first = targets.len();
+                targets.extend(inst.id_operands().skip(1).map(|label| (label, 2)));
+                targets[first..].reverse();
             }
             _ => {}
         }

@@ -3,7 +3,7 @@
 use super::Names;
 use super::blocks::arrange;
 use super::printer::{GREY, Printer, RESET};
-use super::unknown::blank_unknown;
+
 use crate::grammar::generator_name;
 use crate::{Class, Header, Id, Inst, Module, Op, ParseError};
 use rustc_hash::FxHashMap;
@@ -60,18 +60,18 @@ pub fn disassemble(words: &[u32]) -> Result<String, ParseError> {
 
 /// The text of a decoded module, with U+FFFD for what is not UTF-8 in its strings.
 pub fn disassemble_module(module: &Module, options: DisassembleOptions) -> String {
-    String::from_utf8_lossy(&list(module, module.words(), options)).into_owned()
+    String::from_utf8_lossy(&list(module, options)).into_owned()
 }
 
 /// The exact text, which is UTF-8 if the module's strings are.
 pub fn disassemble_with(words: &[u32], options: DisassembleOptions) -> Result<Vec<u8>, ParseError> {
-    let blanked = options.unknown_opcodes.then(|| blank_unknown(words));
-    Ok(list(&Module::parse(blanked.as_deref().unwrap_or(words))?, words, options))
+    let parse = if options.unknown_opcodes { Module::parse_with_unknown } else { Module::parse };
+    Ok(list(&parse(words)?, options))
 }
 
-fn list(module: &Module, original: &[u32], options: DisassembleOptions) -> Vec<u8> {
+fn list(module: &Module, options: DisassembleOptions) -> Vec<u8> {
     let names = if options.friendly_names { Names::new(module) } else { Names::default() };
-    let out = Vec::with_capacity(original.len() * 12);
+    let out = Vec::with_capacity(module.words().len() * 12);
     let mut listing = Listing {
         printer: Printer {
             out,
@@ -81,12 +81,10 @@ fn list(module: &Module, original: &[u32], options: DisassembleOptions) -> Vec<u
             hidden: 0,
         },
         options,
-        original,
         indent: if options.indent { INDENT } else { 0 },
         comment_column: 0,
         decorations: FxHashMap::default(),
         titled: Vec::new(),
-        unknown: 0..0,
     };
     if options.header {
         listing.header(module.header);
@@ -95,11 +93,18 @@ fn list(module: &Module, original: &[u32], options: DisassembleOptions) -> Vec<u
     while index < module.inst_count() {
         let inst = module.inst(index);
         if inst.op() != Op::Label || !(options.nested_indent || options.reorder_blocks) {
+            listing.title(inst);
             listing.line(inst, 0);
             index += 1;
             continue;
         }
-        for block in arrange(module, index, options.reorder_blocks) {
+        let blocks = arrange(module, index, options.reorder_blocks);
+        // A title never splits a body whose blocks may move.
+        blocks
+            .iter()
+            .flat_map(|block| block.insts.clone())
+            .for_each(|at| listing.title(module.inst(at)));
+        for block in blocks {
             index = index.max(block.insts.end);
             for at in block.insts.clone() {
                 listing.line(module.inst(at), block.depth() + usize::from(at != block.insts.start));
@@ -112,8 +117,7 @@ fn list(module: &Module, original: &[u32], options: DisassembleOptions) -> Vec<u
 struct Listing<'a> {
     printer: Printer<'a>,
     options: DisassembleOptions,
-    /// The words before unknown instructions were blanked.
-    original: &'a [u32],
+
     indent: usize,
     /// Where the previous line's comment started; 0 if it had none.
     comment_column: usize,
@@ -121,8 +125,6 @@ struct Listing<'a> {
     decorations: FxHashMap<Id, Vec<u8>>,
     /// The sections that have had their title.
     titled: Vec<&'static str>,
-    /// The offsets of the last unknown instruction.
-    unknown: std::ops::Range<usize>,
 }
 
 impl Listing<'_> {
@@ -137,50 +139,43 @@ impl Listing<'_> {
     }
 
     fn line(&mut self, inst: Inst, depth: usize) {
-        if self.unknown.contains(&inst.offset()) {
-            return;
+        if inst.words()[0] & 0xffff != inst.op() as u32 {
+            return self.unknown(inst.words());
         }
-        if self.options.comments {
-            self.title(inst);
-        }
+
         let nested = self.options.nested_indent;
         if nested && inst.op() == Op::Label {
             self.printer.text("\n");
         }
         let start = self.printer.position();
-        if self.original[inst.offset()] == inst.words()[0] {
-            self.printer.inst(inst, self.indent, if nested { 2 * depth } else { 0 });
-        } else {
-            self.unknown(inst.offset());
-        }
+        self.printer.inst(inst, self.indent, if nested { 2 * depth } else { 0 });
         if self.options.comments || self.options.offsets {
             self.comment(inst, self.printer.position() - start);
         }
         self.printer.text("\n");
     }
 
-    fn unknown(&mut self, offset: usize) {
-        let (opcode, length) = (self.original[offset] & 0xffff, self.original[offset] >> 16);
-        self.unknown = offset..offset + length as usize;
+    fn unknown(&mut self, words: &[u32]) {
         self.printer.spaces(self.indent);
-        self.printer.text(&format!("OpUnknown({opcode}, {length})"));
-        for word in &self.original[self.unknown.clone()][1..] {
-            self.printer.text(&format!(" {word}"));
-        }
+        self.printer.text(&format!("OpUnknown({}, {})", words[0] & 0xffff, words.len()));
+        words[1..].iter().for_each(|word| self.printer.text(&format!(" {word}")));
+        self.printer.text("  ; note: ID bound may be incorrect after reassembly\n");
     }
 
     /// A comment line before each function, and before the first instruction of a section.
     fn title(&mut self, inst: Inst) {
         let op = inst.op();
         let section = match op.info().class {
+            _ if !self.options.comments => return,
             _ if op == Op::Function => {
                 self.printer.text(if self.options.nested_indent { "\n" } else { "" });
                 let name = self.printer.names.format(inst.result_id());
                 return self.title_line(&format!("Function {}", &name[1..]));
             }
             Class::Debug => "Debug Information",
-            Class::Annotation => "Annotations",
-            _ if op.is_type() => "Types, variables and constants",
+            Class::Annotation if op != Op::DecorationGroup => "Annotations",
+            // The reference disassembler does not count Intel's types.
+            _ if op.is_type() && !op.name().ends_with("INTEL") => "Types, variables and constants",
             _ => return,
         };
         if !self.titled.contains(&section) {

@@ -6,13 +6,24 @@
 use super::number::{NumberError, split_sign};
 use crate::FPEncoding;
 
-/// A binary float format: a sign, a biased exponent and a fraction.
+/// How the bits of an `OpTypeFloat` stand for a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FloatFormat {
     exponent_bits: u32,
     fraction_bits: u32,
-    /// Whether the top exponent is for infinity and NaN alone.
-    has_infinity: bool,
+    style: Style,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Style {
+    /// A sign, a biased exponent and a fraction. The top exponent is for infinity and NaN.
+    Ieee,
+    /// The same, but the top exponent has finite values.
+    Finite,
+    /// A byte that is a biased exponent alone.
+    PowerOfTwo,
+    /// A byte in two's complement, with six of its bits after the point.
+    Fixed,
 }
 
 /// `significand * 2^exponent`.
@@ -21,24 +32,26 @@ struct Magnitude {
     exponent: i64,
 }
 
-const fn format(exponent_bits: u32, fraction_bits: u32, has_infinity: bool) -> FloatFormat {
-    FloatFormat { exponent_bits, fraction_bits, has_infinity }
+const fn format(exponent_bits: u32, fraction_bits: u32, style: Style) -> FloatFormat {
+    FloatFormat { exponent_bits, fraction_bits, style }
 }
 
 impl FloatFormat {
-    pub const F16: FloatFormat = format(5, 10, true);
-    pub const F32: FloatFormat = format(8, 23, true);
-    pub const F64: FloatFormat = format(11, 52, true);
+    pub const F16: FloatFormat = format(5, 10, Style::Ieee);
+    pub const F32: FloatFormat = format(8, 23, Style::Ieee);
+    pub const F64: FloatFormat = format(11, 52, Style::Ieee);
 
     /// The format of an `OpTypeFloat` with these operands.
     pub fn new(width: u32, encoding: Option<u32>) -> Option<FloatFormat> {
         Some(match (width, encoding.map(FPEncoding)) {
-            (16, Some(FPEncoding::BFloat16KHR)) => format(8, 7, true),
-            (8, Some(FPEncoding::Float8E4M3EXT)) => format(4, 3, false),
-            (8, Some(FPEncoding::Float8E5M2EXT)) => format(5, 2, true),
-            (6, Some(FPEncoding::Float6E2M3EXT)) => format(2, 3, false),
-            (6, Some(FPEncoding::Float6E3M2EXT)) => format(3, 2, false),
-            (4, Some(FPEncoding::Float4E2M1EXT)) => format(2, 1, false),
+            (16, Some(FPEncoding::BFloat16KHR)) => format(8, 7, Style::Ieee),
+            (8, Some(FPEncoding::Float8E4M3EXT)) => format(4, 3, Style::Finite),
+            (8, Some(FPEncoding::Float8E5M2EXT)) => format(5, 2, Style::Ieee),
+            (6, Some(FPEncoding::Float6E2M3EXT)) => format(2, 3, Style::Finite),
+            (6, Some(FPEncoding::Float6E3M2EXT)) => format(3, 2, Style::Finite),
+            (4, Some(FPEncoding::Float4E2M1EXT)) => format(2, 1, Style::Finite),
+            (8, Some(FPEncoding::Float8UnsignedE8M0EXT)) => format(8, 0, Style::PowerOfTwo),
+            (8, Some(FPEncoding::MXInt8EXT)) => format(0, 7, Style::Fixed),
             (16, _) => Self::F16,
             (32, _) => Self::F32,
             (64, _) => Self::F64,
@@ -47,7 +60,16 @@ impl FloatFormat {
     }
 
     pub fn width(self) -> u32 {
-        1 + self.exponent_bits + self.fraction_bits
+        u32::from(self.style != Style::PowerOfTwo) + self.exponent_bits + self.fraction_bits
+    }
+
+    /// For the two formats without a sign bit, the value of a pattern as the bits of an `f64`.
+    fn widen(self, byte: u8) -> Option<u64> {
+        match self.style {
+            Style::PowerOfTwo => Some((u64::from(byte) + 1023 - 127) << 52),
+            Style::Fixed => Some((f64::from(byte as i8) / 64.0).to_bits()),
+            Style::Ieee | Style::Finite => None,
+        }
     }
 
     fn bias(self) -> i64 {
@@ -89,11 +111,15 @@ impl FloatFormat {
     }
 
     pub(super) fn parse(self, text: &str) -> Result<u64, NumberError> {
+        if self.widen(0).is_some() {
+            let wide = Self::F64.parse(text)?;
+            let exact = (0..=u8::MAX).find(|&byte| self.widen(byte) == Some(wide));
+            return exact.map(u64::from).ok_or(NumberError::OutOfRange);
+        }
         let (negative, digits) = split_sign(text);
         let bits = match digits.strip_prefix("0x").or_else(|| digits.strip_prefix("0X")) {
             Some(hex) => {
-                let overflow = if self.has_infinity { self.top() } else { self.sign_bit() - 1 };
-                self.encode(parse_hex(hex).ok_or(NumberError::Malformed)?).unwrap_or(overflow)
+                self.encode(parse_hex(hex).ok_or(NumberError::Malformed)?).unwrap_or(self.top())
             }
             None => self.parse_decimal(digits)?,
         };
@@ -109,25 +135,26 @@ impl FloatFormat {
             _ => (Self::F32, digits.parse().map(|value: f32| value.to_bits().into())),
         };
         let bits = bits.map_err(|_| NumberError::Malformed)?;
-        let limit = match self.has_infinity {
-            true => self.top(),
+        let limit = match self.style {
+            Style::Ieee => self.top(),
             // An 8-bit format without infinity keeps its last pattern for NaN.
-            false => self.sign_bit() - u64::from(self.width() == 8),
+            _ => self.sign_bit() - u64::from(self.width() == 8),
         };
         self.encode(wide.decode(bits)).filter(|&bits| bits < limit).ok_or(NumberError::OutOfRange)
     }
 
     /// Decimal for zero and the normal values of 32 and 64 bits, and hexadecimal for the rest.
     pub(super) fn write(self, bits: u64, out: &mut Vec<u8>) {
-        if bits & self.sign_bit() != 0 {
+        let (format, bits) = self.widen(bits as u8).map_or((self, bits), |wide| (Self::F64, wide));
+        if bits & format.sign_bit() != 0 {
             out.push(b'-');
         }
-        let bits = bits & (self.sign_bit() - 1);
-        let plain = bits == 0 || (1 << self.fraction_bits..self.top()).contains(&bits);
+        let bits = bits & (format.sign_bit() - 1);
+        let plain = bits == 0 || (1 << format.fraction_bits..format.top()).contains(&bits);
         let text = match self {
             Self::F32 if plain => decimal(f32::from_bits(bits as u32).into(), 9),
             Self::F64 if plain => decimal(f64::from_bits(bits), 17),
-            _ => hex(self.decode(bits)),
+            _ => hex(format.decode(bits)),
         };
         out.extend_from_slice(text.as_bytes());
     }

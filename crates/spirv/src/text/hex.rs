@@ -7,9 +7,13 @@ use crate::binary::{MAGIC, words_from_bytes};
 /// The words of a hex dump; `None` if `text` is not one, which means that its first number, after
 /// comments and any C declaration, does not start the magic number.
 pub fn words_from_hex(text: &str) -> Option<Result<Vec<u32>, TextError>> {
+    // Comments of assembly may hold anything, a dump too.
     let mut tokens = Tokens { text, at: 0 };
+    if text.trim_start().starts_with(';') {
+        return None;
+    }
     let mut first = tokens.next()?;
-    if hex_digits(first.1).is_none() {
+    if !starts_magic(first.1) {
         // Assembly may mention a brace in a string or a comment, but never as a token.
         let is_assembly =
             |word: &str| word.starts_with('%') || crate::Op::from_name(word).is_some();
@@ -82,7 +86,7 @@ impl<'t> Iterator for Tokens<'t> {
             let past = |end: &str| rest[1..].find(end).map_or(rest.len(), |at| 1 + at + end.len());
             let (length, is_comment) = match rest.as_bytes() {
                 [] => return None,
-                [b'/', b'/', ..] | [b';' | b'#', ..] => (past("\n"), true),
+                [b'/', b'/', ..] | [b'#', ..] => (past("\n"), true),
                 [b'/', b'*', ..] => (past("*/"), true),
                 _ => {
                     let end =

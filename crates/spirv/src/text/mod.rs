@@ -14,7 +14,6 @@ mod lexer;
 mod names;
 mod number;
 mod printer;
-mod unknown;
 
 pub use assembler::{AssembleOptions, assemble, assemble_with, commented_version};
 pub use disassembler::{DisassembleOptions, disassemble, disassemble_module, disassemble_with};

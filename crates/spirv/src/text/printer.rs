@@ -115,7 +115,10 @@ impl Printer<'_> {
     }
 
     fn mask(&mut self, kind: Kind, word: u32) {
-        let bits = kind.enumerants().iter().filter(|row| row.value & word != 0);
+        let bits = kind
+            .enumerants()
+            .iter()
+            .filter(|row| (row.value & word) != 0 && row.value.is_power_of_two());
         for (index, row) in bits.enumerate() {
             self.text(if index == 0 { "" } else { "|" });
             self.text(row.name());
