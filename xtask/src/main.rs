@@ -1,6 +1,14 @@
 //! Development tasks: `cargo xtask TASK [ARGUMENTS]`.
 
+mod bench;
+mod counts;
 mod grammar;
+mod install;
+mod measure;
+mod reference;
+mod shell;
+mod wasm;
+mod workloads;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -12,6 +20,13 @@ type Task = (&'static str, &'static str, fn(&[String]) -> Result);
 
 const TASKS: &[Task] = &[
     ("grammar", "DIR: regenerate the grammar tables from Khronos's JSON files", grammar::run),
+    ("bench", "DIR... [FLAGS] [--each]: time, memory and size next to spirv-opt", bench::run),
+    ("workloads", "DIR [SCALE]: compile the large generated shaders", workloads::run),
+    ("scaling", "[FLAGS]: time and memory at 1 and 10 times the size", workloads::scaling),
+    ("counts", "[--update]: machine instructions executed, against the record", counts::run),
+    ("reference", "[DIR...]: compare as, dis, val and opt with SPIRV-Tools", reference::run),
+    ("install", ": install from git and from packages, and run the result", install::run),
+    ("wasm", ": build with the oldest supported Rust, and run under Node", wasm::run),
     // Keep one task a line.
 ];
 

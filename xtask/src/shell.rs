@@ -1,0 +1,95 @@
+//! Running programs, and finding the ones that the tasks need.
+
+use crate::{Result, root};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+/// A `Command` from a program and its arguments, which may be of different types.
+macro_rules! command {
+    ($program:expr $(, $argument:expr)* $(,)?) => {{
+        #[allow(unused_mut)]
+        let mut command = std::process::Command::new($program);
+        $(command.arg($argument);)*
+        command
+    }};
+}
+pub(crate) use command;
+
+/// The standard output of a command that must succeed. Its standard error is passed on.
+pub fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.map_err(|error| format!("cannot start {command:?}: {error}"))?;
+    if !output.status.success() {
+        eprint!("{}", String::from_utf8_lossy(&output.stdout));
+        return Err(format!("{command:?} failed: {}", output.status).into());
+    }
+    Ok(output.stdout)
+}
+
+/// As [`output`], as trimmed text.
+pub fn text(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8(output(command)?)?.trim().to_owned())
+}
+
+pub fn succeeds(command: &mut Command) -> bool {
+    command.output().is_ok_and(|output| output.status.success())
+}
+
+/// The program under test: `$SPIRULA`, or else a fresh release build.
+pub fn spirula() -> Result<PathBuf> {
+    if let Some(path) = env::var_os("SPIRULA") {
+        return Ok(std::path::absolute(path)?);
+    }
+    let mut build = command!("cargo", "build", "--release", "--package", "spirula-cli");
+    let messages = text(build.arg("--message-format=json-render-diagnostics").current_dir(root()))?;
+    let executable = |line| {
+        Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
+    };
+    Ok(messages.lines().rev().find_map(executable).ok_or("cargo built no program")?)
+}
+
+/// The folder of the pinned SPIRV-Tools and glslang, which are installed on first use.
+pub fn reference_tools() -> Result<PathBuf> {
+    Ok(Path::new(&text(&mut command!(root().join("tools/reference")))?).join("bin"))
+}
+
+/// The files under `path` with this extension, sorted; or `path` itself if it is a file.
+pub fn files(path: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(Vec::from_iter(
+            path.extension().is_some_and(|e| e == extension).then(|| path.into()),
+        ));
+    }
+    let mut found = Vec::new();
+    for entry in fs::read_dir(path)? {
+        found.extend(files(&entry?.path(), extension)?);
+    }
+    found.sort();
+    Ok(found)
+}
+
+/// A temporary folder outside the checkout, removed when dropped.
+pub struct Scratch(PathBuf);
+
+impl Scratch {
+    pub fn new() -> Result<Scratch> {
+        let path = env::temp_dir().join(format!("spirula-xtask-{}", std::process::id()));
+        fs::create_dir(&path)?;
+        Ok(Scratch(path))
+    }
+}
+
+impl std::ops::Deref for Scratch {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.0);
+    }
+}
