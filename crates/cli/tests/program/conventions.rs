@@ -1,0 +1,66 @@
+//! Flags, help, and standing in for the Khronos tools.
+
+use crate::support::{Folder, PROGRAM, Run, binary};
+
+#[test]
+fn values_come_attached_or_apart() {
+    let folder = Folder::new();
+    for flag in ["--target-env=vulkan1.0", "--target-env vulkan1.0"] {
+        assert_eq!(folder.run(&format!("as {flag} in.spvasm -o -")).bytes()[4..8], [0, 0, 1, 0]);
+    }
+    folder.run("as in.spvasm").bytes();
+    assert_eq!(folder.read("out.spv"), binary());
+}
+
+#[test]
+fn mistakes_are_explained() {
+    let folder = Folder::new();
+    folder.run("").fails_with("no command given");
+    folder.run("dsi").fails_with("did you mean `dis`?");
+    folder.run("dis --raw-ids").fails_with("did you mean `--raw-id`?");
+    folder.run("dis --reorder").fails_with("did you mean `--reorder-blocks`?");
+    folder.run("dis --raw-id=1").fails_with("--raw-id takes no value");
+    folder.run("dis -o").fails_with("-o needs a value");
+    folder.run("dis a b").fails_with("expected one input, found `a` and `b`");
+    folder.run("as --target-env vulkan9").fails_with("choose from spv1.0");
+}
+
+#[test]
+fn the_last_colour_flag_wins() {
+    let coloured =
+        |flags| Folder::new().run(&format!("dis in.spv {flags}")).text().contains('\x1b');
+    let flags = ["", "--no-color --color", "--color --no-color"];
+    assert_eq!(flags.map(coloured), [false, true, false]);
+}
+
+#[test]
+fn help_and_completions_know_every_flag() {
+    let folder = Folder::new();
+    assert!(folder.run("--help").text().contains("Disassemble a module"));
+    assert!(folder.run("dis --version").text().starts_with("spirula "));
+    assert_eq!(folder.run("help dis").text(), folder.run("dis -h").text());
+    for line in [
+        "dis --help",
+        "completions bash",
+        "completions zsh",
+        "completions fish",
+        "completions powershell",
+    ] {
+        assert!(folder.run(line).text().contains("nested-indent"), "{line}");
+    }
+}
+
+#[test]
+fn links_and_copies_are_the_khronos_tools() {
+    let folder = Folder::new();
+    folder.write("bin/spirv-dis", "the real one");
+    folder.write("bin/spirv-dis.exe", "the real one");
+    folder.run("links bin").fails_with("--force replaces it");
+    assert!(!folder.path("bin/spirv-as").exists());
+    folder.run("links bin --force").bytes();
+    std::fs::hard_link(PROGRAM, folder.path("SPIRV-DIS.exe")).unwrap();
+    for name in ["bin/spirv-dis", "SPIRV-DIS.exe"] {
+        let run = Run(folder.command(folder.path(name)).arg("in.spv").output().unwrap());
+        assert_eq!(run.text(), folder.run("dis in.spv").text());
+    }
+}
