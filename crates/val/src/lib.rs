@@ -10,6 +10,8 @@
 mod diagnostic;
 #[macro_use]
 mod context;
+#[macro_use]
+mod operation;
 mod dispatch;
 mod options;
 mod rules;

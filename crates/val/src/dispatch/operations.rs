@@ -1,12 +1,97 @@
 //! The families that check operations on values.
 
 use crate::prelude::*;
+use crate::rules::*;
 
 /// Every instruction that is not about the module's structure, control flow or memory.
 #[inline]
-pub(super) fn check(_cx: &Cx, _inst: Inst) -> Check {
-    Ok(())
+pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
+    use Op::*;
+    let family = match inst.op() {
+        ExtInst | ExtInstWithForwardRefsKHR => extended::check,
+        ExtInstImport => extended::check_import,
+        TypeImage => images::check_image_type,
+        TypeSampledImage => images::check_sampled_image_type,
+        TypeGraphARM => graphs::check_type,
+        ImageTexelPointer | UntypedImageTexelPointerEXT => images::check,
+        SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => dot_products::check_integer,
+        FDot2MixAcc32VALVE | FDot2MixAcc16VALVE | FDot4MixAcc32VALVE => {
+            dot_products::check_mixed_float
+        }
+        GroupNonUniformRotateKHR => subgroups::check,
+        EmitMeshTasksEXT | SetMeshOutputsEXT | WritePackedPrimitiveIndices4x8NV => {
+            primitives::check
+        }
+        CooperativeMatrixMulAddKHR
+        | CooperativeMatrixMulAddNV
+        | CooperativeMatrixLengthKHR
+        | CooperativeMatrixLengthNV
+        | CooperativeMatrixGetCoordinateEXT
+        | CooperativeMatrixConvertUseEXT
+        | CooperativeMatrixTransposeNV
+        | CooperativeMatrixReduceEXT
+        | CooperativeMatrixPerElementOpEXT => cooperative::check_matrices,
+        CooperativeMatrixLoadKHR
+        | CooperativeMatrixStoreKHR
+        | CooperativeMatrixLoadNV
+        | CooperativeMatrixStoreNV
+        | CooperativeMatrixLoadTensorNV
+        | CooperativeMatrixStoreTensorNV
+        | CooperativeVectorLoadNV
+        | CooperativeVectorStoreNV => cooperative::check_memory,
+        CooperativeVectorMatrixMulNV
+        | CooperativeVectorMatrixMulAddNV
+        | CooperativeVectorOuterProductAccumulateNV
+        | CooperativeVectorReduceSumAccumulateNV => cooperative::check_vectors,
+        BitCastArrayQCOM
+        | CompositeConstructCoopMatQCOM
+        | CompositeExtractCoopMatQCOM
+        | ExtractSubArrayQCOM => cooperative::check_arrays,
+        CreateTensorLayoutNV
+        | TensorLayoutSetDimensionNV
+        | TensorLayoutSetStrideNV
+        | TensorLayoutSliceNV
+        | TensorLayoutSetClampValueNV
+        | TensorLayoutSetBlockSizeNV
+        | CreateTensorViewNV
+        | TensorViewSetDimensionNV
+        | TensorViewSetStrideNV
+        | TensorViewSetClipNV => tensors::check_addressing,
+        ReadClockKHR
+        | IsHelperInvocationEXT
+        | BeginInvocationInterlockEXT
+        | EndInvocationInterlockEXT
+        | PredicatedLoadINTEL
+        | PredicatedStoreINTEL => misc::check,
+        op => match op.info().class {
+            Class::Arithmetic => arithmetic::check,
+            Class::Bit => bitwise::check,
+            Class::RelationalAndLogical => logical::check,
+            Class::Conversion => conversions::check,
+            Class::Composite => composites::check,
+            Class::Image => images::check,
+            Class::Derivative => derivatives::check,
+            Class::Primitive => primitives::check,
+            Class::Atomic => atomics::check,
+            Class::Barrier => barriers::check,
+            Class::NonUniform => subgroups::check,
+            Class::Group => groups::check,
+            Class::Pipe => pipes::check,
+            Class::Tensor => tensors::check,
+            Class::Miscellaneous => misc::check,
+            Class::Reserved => rays::check,
+            _ => return Ok(()),
+        },
+    };
+    family(cx, inst)
 }
 
 /// Rules that span the module.
-pub(super) fn check_module(_cx: &Cx, _report: &mut Report) {}
+pub(super) fn check_module(cx: &Cx, report: &mut Report) {
+    builtins::check_module(cx, report);
+    debug::check_module(cx, report);
+    graphs::check_module(cx, report);
+    for entry in &cx.entry_points {
+        report.add(entry.inst, primitives::check_mesh_outputs(cx, entry));
+    }
+}

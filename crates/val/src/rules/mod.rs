@@ -4,3 +4,28 @@
 pub(crate) mod ids;
 
 // Operations on values.
+pub(crate) mod arithmetic;
+pub(crate) mod atomics;
+pub(crate) mod barriers;
+pub(crate) mod bitwise;
+pub(crate) mod builtins;
+pub(crate) mod composites;
+pub(crate) mod conversions;
+pub(crate) mod cooperative;
+pub(crate) mod debug;
+pub(crate) mod derivatives;
+pub(crate) mod dot_products;
+pub(crate) mod extended;
+pub(crate) mod graphs;
+pub(crate) mod groups;
+pub(crate) mod images;
+pub(crate) mod logical;
+pub(crate) mod misc;
+pub(crate) mod pipes;
+pub(crate) mod primitives;
+pub(crate) mod rays;
+pub(crate) mod scopes;
+pub(crate) mod semantics;
+pub(crate) mod subgroups;
+pub(crate) mod tensors;
+include!("pending.rs");

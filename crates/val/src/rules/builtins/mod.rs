@@ -1,0 +1,181 @@
+//! Vulkan's rules for built-in variables.
+//!
+//! A built-in's type and storage class are checked where it is declared. Its execution models are
+//! checked where a function uses it, since a module may declare more than an entry point uses.
+
+mod mesh;
+mod table;
+
+use crate::operation::*;
+use table::{rule, stage, vuid};
+
+pub(crate) fn check_module(cx: &Cx, report: &mut Report) {
+    if !cx.is_vulkan() {
+        return;
+    }
+    for decorated in cx.all_decorations().iter().filter(|it| it.kind == Decoration::BuiltIn) {
+        if let Some(target) = cx.def(decorated.target).filter(|def| def.op() != Op::DecorationGroup)
+        {
+            report.add(target, check_declaration(cx, target, decorated));
+        }
+    }
+    // By instruction index: for a global that holds built-ins, the stages not yet seen to use it.
+    let mut unseen = vec![0; cx.globals_end];
+    for inst in cx.globals().filter(|inst| inst.type_id() != 0) {
+        for decorated in held_by(cx, inst) {
+            unseen[inst.index()] = table::Stages::MAX;
+            report.add(inst, check_storage_class(cx, inst, BuiltIn(decorated.value())));
+        }
+    }
+    if !report.is_clean() {
+        return;
+    }
+    for function in &cx.functions {
+        let stages = function.models.iter().fold(0, |all, &model| all | stage(model));
+        for inst in cx.insts(function.insts.clone()) {
+            for def in inst.id_operands().filter_map(|id| cx.module.def_index(id)) {
+                if let Some(unseen) = unseen.get_mut(def).filter(|unseen| **unseen & stages != 0) {
+                    let global = cx.module.inst(def);
+                    // Whether depth may be written is a matter of each entry point, not each stage.
+                    if !is_depth(cx, global) {
+                        *unseen &= !stages;
+                    }
+                    report.add(inst, check_use(cx, inst, global));
+                }
+            }
+        }
+    }
+    for entry in cx.entry_points.iter().filter(|entry| entry.model == ExecutionModel::MeshEXT) {
+        report.add(entry.inst, mesh::check(cx, entry));
+    }
+}
+
+/// The `BuiltIn` decorations on a global value, and on the members of the block that it points to.
+fn held_by<'a>(cx: &'a Cx, global: Inst) -> impl Iterator<Item = &'a Decorated<'a>> {
+    let block = cx.result_type(global).pointee().without_arrays();
+    let is_interface = global.op() == Op::Variable && has_builtin_member(cx, block);
+    let members = if is_interface { cx.decorations_with_members(block.id()) } else { &[] };
+    let all = cx.decorations(global.result_id()).iter().chain(members);
+    all.filter(|decorated| decorated.kind == Decoration::BuiltIn)
+}
+
+/// Either all members of a struct are built-ins or none is, so the first one tells.
+fn has_builtin_member(cx: &Cx, ty: Ty) -> bool {
+    cx.member_decoration(ty.id(), 0, Decoration::BuiltIn).is_some()
+}
+
+fn is_depth(cx: &Cx, global: Inst) -> bool {
+    held_by(cx, global).any(|decorated| decorated.value() == BuiltIn::FragDepth.0)
+}
+
+fn check_declaration(cx: &Cx, target: Inst, decorated: &Decorated) -> Check {
+    use BuiltIn as B;
+    let builtin = B(decorated.value());
+    ensure!(builtin != B::VertexId, "Vulkan has VertexIndex in place of the built-in VertexId");
+    let Some(rule) = rule(builtin) else { return Ok(()) };
+    let ty = match decorated.member {
+        Some(member) => cx.ty(target.result_id()).arg_ty(member as usize),
+        None if target.op() == Op::UntypedVariableKHR => cx.ty(target.arg(1)),
+        None if target.op() == Op::Variable => cx.result_type(target).pointee(),
+        None => cx.result_type(target),
+    };
+    // Outside a block, these have one more level of array in stages that see many vertices or
+    // primitives.
+    let may_be_arrayed = decorated.member.is_none()
+        && (matches!(builtin, B::Position | B::PointSize | B::ClipDistance | B::CullDistance)
+            || (mesh::is_per_primitive(builtin)
+                && cx.has_any(&[Capability::MeshShadingEXT, Capability::MeshShadingNV])));
+    ensure!(
+        rule.shape.holds(ty) || (may_be_arrayed && ty.is_array() && rule.shape.holds(ty.element())),
+        [rule.type_vuid] "the built-in {builtin} must be {}, not {ty}", rule.shape
+    );
+    match builtin {
+        B::WorkgroupSize => ensure!(
+            target.op().is_constant() || cx.has(Capability::TileShadingQCOM),
+            [rule.class_vuid] "the built-in {builtin} must be a constant"
+        ),
+        B::TessLevelOuter | B::TessLevelInner => ensure!(
+            decorated.member.is_some() || cx.is_decorated(decorated.target, Decoration::Patch),
+            [standalone!("TessLevelInner-10880")] "the built-in {builtin} must be decorated with Patch"
+        ),
+        B::SubgroupId | B::NumSubgroups | B::SubgroupSize | B::SubgroupLocalInvocationId => {
+            ensure!(decorated.member.is_none(), "the built-in {builtin} cannot be a member");
+        }
+        _ if (B::SubgroupEqMask..=B::SubgroupLtMask).contains(&builtin) => {
+            ensure!(decorated.member.is_none(), "the built-in {builtin} cannot be a member");
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn check_storage_class(cx: &Cx, global: Inst, builtin: BuiltIn) -> Check {
+    let (Some(rule), Some(class)) = (rule(builtin), cx.result_type(global).storage_class()) else {
+        return Ok(());
+    };
+    let (allowed, is_met) = match (rule.inputs, rule.outputs) {
+        (_, 0) => ("Input", class == StorageClass::Input),
+        (0, _) => ("Output", class == StorageClass::Output),
+        _ => ("Input or Output", matches!(class, StorageClass::Input | StorageClass::Output)),
+    };
+    ensure!(
+        is_met,
+        [rule.class_vuid] "the built-in {builtin} must be in the storage class {allowed}, not {class}"
+    );
+    Ok(())
+}
+
+fn check_use(cx: &Cx, user: Inst, global: Inst) -> Check {
+    let is_input = cx.result_type(global).storage_class() != Some(StorageClass::Output);
+    for builtin in held_by(cx, global).map(|decorated| BuiltIn(decorated.value())) {
+        let Some(rule) = rule(builtin) else { continue };
+        for &model in cx.models(user) {
+            ensure!(
+                stage(model) & (rule.inputs | rule.outputs) != 0,
+                [rule.model_vuid] "the execution model {model} has no built-in {builtin}"
+            );
+            ensure!(
+                stage(model) & if is_input { rule.inputs } else { rule.outputs } != 0,
+                [table::direction_vuid(builtin, is_input, stage(model)).unwrap_or(rule.class_vuid)]
+                "in the execution model {model} the built-in {builtin} must be an {}",
+                if is_input { "output" } else { "input" }
+            );
+            check_capabilities(cx, builtin, model)?;
+        }
+        if builtin == BuiltIn::FragDepth {
+            for entry in cx.entry_points_reaching(user) {
+                ensure!(
+                    cx.has_mode(entry, ExecutionMode::DepthReplacing),
+                    [vuid!(FragDepth "04216")]
+                    "the entry point %{} uses FragDepth, so it needs the mode DepthReplacing",
+                    entry.function
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Some stages gain a built-in only with a capability.
+fn check_capabilities(cx: &Cx, builtin: BuiltIn, model: ExecutionModel) -> Check {
+    use {Capability as C, ExecutionModel as M};
+    let (capabilities, vuid): (&[C], _) = match (builtin, model) {
+        (BuiltIn::Layer, M::Vertex | M::TessellationEvaluation) => {
+            (&[C::ShaderViewportIndexLayerEXT, C::ShaderLayer], vuid!(Layer "04273"))
+        }
+        (BuiltIn::ViewportIndex, M::Vertex | M::TessellationEvaluation) => (
+            &[C::ShaderViewportIndexLayerEXT, C::ShaderViewportIndex],
+            vuid!(ViewportIndex "04405"),
+        ),
+        (BuiltIn::PrimitiveId, M::Fragment) => (
+            &[C::Geometry, C::Tessellation, C::MeshShadingEXT, C::MeshShadingNV],
+            "VUID-PrimitiveId-Fragment-04333",
+        ),
+        _ => return Ok(()),
+    };
+    ensure!(
+        cx.has_any(capabilities),
+        [vuid] "in {model} the built-in {builtin} needs one of the capabilities {capabilities:?}"
+    );
+    Ok(())
+}

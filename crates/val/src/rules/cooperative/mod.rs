@@ -1,0 +1,80 @@
+//! Cooperative matrices and vectors.
+
+mod arrays;
+mod matrices;
+mod memory;
+mod vectors;
+
+pub(crate) use arrays::check as check_arrays;
+pub(crate) use matrices::check as check_matrices;
+pub(crate) use memory::check as check_memory;
+pub(crate) use vectors::check as check_vectors;
+
+use crate::operation::*;
+
+const MATRIX: Shape = of(Op::TypeCooperativeMatrixKHR);
+
+// Arguments of a cooperative matrix type. The NV type has no use.
+const SCOPE: usize = 1;
+const ROWS: usize = 2;
+const COLUMNS: usize = 3;
+const USE: usize = 4;
+
+fn use_of(cx: &Cx, matrix: Ty) -> Option<CooperativeMatrixUse> {
+    cx.int_constant(matrix.arg(USE)).map(|value| CooperativeMatrixUse(value as u32))
+}
+
+/// Checks that an argument of one matrix type equals an argument of another.
+fn agree(cx: &Cx, (a, a_at): (Ty, usize), (b, b_at): (Ty, usize)) -> Check {
+    let name = |at: usize| ["component type", "scope", "rows", "columns", "use"][at];
+    ensure!(
+        may_be_equal(cx, a.arg(a_at), b.arg(b_at)),
+        "the {} of {a} must equal the {} of {b}",
+        name(a_at),
+        name(b_at)
+    );
+    Ok(())
+}
+
+fn same_size(cx: &Cx, a: Ty, b: Ty, transposed: bool) -> Check {
+    let (rows, columns) = if transposed { (COLUMNS, ROWS) } else { (ROWS, COLUMNS) };
+    agree(cx, (a, SCOPE), (b, SCOPE))?;
+    agree(cx, (a, ROWS), (b, rows))?;
+    agree(cx, (a, COLUMNS), (b, columns))
+}
+
+/// Two matrices that may differ only in their component types.
+pub(crate) fn same_layout(cx: &Cx, a: Ty, b: Ty) -> Check {
+    same_size(cx, a, b, false)?;
+    agree(cx, (a, USE), (b, USE))
+}
+
+/// The operand and result of a conversion, which extensions allow to change use and to transpose.
+pub(crate) fn converted_layout(it: &Operation) -> Check {
+    use CooperativeMatrixUse as U;
+    let (cx, source, result) = (it.cx, it.ty(0), it.result);
+    let decorated = cx.is_decorated(it.inst.result_id(), Decoration::CooperativeMatrixTransposeEXT);
+    let transposes = decorated || it.op() == Op::CooperativeMatrixTransposeNV;
+    same_size(cx, source, result, transposes)?;
+    let (Some(from), Some(to)) = (use_of(cx, source), use_of(cx, result)) else { return Ok(()) };
+    let from_accumulator = from == U::MatrixAccumulatorKHR && to != from;
+    let to_accumulator = to == U::MatrixAccumulatorKHR && to != from;
+    let both_ways = cx.has(Capability::CooperativeMatrixConversionsEXT);
+    let allowed = match it.op() {
+        Op::CooperativeMatrixTransposeNV => from_accumulator && to == U::MatrixBKHR,
+        _ if transposes => from_accumulator,
+        op if from == to => op != Op::CooperativeMatrixConvertUseEXT,
+        _ if from_accumulator => both_ways || cx.has(Capability::CooperativeMatrixConversionsNV),
+        _ => to_accumulator && both_ways,
+    };
+    ensure!(allowed, "this conversion cannot take a matrix from the use {from} to {to}");
+    Ok(())
+}
+
+/// The type of the function that the instruction calls back.
+fn callback<'a>(cx: &'a Cx, id: Id) -> Check<Ty<'a>> {
+    match cx.def(id).filter(|def| def.op() == Op::Function) {
+        Some(function) => Ok(cx.ty(function.arg(1))),
+        None => bail!("%{id} must be a function"),
+    }
+}

@@ -1,0 +1,67 @@
+//! NonSemantic.ClspvReflection, which tells a runtime how to call a compiled OpenCL kernel.
+
+use crate::operation::*;
+use ClspvReflection as R;
+
+pub(super) const NEWEST_VERSION: u32 = 7;
+
+/// The version of the set that added an instruction.
+fn first_version(op: R) -> u32 {
+    let last_of_each = [
+        R::PropertyRequiredWorkgroupSize,
+        R::SpecConstantSubgroupMaxSize,
+        R::ImageArgumentInfoChannelDataTypeUniform,
+        R::ArgumentUniformTexelBuffer,
+        R::PrintfBufferPointerPushConstant,
+        R::NormalizedSamplerMaskPushConstant,
+    ];
+    1 + last_of_each.partition_point(|&last| last < op) as u32
+}
+
+pub(super) fn check(it: &Operation, op: R) -> Check {
+    let (cx, import) = (it.cx, it.inst.arg(0));
+    let Some(info) = op.info() else { return Ok(()) };
+    let version = super::import_version(cx, import).unwrap_or(NEWEST_VERSION);
+    ensure!(version >= first_version(op), "{op} needs version {} of its set", first_version(op));
+    it.returns(VOID)?;
+    let is = |id, op: R| {
+        cx.def(id).is_some_and(|def| def.ext_inst().is_some() && def.args()[..2] == [import, op.0])
+    };
+    let specs = info.operands();
+    // Operands of one name have one meaning throughout the set.
+    for (at, &id) in it.args.iter().enumerate() {
+        let name = specs.get(at).or(specs.last()).map_or("", |spec| spec.name());
+        let (fits, wanted) = match name {
+            "Kernel" if op == R::Kernel => (cx.op_of(id) == Op::Function, "a function"),
+            "Kernel" | "Decl" => (is(id, R::Kernel), "a Kernel instruction of the same import"),
+            "ArgInfo" => (is(id, R::ArgumentInfo), "an ArgumentInfo of the same import"),
+            "Name" | "Type Name" | "Attributes" | "Data" | "FormatString" => {
+                (cx.op_of(id) == Op::String, "an OpString")
+            }
+            "Variable" => (cx.op_of(id) == Op::Variable, "a variable"),
+            _ => (
+                cx.op_of(id) == Op::Constant && U32.holds(cx.type_of(id)),
+                "a 32-bit unsigned OpConstant",
+            ),
+        };
+        ensure!(fits, "{name} (%{id}) must be {wanted}");
+    }
+    if op == R::Kernel { check_kernel(it, version) } else { Ok(()) }
+}
+
+fn check_kernel(it: &Operation, version: u32) -> Check {
+    ensure!(version >= 5 || it.args.len() == 2, "before version 5, Kernel has two operands");
+    let mut entries = it.cx.entry_points_of(it.arg(0));
+    ensure!(
+        entries.clone().all(|entry| entry.model == ExecutionModel::GLCompute),
+        "a kernel can be an entry point only for GLCompute"
+    );
+    let name = it.cx.def(it.arg(1)).map(Inst::args);
+    ensure!(
+        entries.any(|entry| Some(entry.name) == name),
+        "%{} must be an entry point with the name %{}",
+        it.arg(0),
+        it.arg(1)
+    );
+    Ok(())
+}

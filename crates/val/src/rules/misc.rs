@@ -1,0 +1,88 @@
+//! Instructions that belong to no larger family.
+
+use super::scopes;
+use crate::operation::*;
+
+pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
+    use Op::*;
+    let it = operation!(cx, inst);
+    match it.op() {
+        Undef | PoisonKHR => {
+            ensure!(!it.result.is_void(), "there is no value of type void");
+            ensure!(
+                !it.result.contains(cx.storage_only()),
+                "{} has an 8- or 16-bit type that is enabled only for storage",
+                it.result
+            );
+            Ok(())
+        }
+        FreezeKHR | ArithmeticFenceEXT => it.operand(0, RESULT),
+        AssumeTrueKHR => it.operand(0, BOOL),
+        ExpectKHR => it.signature(INTS.or_bool(), &[RESULT; 2]),
+        SizeOf => it.returns(I32),
+        ReadClockKHR => clock(&it),
+        IsHelperInvocationEXT => {
+            only_in!(cx, inst, &[ExecutionModel::Fragment], "{}", it.op());
+            it.returns(BOOL)
+        }
+        BeginInvocationInterlockEXT | EndInvocationInterlockEXT => interlock(cx, inst),
+        PredicatedLoadINTEL => {
+            it.signature(NUMBERS.or_encoded(), &[ANY, BOOL, RESULT])?;
+            predicated_access(&it, it.result)
+        }
+        PredicatedStoreINTEL => {
+            it.operands(1, &[NUMBERS.or_encoded(), BOOL])?;
+            predicated_access(&it, it.ty(1))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn clock(it: &Operation) -> Check {
+    if let Some(scope) = scopes::scope(it.cx, it.arg(0))? {
+        let (allowed, vuid): (&[Scope], _) = match it.cx.env.api {
+            Api::Vulkan(..) => {
+                (&[Scope::Subgroup, Scope::Device], standalone!("OpReadClockKHR-04652"))
+            }
+            _ if it.cx.env.is_opencl() => (&[Scope::Subgroup, Scope::Workgroup, Scope::Device], ""),
+            _ => (&[scope], ""),
+        };
+        ensure!(allowed.contains(&scope), [vuid] "a clock's scope must be one of {allowed:?}");
+    }
+    it.expect("the result type", it.result, handle_shape(it.result))
+}
+
+/// 64 bits as one unsigned integer or as two, whichever `ty` is closer to.
+pub(crate) fn handle_shape(ty: Ty) -> Shape {
+    if ty.is_vector() { U32.count(2) } else { UINT.bits(64) }
+}
+
+fn interlock(cx: &Cx, inst: Inst) -> Check {
+    const MODES: [ExecutionMode; 6] = [
+        ExecutionMode::PixelInterlockOrderedEXT,
+        ExecutionMode::PixelInterlockUnorderedEXT,
+        ExecutionMode::SampleInterlockOrderedEXT,
+        ExecutionMode::SampleInterlockUnorderedEXT,
+        ExecutionMode::ShadingRateInterlockOrderedEXT,
+        ExecutionMode::ShadingRateInterlockUnorderedEXT,
+    ];
+    only_in!(cx, inst, &[ExecutionModel::Fragment], "{}", inst.op());
+    for entry in cx.entry_points_reaching(inst) {
+        ensure!(
+            MODES.iter().any(|&mode| cx.has_mode(entry, mode)),
+            "the entry point %{} needs an interlock execution mode",
+            entry.function
+        );
+    }
+    Ok(())
+}
+
+fn predicated_access(it: &Operation, value: Ty) -> Check {
+    let pointee = it.pointer(0, &[])?.pointee();
+    ensure!(pointee == value || !pointee.exists(), "Pointer must point to a {value}");
+    ensure!(
+        !MemoryAccess(it.arg(3)).contains(MemoryAccess::Volatile),
+        "a predicated access cannot be Volatile"
+    );
+    Ok(())
+}
