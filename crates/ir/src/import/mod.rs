@@ -1,0 +1,233 @@
+//! From indexed words to the IR.
+
+mod body;
+mod header;
+
+use crate::{Annotation, Args, Block, Error, Global, GlobalData, Globals, Inst, Loc, Location, Module, Span, Value};
+use rustc_hash::FxHashMap;
+use spirula_spirv::{self as spirv, Class, ExtSet, Id, Op};
+
+type Result<T = ()> = std::result::Result<T, Error>;
+
+/// What an instruction of the input became.
+#[derive(Clone, Copy)]
+enum Imported {
+    Nothing,
+    Global(Global),
+    /// With the position of its function.
+    Local(Inst, u32),
+    Block(Block),
+}
+
+struct Importer<'a> {
+    source: &'a spirv::Module<'a>,
+    globals: Globals,
+    /// By instruction index.
+    imported: Vec<Imported>,
+    /// Decorations of local values and of groups, by the index of their target.
+    annotations: FxHashMap<usize, Vec<Annotation>>,
+    /// Names of local values and labels, by the index of their target.
+    names: FxHashMap<usize, Span>,
+    /// By instruction index: whether `annotations` or `names` may have it.
+    annotated: Vec<bool>,
+    /// How many decorations groups may still expand to.
+    group_budget: usize,
+    location: Location,
+    /// `location`, once an instruction has needed it.
+    loc: Option<Loc>,
+}
+
+fn refuse<T>(inst: spirv::Inst, message: impl std::fmt::Display) -> Result<T> {
+    Err(Error::Import { offset: inst.offset(), message: format!("{}: {message}", inst.op()) })
+}
+
+fn continues_a_global(op: Op) -> bool {
+    matches!(op, Op::TypeStructContinuedINTEL | Op::ConstantCompositeContinuedINTEL | Op::SpecConstantCompositeContinuedINTEL)
+}
+
+impl Module {
+    /// Builds the IR. Refuses a module whose layout, ids or control flow it cannot hold, but does not
+    /// check types: that is the validator's work.
+    pub fn import(source: &spirv::Module) -> Result<Module> {
+        let mut importer = Importer {
+            source,
+            globals: Globals::new(source.header.version, source.header.generator),
+            imported: vec![Imported::Nothing; source.inst_count()],
+            annotations: FxHashMap::default(),
+            names: FxHashMap::default(),
+            annotated: vec![false; source.inst_count()],
+            group_budget: header::MAX_GROUP_EXPANSION,
+            location: Location::default(),
+            loc: None,
+        };
+        let (outside, id_bound) = importer.reserve_globals()?;
+        let had_decoration_groups = importer.define_globals(&outside)?;
+        let mut functions = Vec::new();
+        for pair in outside.windows(2).filter(|pair| source.inst(pair[0]).op() == Op::Function) {
+            functions.push(importer.function(pair[0], pair[1], functions.len() as u32)?);
+        }
+        Ok(Module { globals: importer.globals, functions, compact_ids: false, had_decoration_groups, id_bound })
+    }
+}
+
+impl<'a> Importer<'a> {
+    /// Gives every module-scope definition its global, so that forward references resolve. Returns
+    /// the instructions outside function bodies, `OpFunction` and `OpFunctionEnd` among them, and the
+    /// id bound.
+    fn reserve_globals(&mut self) -> Result<(Vec<usize>, Id)> {
+        let (mut outside, mut open, mut largest) = (Vec::new(), None, 0);
+        for inst in self.source.insts() {
+            largest = largest.max(inst.result_id());
+            match (inst.op(), open) {
+                (Op::Function, None) => open = Some(inst),
+                (Op::FunctionEnd, Some(_)) => open = None,
+                (Op::Function | Op::FunctionEnd, _) => return refuse(inst, "functions start and end out of turn"),
+                (_, Some(_)) => continue,
+                (_, None) => {}
+            }
+            outside.push(inst.index());
+        }
+        if let Some(function) = open {
+            return refuse(function, "the function has no OpFunctionEnd; the module may be cut off");
+        }
+        self.globals.data.reserve(outside.len() / 2 + 32);
+        for inst in outside.iter().map(|&index| self.source.inst(index)) {
+            if (inst.result_id() != 0 && inst.op() != Op::DecorationGroup) || inst.op().info().class == Class::Graph {
+                let set = (inst.op() == Op::ExtInstImport).then(|| self.source.ext_set(inst.result_id())).flatten();
+                let data = GlobalData { id: inst.result_id(), set, ..GlobalData::new(inst.op(), None, &[]) };
+                self.imported[inst.index()] = Imported::Global(self.globals.data.push(data));
+            }
+        }
+        Ok((outside, largest.saturating_add(1)))
+    }
+
+    /// Returns whether there were decoration groups.
+    fn define_globals(&mut self, outside: &[usize]) -> Result<bool> {
+        let (mut last, mut after_function, mut in_graph) = (None, false, false);
+        let (mut has_groups, mut has_memory_model) = (false, false);
+        for inst in outside.iter().map(|&index| self.source.inst(index)) {
+            has_groups |= inst.op() == Op::DecorationGroup;
+            has_memory_model |= inst.op() == Op::MemoryModel;
+            in_graph |= matches!(inst.op(), Op::GraphARM | Op::GraphEntryPointARM);
+            if let Imported::Global(global) = self.imported[inst.index()] {
+                self.define_global(inst, global)?;
+                let names_function = |g: Global| self.globals[g].op == Op::Function || self.globals[g].trailing;
+                let late = after_function && self.globals[global].references().any(names_function);
+                self.globals[global].trailing = inst.op() != Op::Function && (in_graph || late);
+                last = Some(global);
+            } else if let (true, Some(last)) = (continues_a_global(inst.op()), last) {
+                let args = self.global_args(inst, 0)?;
+                self.globals[last].args.extend(args);
+            } else if inst.op() == Op::FunctionEnd {
+                after_function = true;
+                self.set_location(Location::default());
+            } else if !self.track_location(inst)? {
+                self.header_instruction(inst)?;
+            }
+        }
+        if !has_memory_model {
+            return Err(Error::Import { offset: 0, message: "the module has no OpMemoryModel".into() });
+        }
+        for global in self.globals.data.keys() {
+            self.check_order(global)?;
+            self.globals.register(global);
+        }
+        Ok(has_groups)
+    }
+
+    fn define_global(&mut self, inst: spirv::Inst, global: Global) -> Result {
+        if matches!(inst.op(), Op::Label | Op::FunctionParameter | Op::Phi) {
+            return refuse(inst, "it is outside a function");
+        }
+        let (ty, args, loc) = (self.result_type(inst)?, self.global_args(inst, 0)?, self.loc());
+        let data = &mut self.globals[global];
+        (data.ty, data.args, data.loc) = (ty, smallvec::SmallVec::from_slice(&args), loc);
+        Ok(())
+    }
+
+    /// Types and constants may not be cyclic, other than through a forward pointer.
+    fn check_order(&self, global: Global) -> Result {
+        let data = &self.globals[global];
+        let may_look_ahead = self.globals.ext_inst(global).is_some() || data.trailing;
+        let ahead = |&used: &Global| {
+            let target = &self.globals[used];
+            used >= global && !target.forward && target.op != Op::Function
+        };
+        let operands = data.args.iter().filter_map(|arg| arg.global()).filter(|_| !may_look_ahead);
+        match (data.ty.into_iter().chain(operands).find(ahead), self.source.def(data.id)) {
+            (Some(used), Some(inst)) => refuse(inst, format_args!("%{} is used before its definition", self.globals[used].id)),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn lookup(&self, id: Id) -> Imported {
+        self.source.def_index(id).map_or(Imported::Nothing, |index| self.imported[index])
+    }
+
+    #[inline]
+    fn global(&self, user: spirv::Inst, id: Id) -> Result<Global> {
+        match self.lookup(id) {
+            Imported::Global(global) => Ok(global),
+            _ => refuse(user, format_args!("%{id} is not defined at module scope")),
+        }
+    }
+
+    #[inline]
+    fn result_type(&self, inst: spirv::Inst) -> Result<Option<Global>> {
+        (inst.type_id() != 0).then(|| self.global(inst, inst.type_id())).transpose()
+    }
+
+    /// The operands after the first `skip`, all of which must be globals or literals.
+    fn global_args(&self, inst: spirv::Inst, skip: usize) -> Result<Args> {
+        let mut args = Args::new();
+        for operand in inst.operands().skip(skip) {
+            if operand.kind.is_id() {
+                args.push(self.global(inst, operand.word())?.into());
+            } else {
+                args.extend(operand.words.iter().map(|&word| Value::Literal(word)));
+            }
+        }
+        Ok(args)
+    }
+
+    #[inline]
+    fn loc(&mut self) -> Loc {
+        *self.loc.get_or_insert_with(|| self.globals.locations.intern(self.location))
+    }
+
+    fn set_location(&mut self, location: Location) {
+        self.location = location;
+        self.loc = None;
+    }
+
+    /// Follows an instruction that only sets the location. Returns whether `inst` is one.
+    fn track_location(&mut self, inst: spirv::Inst) -> Result<bool> {
+        use spirv::ShaderDebug as Debug;
+        let mut location = self.location;
+        let global = |at| self.global(inst, inst.arg(at));
+        match (inst.op(), inst.ext_inst().filter(|(set, _)| set.is_debug_info())) {
+            (Op::Line, _) => location.line = Some((global(0)?, inst.arg(1), inst.arg(2))),
+            (Op::NoLine, _) => location.line = None,
+            (_, Some((set, number))) => {
+                match Debug(number) {
+                    Debug::DebugScope => {
+                        let inlined_at = (inst.args().len() > 3).then(|| global(3)).transpose()?;
+                        location.scope = Some(crate::Scope { scope: global(2)?, inlined_at });
+                    }
+                    Debug::DebugNoScope => location.scope = None,
+                    Debug::DebugLine if set == ExtSet::ShaderDebug => {
+                        // A line that is computed at run time has no place in a location.
+                        let operands = || Ok::<_, Error>([global(2)?, global(3)?, global(4)?, global(5)?, global(6)?]);
+                        location.debug_line = operands().ok();
+                    }
+                    Debug::DebugNoLine if set == ExtSet::ShaderDebug => location.debug_line = None,
+                    _ => return Ok(false),
+                }
+            }
+            _ => return Ok(false),
+        }
+        self.set_location(location);
+        Ok(true)
+    }
+}
