@@ -1,1 +1,12 @@
-//! Internal to spirula: analyses over the SSA form.
+//! Analyses over the SSA form. Internal to spirula: no stable interface.
+//!
+//! An analysis reads the IR and never changes it. [`Legality`] is the one place that says what may
+//! be deleted, moved, copied or merged; it is conservative about everything that it does not model.
+
+mod calls;
+mod constructs;
+mod legality;
+
+pub use calls::CallGraph;
+pub use constructs::Constructs;
+pub use legality::{Address, Effect, Features, Legality, Reach, Root, Touch, effect_of_op};

@@ -19,7 +19,12 @@ impl Annotation {
     /// A decoration with literal operands, on a whole target or on one member.
     pub fn new(member: Option<u32>, kind: Decoration, literals: &[u32]) -> Annotation {
         let op = if member.is_some() { Op::MemberDecorate } else { Op::Decorate };
-        Annotation { member, kind, args: literals.iter().map(|&word| Value::Literal(word)).collect(), op }
+        Annotation {
+            member,
+            kind,
+            args: literals.iter().map(|&word| Value::Literal(word)).collect(),
+            op,
+        }
     }
 
     /// The same decoration for another member, or for a whole target.

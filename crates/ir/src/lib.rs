@@ -27,7 +27,9 @@ pub use annotation::{Annotation, Decor};
 pub use error::Error;
 pub use export::DEFAULT_MAX_ID_BOUND;
 pub use function::{At, CloneMap, Declare, Function, Merge, Use};
-pub use globals::{Constant, Directive, EntryPoint, GlobalData, Globals, Mode, Shape, Span, Traits};
+pub use globals::{
+    Constant, Directive, EntryPoint, GlobalData, Globals, Mode, Shape, Span, Traits,
+};
 pub use location::{Loc, Location, Scope};
 pub use module::Module;
 pub use value::{Args, Block, Global, Inst, Type, Value};

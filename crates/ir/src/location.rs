@@ -40,8 +40,16 @@ pub struct Location {
 impl Location {
     /// The globals that it names.
     pub fn globals(&self) -> impl Iterator<Item = Global> + use<> {
-        let scope = self.scope.into_iter().flat_map(|scope| [Some(scope.scope), scope.inlined_at]).flatten();
-        self.line.map(|line| line.0).into_iter().chain(self.debug_line.into_iter().flatten()).chain(scope)
+        let scope = self
+            .scope
+            .into_iter()
+            .flat_map(|scope| [Some(scope.scope), scope.inlined_at])
+            .flatten();
+        self.line
+            .map(|line| line.0)
+            .into_iter()
+            .chain(self.debug_line.into_iter().flatten())
+            .chain(scope)
     }
 }
 

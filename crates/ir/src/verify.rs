@@ -27,8 +27,13 @@ impl Function {
         if !self.has_body() {
             return Ok(());
         }
-        let checked = self.blocks().try_for_each(|block| self.verify_block(block)).and_then(|()| self.verify_values(globals));
-        checked.map_err(|message| Error::Broken(format!("function %{}: {message}", globals[self.global].id)))
+        let checked = self
+            .blocks()
+            .try_for_each(|block| self.verify_block(block))
+            .and_then(|()| self.verify_values(globals));
+        checked.map_err(|message| {
+            Error::Broken(format!("function %{}: {message}", globals[self.global].id))
+        })
     }
 
     fn verify_block(&self, block: Block) -> Check {
@@ -55,7 +60,10 @@ impl Function {
         if let Some(merge) = self.merge(block) {
             ensure!(!self.is_block_removed(merge.block), "the merge block of {block:?} is removed");
             ensure!(self.merge_of(merge.block) == Some(block), "{block:?} shares its merge block");
-            ensure!(merge.continue_target.is_none_or(|at| !self.is_block_removed(at)), "the continue target of {block:?} is removed");
+            ensure!(
+                merge.continue_target.is_none_or(|at| !self.is_block_removed(at)),
+                "the continue target of {block:?} is removed"
+            );
             let needless = if merge.is_loop() { Op::Switch } else { Op::Branch };
             ensure!(!succs.is_empty() && op != needless, "the header {block:?} ends in {op}");
         }
@@ -63,10 +71,22 @@ impl Function {
         for inst in self.nodes(block) {
             let op = self.op(inst);
             ensure!(self.insts[inst].block == Some(block), "{inst:?} is listed in the wrong block");
-            ensure!(inst == terminator || !op.is_terminator(), "{op} is in the middle of {block:?}");
-            ensure!(op != Op::Phi || !past_phis, "the phi {inst:?} is not at the start of {block:?}");
-            ensure!(op != Op::Phi || self.args(inst).len() == preds.len(), "the phi {inst:?} does not match its predecessors");
-            ensure!(op != Op::Variable || block == self.entry(), "the variable {inst:?} is outside the entry block");
+            ensure!(
+                inst == terminator || !op.is_terminator(),
+                "{op} is in the middle of {block:?}"
+            );
+            ensure!(
+                op != Op::Phi || !past_phis,
+                "the phi {inst:?} is not at the start of {block:?}"
+            );
+            ensure!(
+                op != Op::Phi || self.args(inst).len() == preds.len(),
+                "the phi {inst:?} does not match its predecessors"
+            );
+            ensure!(
+                op != Op::Variable || block == self.entry(),
+                "the variable {inst:?} is outside the entry block"
+            );
             past_phis |= op != Op::Phi;
         }
         Ok(())
@@ -77,28 +97,53 @@ impl Function {
         let mut position: SideMap<Inst, usize> = SideMap::sized(self.inst_limit());
         for block in self.blocks() {
             // Variables count as first, wherever they stand in the entry block.
-            let ordered = self.insts(block).enumerate().filter(|&(_, inst)| self.op(inst) != Op::Variable);
+            let ordered =
+                self.insts(block).enumerate().filter(|&(_, inst)| self.op(inst) != Op::Variable);
             ordered.for_each(|(at, inst)| position[inst] = at + 1);
         }
         let mut use_count: SideMap<Inst, usize> = SideMap::sized(self.inst_limit());
         for user in self.all_insts() {
             let op = self.op(user);
-            ensure!(self.ty(user).is_some() == op.info().has_type, "{op} {user:?} has a result type, or lacks one, wrongly");
-            for (index, arg) in self.args(user).iter().copied().chain(self.ty(user).map(Value::Global)).enumerate() {
+            ensure!(
+                self.ty(user).is_some() == op.info().has_type,
+                "{op} {user:?} has a result type, or lacks one, wrongly"
+            );
+            for (index, arg) in
+                self.args(user).iter().copied().chain(self.ty(user).map(Value::Global)).enumerate()
+            {
                 if let Value::Global(global) = arg {
-                    ensure!(!globals.is_removed(global), "{op} {user:?} uses a removed {}", globals[global].op);
+                    ensure!(
+                        !globals.is_removed(global),
+                        "{op} {user:?} uses a removed {}",
+                        globals[global].op
+                    );
                 }
                 let Value::Local(def) = arg else { continue };
-                ensure!(!self.is_removed(def), "{op} {user:?} uses the removed {} {def:?}", self.op(def));
+                ensure!(
+                    !self.is_removed(def),
+                    "{op} {user:?} uses the removed {} {def:?}",
+                    self.op(def)
+                );
                 use_count[def] += 1;
                 let (from, to) = (self.block_of(def), self.use_block(crate::Use { user, index }));
-                let in_order = from != to || op == Op::Phi || position[def] < position[user] || op == Op::Variable;
-                let dominated = !dominators.is_reachable(to) || (dominators.dominates(from, to) && in_order);
-                ensure!(dominated, "{} {def:?} does not dominate its use in {op} {user:?}", self.op(def));
+                let in_order = from != to
+                    || op == Op::Phi
+                    || position[def] < position[user]
+                    || op == Op::Variable;
+                let dominated =
+                    !dominators.is_reachable(to) || (dominators.dominates(from, to) && in_order);
+                ensure!(
+                    dominated,
+                    "{} {def:?} does not dominate its use in {op} {user:?}",
+                    self.op(def)
+                );
             }
         }
         for def in self.all_insts() {
-            let listed = self.uses(def).filter(|found| self.args(found.user).get(found.index) == Some(&def.into())).count();
+            let listed = self
+                .uses(def)
+                .filter(|found| self.args(found.user).get(found.index) == Some(&def.into()))
+                .count();
             ensure!(listed == use_count[def], "the use list of {def:?} is wrong");
         }
         Ok(())

@@ -1,1 +1,36 @@
-//! Internal to spirula: optimization passes and recipes.
+//! Optimization passes and recipes. Internal to spirula: no stable interface.
+//!
+//! A pass is a plain function that reports whether it changed anything. Each folder is a subject and
+//! lists its flags in `PASSES`; [`passes`] joins those lists into the one table. The driver owns
+//! import, export and everything that happens between passes.
+
+// Engines land before the recipes that call them.
+#![allow(dead_code)]
+
+pub mod calls;
+mod context;
+pub mod control;
+mod driver;
+pub mod interface;
+pub mod loops;
+pub mod memory;
+pub mod module;
+mod opaque;
+mod pass;
+mod recipes;
+pub mod simplify;
+pub mod ssa;
+
+pub use context::{Context, Goal, Options, Remark};
+pub use driver::{Driver, Error, Observer, Outcome, Progress, finish, optimize};
+pub use pass::{Argument, FunctionPass, ModulePass, Pass, Refusal, Run, Step, passes};
+
+/// What every pass imports.
+mod prelude {
+    pub(crate) use crate::{Context, Refusal};
+    pub(crate) use rustc_hash::{FxHashMap, FxHashSet};
+    pub(crate) use smallvec::SmallVec;
+    pub(crate) use spirula_graph::{EntitySet, SideMap};
+    pub(crate) use spirula_ir::*;
+    pub(crate) use spirula_spirv::{Decoration, Op, StorageClass};
+}

@@ -56,7 +56,10 @@ impl Body<'_, '_> {
         self.set_line(data.loc);
         let ids = &mut self.out.ids;
         let head = data.ty.into_iter().chain([self.function.global]).map(Value::Global);
-        self.out.code.write(Op::Function, head.chain(data.args.iter().copied()).map(|value| ids.word(value)));
+        self.out.code.write(
+            Op::Function,
+            head.chain(data.args.iter().copied()).map(|value| ids.word(value)),
+        );
         self.function.params().iter().for_each(|&param| self.inst(param));
         if !self.function.has_body() {
             self.set_line(Loc::NONE);
@@ -141,7 +144,9 @@ impl Body<'_, '_> {
         }
         if data.decor != crate::Decor::NONE {
             let globals = self.out.globals;
-            globals.decor_annotations(data.decor).for_each(|annotation| self.out.annotation(id, &annotation));
+            globals
+                .decor_annotations(data.decor)
+                .for_each(|annotation| self.out.annotation(id, &annotation));
         }
     }
 
@@ -179,14 +184,20 @@ impl Body<'_, '_> {
     fn terminator(&mut self, inst: Inst, block: Block) {
         let function = self.function;
         if let Some(merge) = function.merge(block) {
-            let targets = [Some(self.label(merge.block)), merge.continue_target.map(|target| self.label(target))];
+            let targets = [
+                Some(self.label(merge.block)),
+                merge.continue_target.map(|target| self.label(target)),
+            ];
             let op = if merge.is_loop() { Op::LoopMerge } else { Op::SelectionMerge };
             let parameters = self.out.globals.words(merge.parameters).iter().copied();
-            self.out.code.write(op, targets.into_iter().flatten().chain([merge.control]).chain(parameters));
+            self.out
+                .code
+                .write(op, targets.into_iter().flatten().chain([merge.control]).chain(parameters));
         }
         let (op, args, succs) = (function.op(inst), function.args(inst), function.succs(block));
         self.out.code.begin(op);
-        let (choice, mut rest) = args.split_at(usize::from(matches!(op, Op::BranchConditional | Op::Switch)));
+        let (choice, mut rest) =
+            args.split_at(usize::from(matches!(op, Op::BranchConditional | Op::Switch)));
         self.push_operands(choice);
         let case_words = if op == Op::Switch { rest.len() / (succs.len() - 1).max(1) } else { 0 };
         for (index, &succ) in succs.iter().enumerate() {
@@ -205,7 +216,8 @@ impl Body<'_, '_> {
         match value {
             Value::Local(inst) => {
                 let function = self.function;
-                self.written.contains(inst) && function.dominators().dominates(function.block_of(inst), block)
+                self.written.contains(inst)
+                    && function.dominators().dominates(function.block_of(inst), block)
             }
             Value::Global(global) => !self.out.globals.is_removed(global),
             Value::Literal(_) => false,
@@ -214,10 +226,13 @@ impl Body<'_, '_> {
 
     fn record(&mut self, record: Inst, block: Block) {
         let (function, globals) = (self.function, self.out.globals);
-        let args: crate::Args = function.args(record).iter().map(|&arg| function.current(arg)).collect();
+        let args: crate::Args =
+            function.args(record).iter().map(|&arg| function.current(arg)).collect();
         let available = |at: usize| self.is_available(args[at], block);
         let void = args[2].global().and_then(|described| globals[described].ty);
-        let (Some(void), true) = (void, available(0) && (2..args.len()).all(|at| at == RECORD_VALUE || available(at))) else {
+        let (Some(void), true) =
+            (void, available(0) && (2..args.len()).all(|at| at == RECORD_VALUE || available(at)))
+        else {
             return;
         };
         let kind = function.record_kind(record);
@@ -227,13 +242,17 @@ impl Body<'_, '_> {
             return;
         }
         let can_be_undefined = |&ty: &Global| {
-            !globals.is_removed(ty) && [Traits::NONE, Traits::FLOAT].contains(&globals.traits(ty)) && globals[ty].op != Op::TypeVoid
+            !globals.is_removed(ty)
+                && [Traits::NONE, Traits::FLOAT].contains(&globals.traits(ty))
+                && globals[ty].op != Op::TypeVoid
         };
         let is_storage = |value: Value| match value {
             Value::Local(inst) => matches!(function.op(inst), Op::Variable | Op::FunctionParameter),
             _ => value.global().is_some_and(|global| globals.variable_class(global).is_some()),
         };
-        let shown = if available(RECORD_VALUE) && (kind != ShaderDebug::DebugDeclare || is_storage(args[RECORD_VALUE])) {
+        let shown = if available(RECORD_VALUE)
+            && (kind != ShaderDebug::DebugDeclare || is_storage(args[RECORD_VALUE]))
+        {
             self.operand(args[RECORD_VALUE])
         } else if let Some(ty) = function.ty(record).filter(can_be_undefined) {
             self.out.undef(ty)
@@ -259,7 +278,9 @@ impl Body<'_, '_> {
         if std::mem::replace(&mut self.location.line, line) != line {
             self.loc = None;
             match line {
-                Some((file, line, column)) => self.out.code.write(Op::Line, [self.out.ids.global(file), line, column]),
+                Some((file, line, column)) => {
+                    self.out.code.write(Op::Line, [self.out.ids.global(file), line, column])
+                }
                 None => self.out.code.write(Op::NoLine, []),
             }
         }
@@ -276,14 +297,17 @@ impl Body<'_, '_> {
         let (old, new) = (self.location, self.out.globals.location(loc));
         match (old.scope, new.scope) {
             (old, Some(scope)) if old != new.scope => {
-                let operands: smallvec::SmallVec<[Global; 2]> = [scope.scope].into_iter().chain(scope.inlined_at).collect();
+                let operands: smallvec::SmallVec<[Global; 2]> =
+                    [scope.scope].into_iter().chain(scope.inlined_at).collect();
                 self.debug_marker(ShaderDebug::DebugScope, scope.scope, &operands);
             }
             (Some(old), None) => self.debug_marker(ShaderDebug::DebugNoScope, old.scope, &[]),
             _ => {}
         }
         match (old.debug_line, new.debug_line) {
-            (old, Some(line)) if old != new.debug_line => self.debug_marker(ShaderDebug::DebugLine, line[0], &line),
+            (old, Some(line)) if old != new.debug_line => {
+                self.debug_marker(ShaderDebug::DebugLine, line[0], &line)
+            }
             (Some(old), None) => self.debug_marker(ShaderDebug::DebugNoLine, old[0], &[]),
             _ => {}
         }
@@ -297,7 +321,10 @@ impl Body<'_, '_> {
         let data = &globals[like];
         if let (Some(_), Some(void)) = (globals.debug_kind(like), data.ty) {
             let head = [ids.global(void), ids.fresh(), ids.word(data.args[0]), kind.0];
-            self.out.code.write(Op::ExtInst, head.into_iter().chain(operands.iter().map(|&operand| ids.global(operand))));
+            self.out.code.write(
+                Op::ExtInst,
+                head.into_iter().chain(operands.iter().map(|&operand| ids.global(operand))),
+            );
         }
     }
 }

@@ -31,7 +31,9 @@ impl Exporter<'_> {
                 } else if self.written.insert(global) {
                     stack.push((global, true));
                     let first = stack.len();
-                    let needed = globals[global].references().filter(|&used| self.must_precede(used, global));
+                    let needed = globals[global]
+                        .references()
+                        .filter(|&used| self.must_precede(used, global));
                     stack.extend(needed.map(|used| (used, false)));
                     stack[first..].reverse();
                 }
@@ -51,9 +53,11 @@ impl Exporter<'_> {
         if self.written.contains(used) || data.removed || data.op == Op::Function {
             return false;
         }
-        let is_forward_pointer = data.forward && matches!(globals[user].op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray);
+        let is_forward_pointer = data.forward
+            && matches!(globals[user].op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray);
         // Debug descriptions and graphs may refer ahead, and the input's order is known to be legal.
-        let is_ahead = used > user && data.id != 0 && (data.trailing || globals.ext_inst(used).is_some());
+        let is_ahead =
+            used > user && data.id != 0 && (data.trailing || globals.ext_inst(used).is_some());
         !is_forward_pointer && !is_ahead
     }
 
@@ -68,7 +72,8 @@ impl Exporter<'_> {
         }
         self.announce_pointers(global, data);
         let is_debug = self.globals.debug_kind(global).is_some();
-        let mut words: smallvec::SmallVec<[u32; 16]> = data.ty.map(|ty| self.ids.global(ty)).into_iter().chain(id).collect();
+        let mut words: smallvec::SmallVec<[u32; 16]> =
+            data.ty.map(|ty| self.ids.global(ty)).into_iter().chain(id).collect();
         let prefix = words.len();
         for &arg in &data.args {
             let gone = is_debug && arg.global().is_some_and(|used| self.globals.is_removed(used));
@@ -84,15 +89,21 @@ impl Exporter<'_> {
             }
         };
         let next = continuation(data.op).filter(|_| words.len() > 0xfffe);
-        let (first, rest) = words.split_at(if next.is_some() { prefix + MAX_OPERANDS } else { words.len() });
+        let (first, rest) =
+            words.split_at(if next.is_some() { prefix + MAX_OPERANDS } else { words.len() });
         section.write(data.op, first.iter().copied());
-        rest.chunks(MAX_OPERANDS).zip(std::iter::repeat(next).flatten()).for_each(|(chunk, op)| section.write(op, chunk.iter().copied()));
+        rest.chunks(MAX_OPERANDS)
+            .zip(std::iter::repeat(next).flatten())
+            .for_each(|(chunk, op)| section.write(op, chunk.iter().copied()));
     }
 
     fn describe(&mut self, id: Id, data: &GlobalData) {
         self.name(id, data.name);
         for &(member, name) in &data.member_names {
-            self.names.write(Op::MemberName, [id, member].into_iter().chain(self.globals.words(name).iter().copied()));
+            self.names.write(
+                Op::MemberName,
+                [id, member].into_iter().chain(self.globals.words(name).iter().copied()),
+            );
         }
         data.annotations.iter().for_each(|annotation| self.annotation(id, annotation));
     }
@@ -102,7 +113,8 @@ impl Exporter<'_> {
         for used in data.args.iter().filter_map(|arg| arg.global()) {
             let pointer = &self.globals[used];
             if pointer.forward && self.announced.insert(used) {
-                self.definitions.write(Op::TypeForwardPointer, [self.ids.global(used), pointer.args[0].word()]);
+                self.definitions
+                    .write(Op::TypeForwardPointer, [self.ids.global(used), pointer.args[0].word()]);
             }
         }
         if data.forward {
@@ -111,10 +123,13 @@ impl Exporter<'_> {
     }
 
     fn global_line(&mut self, data: &GlobalData) {
-        let line = self.globals.location(data.loc).line.filter(|line| !self.globals.is_removed(line.0));
+        let line =
+            self.globals.location(data.loc).line.filter(|line| !self.globals.is_removed(line.0));
         if std::mem::replace(&mut self.line, line) != line {
             match line {
-                Some((file, line, column)) => self.definitions.write(Op::Line, [self.ids.global(file), line, column]),
+                Some((file, line, column)) => {
+                    self.definitions.write(Op::Line, [self.ids.global(file), line, column])
+                }
                 None => self.definitions.write(Op::NoLine, []),
             }
         }
@@ -124,7 +139,12 @@ impl Exporter<'_> {
     fn debug_none(&mut self, user: &GlobalData) -> Id {
         let (Some(void), Value::Global(import)) = (user.ty, user.args[0]) else { return 0 };
         *self.debug_nones.entry(import).or_insert_with(|| {
-            let words = [self.ids.global(void), self.ids.fresh(), self.ids.global(import), ShaderDebug::DebugInfoNone.0];
+            let words = [
+                self.ids.global(void),
+                self.ids.fresh(),
+                self.ids.global(import),
+                ShaderDebug::DebugInfoNone.0,
+            ];
             self.definitions.write(Op::ExtInst, words);
             words[1]
         })

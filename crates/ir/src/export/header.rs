@@ -10,7 +10,10 @@ impl Exporter<'_> {
     pub(super) fn header(&mut self) -> [Section; 4] {
         let globals = self.globals;
         let [mut features, mut modes, mut sources, mut processed] = <[Section; 4]>::default();
-        globals.capabilities.iter().for_each(|capability| features.write(Op::Capability, [capability.0]));
+        globals
+            .capabilities
+            .iter()
+            .for_each(|capability| features.write(Op::Capability, [capability.0]));
         self.directives(&mut features, &[Op::ConditionalCapabilityINTEL]);
         for extension in &globals.extensions {
             features.begin(Op::Extension);
@@ -22,17 +25,25 @@ impl Exporter<'_> {
         modes.write(Op::MemoryModel, [globals.addressing_model.0, globals.memory_model.0]);
         self.directives(&mut modes, &[Op::SamplerImageAddressingModeNV]);
         for entry in &globals.entry_points {
-            modes.begin(if entry.condition.is_some() { Op::ConditionalEntryPointINTEL } else { Op::EntryPoint });
+            modes.begin(if entry.condition.is_some() {
+                Op::ConditionalEntryPointINTEL
+            } else {
+                Op::EntryPoint
+            });
             modes.words.extend(entry.condition.map(|condition| self.ids.global(condition)));
             modes.words.extend([entry.model.0, self.ids.global(entry.function)]);
             modes.words.extend(globals.words(entry.name));
-            let interface = entry.interface.iter().filter(|&&variable| !globals.is_removed(variable));
+            let interface =
+                entry.interface.iter().filter(|&&variable| !globals.is_removed(variable));
             modes.words.extend(interface.map(|&variable| self.ids.global(variable)));
             modes.end();
         }
         for mode in &globals.modes {
             let target = [self.ids.global(mode.function), mode.mode.0];
-            modes.write(mode.op, target.into_iter().chain(mode.args.iter().map(|&arg| self.ids.word(arg))));
+            modes.write(
+                mode.op,
+                target.into_iter().chain(mode.args.iter().map(|&arg| self.ids.word(arg))),
+            );
         }
         self.directives(&mut sources, &[Op::Source, Op::SourceContinued, Op::SourceExtension]);
         self.directives(&mut processed, &[Op::ModuleProcessed]);
@@ -40,7 +51,9 @@ impl Exporter<'_> {
     }
 
     fn directives(&mut self, section: &mut Section, ops: &[Op]) {
-        for directive in self.globals.directives.iter().filter(|directive| ops.contains(&directive.op)) {
+        for directive in
+            self.globals.directives.iter().filter(|directive| ops.contains(&directive.op))
+        {
             section.write(directive.op, directive.args.iter().map(|&arg| self.ids.word(arg)));
         }
     }

@@ -127,7 +127,9 @@ impl Module {
         }
         if words[3] > max_id_bound {
             let bound = words[3];
-            return Err(Error::Limit(format!("the result needs an id bound of {bound}, over the limit of {max_id_bound}")));
+            return Err(Error::Limit(format!(
+                "the result needs an id bound of {bound}, over the limit of {max_id_bound}"
+            )));
         }
         Ok(words)
     }
@@ -141,7 +143,13 @@ impl<'a> Exporter<'a> {
         Exporter {
             globals,
             structured: globals.is_structured(),
-            ids: Ids { globals, of_global: SideMap::sized(globals.limit()), next, keep, dangling: None },
+            ids: Ids {
+                globals,
+                of_global: SideMap::sized(globals.limit()),
+                next,
+                keep,
+                dangling: None,
+            },
             imports: Section::default(),
             strings: Section::default(),
             names: Section::default(),
@@ -159,18 +167,26 @@ impl<'a> Exporter<'a> {
     }
 
     fn run(mut self, module: &Module) -> Result<Vec<u32>, Error> {
-        self.code.words.reserve(module.functions.iter().map(|function| function.size() * 5 + 16).sum());
+        self.code
+            .words
+            .reserve(module.functions.iter().map(|function| function.size() * 5 + 16).sum());
         for definitions in [false, true] {
-            for function in module.functions.iter().filter(|function| function.has_body() == definitions) {
+            for function in
+                module.functions.iter().filter(|function| function.has_body() == definitions)
+            {
                 self.function(function);
             }
         }
-        let (local_names, local_annotations) = (std::mem::take(&mut self.names), std::mem::take(&mut self.annotations));
+        let (local_names, local_annotations) =
+            (std::mem::take(&mut self.names), std::mem::take(&mut self.annotations));
         let [features, modes, sources, processed] = self.header();
         self.all_globals();
         if let Some(global) = self.ids.dangling {
             let data = &self.globals[global];
-            return Err(Error::Broken(format!("a removed {} (%{}) is still in use", data.op, data.id)));
+            return Err(Error::Broken(format!(
+                "a removed {} (%{}) is still in use",
+                data.op, data.id
+            )));
         }
         let sections = [
             features,
@@ -188,10 +204,20 @@ impl<'a> Exporter<'a> {
             self.trailing,
         ];
         if let Some(info) = sections.iter().find_map(|section| Op::lookup(section.too_long?)) {
-            return Err(Error::Limit(format!("an {} would pass the limit of 65535 words", info.op)));
+            return Err(Error::Limit(format!(
+                "an {} would pass the limit of 65535 words",
+                info.op
+            )));
         }
-        let header = Header { version: self.globals.version, generator: self.globals.generator, bound: self.ids.next, schema: 0 };
-        let mut words = Vec::with_capacity(sections.iter().map(|section| section.words.len()).sum::<usize>() + 5);
+        let header = Header {
+            version: self.globals.version,
+            generator: self.globals.generator,
+            bound: self.ids.next,
+            schema: 0,
+        };
+        let mut words = Vec::with_capacity(
+            sections.iter().map(|section| section.words.len()).sum::<usize>() + 5,
+        );
         words.extend(header.words());
         sections.iter().for_each(|section| words.extend_from_slice(&section.words));
         Ok(words)
@@ -199,13 +225,17 @@ impl<'a> Exporter<'a> {
 
     fn name(&mut self, id: Id, name: Span) {
         if !name.is_empty() {
-            self.names.write(Op::Name, [id].into_iter().chain(self.globals.words(name).iter().copied()));
+            self.names
+                .write(Op::Name, [id].into_iter().chain(self.globals.words(name).iter().copied()));
         }
     }
 
     fn annotation(&mut self, id: Id, annotation: &Annotation) {
         let args = annotation.args.iter().map(|&arg| self.ids.word(arg));
-        self.annotations.write(annotation.op, [id].into_iter().chain(annotation.member).chain([annotation.kind.0]).chain(args));
+        self.annotations.write(
+            annotation.op,
+            [id].into_iter().chain(annotation.member).chain([annotation.kind.0]).chain(args),
+        );
     }
 
     fn undef(&mut self, ty: Type) -> Id {

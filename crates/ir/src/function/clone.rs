@@ -69,11 +69,23 @@ impl Function {
 
     /// Copies all `blocks` of another function, whose parameters `map` already has. `relocate` gives
     /// the location of each copy. The copies of its variables stay in the copy of its entry block.
-    pub fn clone_body(&mut self, source: &Function, blocks: &[Block], map: &mut CloneMap, relocate: &mut dyn FnMut(Loc) -> Loc) {
+    pub fn clone_body(
+        &mut self,
+        source: &Function,
+        blocks: &[Block],
+        map: &mut CloneMap,
+        relocate: &mut dyn FnMut(Loc) -> Loc,
+    ) {
         self.copy_blocks(Some(source), blocks, map, relocate);
     }
 
-    fn copy_blocks(&mut self, source: Option<&Function>, blocks: &[Block], map: &mut CloneMap, relocate: &mut dyn FnMut(Loc) -> Loc) {
+    fn copy_blocks(
+        &mut self,
+        source: Option<&Function>,
+        blocks: &[Block],
+        map: &mut CloneMap,
+        relocate: &mut dyn FnMut(Loc) -> Loc,
+    ) {
         let first_copy = self.block_limit();
         for &block in blocks {
             let copy = self.add_block();
@@ -101,7 +113,10 @@ impl Function {
             let from = source.unwrap_or(self);
             let block = from.block_of(phi);
             if aligned_for.replace(block) != Some(block) {
-                positions = positions_among(from.preds(block), self.preds(map.block(block)).iter().map(|&pred| original_of(pred)));
+                positions = positions_among(
+                    from.preds(block),
+                    self.preds(map.block(block)).iter().map(|&pred| original_of(pred)),
+                );
             }
             let inputs: Args = positions.iter().map(|&at| map.value(from.arg(phi, at))).collect();
             self.set_args(copy, &inputs);
@@ -113,7 +128,8 @@ impl Function {
 
     fn copy_edges(&mut self, source: Option<&Function>, block: Block, map: &CloneMap) {
         let from = source.unwrap_or(self);
-        let succs: SmallVec<[Block; 4]> = from.succs(block).iter().map(|&succ| map.block(succ)).collect();
+        let succs: SmallVec<[Block; 4]> =
+            from.succs(block).iter().map(|&succ| map.block(succ)).collect();
         let merge = from.merge(block).map(|merge| Merge {
             block: map.block(merge.block),
             continue_target: merge.continue_target.map(|target| map.block(target)),
@@ -144,7 +160,9 @@ impl Function {
             if from.record_kind(inst) != ShaderDebug::DebugFunctionDefinition {
                 let follow = |&arg| match from.current(arg) {
                     // A literal in place of a value reads as "gone".
-                    Value::Local(seen) if source.is_some() && !map.has_value(seen) => Value::Literal(0),
+                    Value::Local(seen) if source.is_some() && !map.has_value(seen) => {
+                        Value::Literal(0)
+                    }
                     value => map.value(value),
                 };
                 let args: Args = from.args(inst).iter().map(follow).collect();
@@ -171,7 +189,8 @@ impl Function {
 
     /// Gives the phis of blocks outside the copied set their inputs from the copy of `block`.
     fn copy_exit_inputs(&mut self, block: Block, map: &CloneMap) {
-        let exits: SmallVec<[Block; 4]> = self.succs(block).iter().copied().filter(|&succ| !map.has_block(succ)).collect();
+        let exits: SmallVec<[Block; 4]> =
+            self.succs(block).iter().copied().filter(|&succ| !map.has_block(succ)).collect();
         for exit in exits {
             let phis: SmallVec<[Inst; 8]> = self.phis(exit).collect();
             // The copy was added last or nearly so.
@@ -179,7 +198,8 @@ impl Function {
             if let (false, Some(to)) = (phis.is_empty(), to)
                 && let Some(from) = self.pred_index(exit, block)
             {
-                phis.into_iter().for_each(|phi| self.set_arg(phi, to, map.value(self.arg(phi, from))));
+                phis.into_iter()
+                    .for_each(|phi| self.set_arg(phi, to, map.value(self.arg(phi, from))));
             }
         }
     }
@@ -189,5 +209,8 @@ impl Function {
 fn positions_among(all: &[Block], wanted: impl Iterator<Item = Block>) -> Vec<usize> {
     let mut sorted: SmallVec<[(Block, usize); 4]> = all.iter().copied().zip(0..).collect();
     sorted.sort_unstable();
-    wanted.filter_map(|block| sorted.binary_search_by_key(&block, |at| at.0).ok()).map(|at| sorted[at].1).collect()
+    wanted
+        .filter_map(|block| sorted.binary_search_by_key(&block, |at| at.0).ok())
+        .map(|at| sorted[at].1)
+        .collect()
 }

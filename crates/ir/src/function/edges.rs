@@ -63,7 +63,8 @@ impl Function {
 
     /// Gives each phi of `block` the same input from `pred` as it has from `like`.
     pub fn copy_phi_inputs(&mut self, block: Block, like: Block, pred: Block) {
-        if let (Some(from), Some(to)) = (self.pred_index(block, like), self.pred_index(block, pred)) {
+        if let (Some(from), Some(to)) = (self.pred_index(block, like), self.pred_index(block, pred))
+        {
             self.for_each_phi(block, |f, phi| f.set_arg(phi, to, f.arg(phi, from)));
         }
     }
@@ -112,14 +113,24 @@ impl Function {
             return;
         }
         let (old, new) = (distinct(self.succs(block)), distinct(succs));
-        old.iter().filter(|succ| new.binary_search(succ).is_err()).for_each(|&succ| self.remove_pred(succ, block));
-        new.iter().filter(|succ| old.binary_search(succ).is_err()).for_each(|&succ| self.add_pred(succ, block));
+        old.iter()
+            .filter(|succ| new.binary_search(succ).is_err())
+            .for_each(|&succ| self.remove_pred(succ, block));
+        new.iter()
+            .filter(|succ| old.binary_search(succ).is_err())
+            .for_each(|&succ| self.add_pred(succ, block));
         self.blocks[block].succs = Blocks::from_slice(succs);
         self.touch_graph();
     }
 
     /// Gives a block a terminator, in place of any that it has. Its merge stays as it is.
-    pub fn set_terminator(&mut self, block: Block, op: Op, args: &[Value], succs: &[Block]) -> Inst {
+    pub fn set_terminator(
+        &mut self,
+        block: Block,
+        op: Op,
+        args: &[Value],
+        succs: &[Block],
+    ) -> Inst {
         debug_assert!(op.is_terminator());
         self.set_succs(block, succs);
         match self.try_terminator(block) {
@@ -144,7 +155,13 @@ impl Function {
     }
 
     /// Ends a block with `OpBranchConditional`.
-    pub fn set_conditional(&mut self, block: Block, condition: Value, if_true: Block, if_false: Block) -> Inst {
+    pub fn set_conditional(
+        &mut self,
+        block: Block,
+        condition: Value,
+        if_true: Block,
+        if_false: Block,
+    ) -> Inst {
         self.set_terminator(block, Op::BranchConditional, &[condition], &[if_true, if_false])
     }
 
@@ -161,7 +178,11 @@ impl Function {
     }
 
     fn retarget(&mut self, from: Block, old: Block, new: Block) {
-        self.blocks[from].succs.iter_mut().filter(|succ| **succ == old).for_each(|succ| *succ = new);
+        self.blocks[from]
+            .succs
+            .iter_mut()
+            .filter(|succ| **succ == old)
+            .for_each(|succ| *succ = new);
         self.touch_graph();
     }
 
@@ -233,7 +254,8 @@ impl Function {
     /// phi wherever their inputs differ. Merges and continue targets stay as they are.
     pub fn split_preds(&mut self, block: Block, choose: impl Fn(Block) -> bool) -> Block {
         let new = self.add_block();
-        let chosen: Vec<(usize, Block)> = self.preds(block).iter().copied().enumerate().filter(|at| choose(at.1)).collect();
+        let chosen: Vec<(usize, Block)> =
+            self.preds(block).iter().copied().enumerate().filter(|at| choose(at.1)).collect();
         self.blocks[new].preds = chosen.iter().map(|at| at.1).collect();
         chosen.iter().for_each(|&(_, pred)| self.retarget(pred, block, new));
         let loc = self.blocks[block].first.map_or(Loc::NONE, |first| self.loc(first));

@@ -23,7 +23,9 @@ impl Function {
         let start = |block| (block, self.nodes(block).find(|&inst| self.op(inst) != Op::Phi));
         match at {
             At::Before(inst) => (self.block_of(inst), Some(inst)),
-            At::After(inst) if matches!(self.op(inst), Op::Phi | Op::FunctionParameter) => start(self.block_of(inst)),
+            At::After(inst) if matches!(self.op(inst), Op::Phi | Op::FunctionParameter) => {
+                start(self.block_of(inst))
+            }
             At::After(inst) => (self.block_of(inst), self.insts[inst].next),
             At::Start(block) => start(block),
             At::End(block) => (block, self.try_terminator(block)),
@@ -49,7 +51,9 @@ impl Function {
     #[inline]
     pub(super) fn detach(&mut self, inst: Inst) {
         let data = &mut self.insts[inst];
-        let (Some(block), previous, next) = (data.block.take(), data.previous, data.next) else { return };
+        let (Some(block), previous, next) = (data.block.take(), data.previous, data.next) else {
+            return;
+        };
         self.size -= usize::from(!data.record);
         match previous {
             Some(previous) => self.insts[previous].next = next,
@@ -88,7 +92,14 @@ impl Function {
 
     /// Appends any instruction to a block, for import and cloning.
     #[inline]
-    pub(crate) fn append(&mut self, block: Block, op: Op, ty: Option<Type>, args: &[Value], loc: Loc) -> Inst {
+    pub(crate) fn append(
+        &mut self,
+        block: Block,
+        op: Op,
+        ty: Option<Type>,
+        args: &[Value],
+        loc: Loc,
+    ) -> Inst {
         let inst = self.new_inst(op, ty, loc);
         self.attach(inst, block, None);
         self.store_args(inst, args, args.len());
@@ -99,7 +110,11 @@ impl Function {
     pub(crate) fn append_phi(&mut self, block: Block, ty: Option<Type>, loc: Loc) -> Inst {
         let phi = self.new_inst(Op::Phi, ty, loc);
         let last_phi = self.insts_reversed(block).next();
-        self.attach(phi, block, last_phi.map_or(self.blocks[block].first, |last| self.insts[last].next));
+        self.attach(
+            phi,
+            block,
+            last_phi.map_or(self.blocks[block].first, |last| self.insts[last].next),
+        );
         phi
     }
 
@@ -122,7 +137,12 @@ impl Function {
     /// Adds a `Function` variable that holds a `ty`.
     pub fn insert_variable(&mut self, globals: &mut Globals, ty: Type) -> Inst {
         let pointer = globals.pointer_type(StorageClass::Function, ty);
-        self.insert(At::Start(self.entry()), Op::Variable, pointer, &[Value::Literal(StorageClass::Function.0)])
+        self.insert(
+            At::Start(self.entry()),
+            Op::Variable,
+            pointer,
+            &[Value::Literal(StorageClass::Function.0)],
+        )
     }
 
     /// Adds a copy of an instruction, with its decorations and location.

@@ -262,7 +262,9 @@ impl Function {
     #[inline]
     pub fn ext_inst(&self, globals: &Globals, inst: Inst) -> Option<(ExtSet, u32, &[Value])> {
         match (self.op(inst), self.args(inst)) {
-            (Op::ExtInst, [import, number, rest @ ..]) => Some((globals.ext_set(*import)?, number.word(), rest)),
+            (Op::ExtInst, [import, number, rest @ ..]) => {
+                Some((globals.ext_set(*import)?, number.word(), rest))
+            }
             _ => None,
         }
     }
@@ -286,7 +288,10 @@ impl Function {
 
     /// Every instruction and parameter, oldest first: the quickest walk when order does not matter.
     pub fn all_insts(&self) -> impl DoubleEndedIterator<Item = Inst> + '_ {
-        self.insts.iter().filter(|(_, data)| data.block.is_some() && !data.record).map(|(inst, _)| inst)
+        self.insts
+            .iter()
+            .filter(|(_, data)| data.block.is_some() && !data.record)
+            .map(|(inst, _)| inst)
     }
 
     /// A block's instructions in order: phis first, the terminator last. To edit while walking, use
@@ -299,7 +304,9 @@ impl Function {
     /// A block's instructions from last to first.
     #[inline]
     pub fn insts_reversed(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
-        std::iter::successors(self.skip_records_back(self.blocks[block].last), |&inst| self.previous_inst(inst))
+        std::iter::successors(self.skip_records_back(self.blocks[block].last), |&inst| {
+            self.previous_inst(inst)
+        })
     }
 
     #[inline]
@@ -374,7 +381,9 @@ impl Function {
     pub fn switch_cases(&self, block: Block) -> impl Iterator<Item = (u64, Block)> + '_ {
         let (words, targets) = (&self.args(self.terminator(block))[1..], &self.succs(block)[1..]);
         let literals = words.chunks((words.len() / targets.len().max(1)).max(1));
-        let bits = |words: &[Value]| words.iter().rev().fold(0, |bits, word| bits << 32 | u64::from(word.word()));
+        let bits = |words: &[Value]| {
+            words.iter().rev().fold(0, |bits, word| bits << 32 | u64::from(word.word()))
+        };
         literals.map(bits).zip(targets.iter().copied())
     }
 
@@ -404,7 +413,8 @@ impl Function {
 
     /// The function's variables.
     pub fn variables(&self) -> impl Iterator<Item = Inst> + '_ {
-        self.insts(self.entry()).filter(|&inst| matches!(self.op(inst), Op::Variable | Op::UntypedVariableKHR))
+        self.insts(self.entry())
+            .filter(|&inst| matches!(self.op(inst), Op::Variable | Op::UntypedVariableKHR))
     }
 
     fn new_inst(&mut self, op: Op, ty: Option<Type>, loc: Loc) -> Inst {

@@ -8,13 +8,17 @@ use std::sync::Arc;
 impl Function {
     /// The real edges.
     pub fn graph(&self) -> Digraph<Block> {
-        Digraph::build(self.block_limit(), |block, succs| succs.extend_from_slice(self.succs(block)))
+        Digraph::build(self.block_limit(), |block, succs| {
+            succs.extend_from_slice(self.succs(block))
+        })
     }
 
     /// Dominators over the real edges. The handle is a snapshot: it stays usable while the graph is
     /// edited. Asking again after an edit costs a whole-function walk, so never do that in a loop.
     pub fn dominators(&self) -> Arc<Dominators<Block>> {
-        self.dominators.get_or_init(|| Arc::new(Dominators::new(&self.graph(), self.entry()))).clone()
+        self.dominators
+            .get_or_init(|| Arc::new(Dominators::new(&self.graph(), self.entry())))
+            .clone()
     }
 
     /// The blocks that real and merge edges reach, as a structured module lays them out: each

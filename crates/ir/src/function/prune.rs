@@ -28,7 +28,9 @@ impl Function {
             self.empty_block(block);
             let terminator = self.terminator(block);
             match self.args(terminator).first().and_then(|&arg| self.ty(arg.local()?)) {
-                Some(ty) if !self.succs(block).is_empty() => self.set_arg(terminator, 0, globals.undef(ty)),
+                Some(ty) if !self.succs(block).is_empty() => {
+                    self.set_arg(terminator, 0, globals.undef(ty))
+                }
                 Some(_) => drop(self.set_terminator(block, Op::Unreachable, &[], &[])),
                 None => {}
             }
@@ -36,7 +38,12 @@ impl Function {
         let mut stubs: Vec<(Block, Option<Block>)> = Vec::new();
         for &header in reached.iter().chain(&skeleton) {
             let Some(merge) = self.merge(header) else { continue };
-            stubs.extend(merge.continue_target.filter(|&target| kept.insert(target)).map(|target| (target, Some(header))));
+            stubs.extend(
+                merge
+                    .continue_target
+                    .filter(|&target| kept.insert(target))
+                    .map(|target| (target, Some(header))),
+            );
             stubs.extend(kept.insert(merge.block).then_some((merge.block, None)));
         }
         for &(block, header) in &stubs {
@@ -70,8 +77,16 @@ impl Function {
 
     /// A loop must keep its back edge. If its continue target is live but an endless inner loop cuts
     /// the rest of the continue construct off, the blocks of that rest stay, emptied.
-    fn keep_lost_back_edge(&self, header: Block, live: &EntitySet<Block>, kept: &mut EntitySet<Block>, skeleton: &mut Vec<Block>) {
-        let Some((exit, Some(target))) = self.merge(header).map(|merge| (merge.block, merge.continue_target)) else {
+    fn keep_lost_back_edge(
+        &self,
+        header: Block,
+        live: &EntitySet<Block>,
+        kept: &mut EntitySet<Block>,
+        skeleton: &mut Vec<Block>,
+    ) {
+        let Some((exit, Some(target))) =
+            self.merge(header).map(|merge| (merge.block, merge.continue_target))
+        else {
             return;
         };
         if !live.contains(target) || self.preds(header).iter().all(|&pred| live.contains(pred)) {
@@ -81,20 +96,32 @@ impl Function {
         let mut stack = vec![target];
         while let Some(block) = stack.pop() {
             skeleton.extend(kept.insert(block).then_some(block));
-            let merges = self.merge(block).into_iter().flat_map(|merge| [Some(merge.block), merge.continue_target]);
-            stack.extend(self.succs(block).iter().copied().chain(merges.flatten()).filter(|&next| seen.insert(next)));
+            let merges = self
+                .merge(block)
+                .into_iter()
+                .flat_map(|merge| [Some(merge.block), merge.continue_target]);
+            stack.extend(
+                self.succs(block)
+                    .iter()
+                    .copied()
+                    .chain(merges.flatten())
+                    .filter(|&next| seen.insert(next)),
+            );
         }
     }
 
     /// Removes all but the terminator.
     fn empty_block(&mut self, block: Block) {
-        while let Some(inst) = self.blocks[block].first.filter(|&first| Some(first) != self.blocks[block].last) {
+        while let Some(inst) =
+            self.blocks[block].first.filter(|&first| Some(first) != self.blocks[block].last)
+        {
             self.remove(inst);
         }
     }
 
     fn forget_phi_inputs(&mut self, unreachable: Block) {
-        let phis: Vec<Inst> = self.succs(unreachable).iter().flat_map(|&succ| self.phis(succ)).collect();
+        let phis: Vec<Inst> =
+            self.succs(unreachable).iter().flat_map(|&succ| self.phis(succ)).collect();
         for phi in phis {
             if self.phi_input(phi, unreachable) != Value::Local(phi) {
                 self.set_phi_input(phi, unreachable, phi);

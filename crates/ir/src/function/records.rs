@@ -21,7 +21,13 @@ impl Function {
         self.has_records
     }
 
-    pub(crate) fn append_record(&mut self, block: Block, shown: Option<Type>, args: &[Value], loc: Loc) -> Inst {
+    pub(crate) fn append_record(
+        &mut self,
+        block: Block,
+        shown: Option<Type>,
+        args: &[Value],
+        loc: Loc,
+    ) -> Inst {
         self.insert_record(At::End(block), shown, args, loc)
     }
 
@@ -37,7 +43,11 @@ impl Function {
 
     pub(crate) fn records(&self) -> impl Iterator<Item = Inst> + '_ {
         let count = if self.has_records { self.inst_limit() } else { 0 };
-        self.insts.iter().take(count).filter(|(_, data)| data.record && data.block.is_some()).map(|(inst, _)| inst)
+        self.insts
+            .iter()
+            .take(count)
+            .filter(|(_, data)| data.record && data.block.is_some())
+            .map(|(inst, _)| inst)
     }
 
     pub(crate) fn record_kind(&self, record: Inst) -> ShaderDebug {
@@ -62,7 +72,8 @@ impl Function {
 
     /// Removes the records whose import `doomed` picks. Returns whether there were any.
     pub fn remove_records(&mut self, doomed: impl Fn(Value) -> bool) -> bool {
-        let records: Vec<Inst> = self.records().filter(|&record| doomed(self.arg(record, 0))).collect();
+        let records: Vec<Inst> =
+            self.records().filter(|&record| doomed(self.arg(record, 0))).collect();
         records.iter().for_each(|&record| self.detach(record));
         !records.is_empty()
     }
@@ -70,7 +81,9 @@ impl Function {
     /// The declarations of each local pointer. Empty, at no cost, without debug information.
     pub fn declares(&self) -> FxHashMap<Inst, SmallVec<[Declare; 1]>> {
         let mut declares: FxHashMap<_, SmallVec<_>> = FxHashMap::default();
-        for record in self.records().filter(|&record| self.record_kind(record) == ShaderDebug::DebugDeclare) {
+        for record in
+            self.records().filter(|&record| self.record_kind(record) == ShaderDebug::DebugDeclare)
+        {
             if let Value::Local(pointer) = self.current(self.arg(record, RECORD_VALUE)) {
                 declares.entry(pointer).or_default().push(Declare(record));
             }
@@ -86,7 +99,13 @@ impl Function {
     }
 
     /// Declares that one member of the declared source variable now lives behind `pointer`.
-    pub fn declare_member(&mut self, globals: &mut Globals, declare: Declare, index: u32, pointer: Inst) -> Declare {
+    pub fn declare_member(
+        &mut self,
+        globals: &mut Globals,
+        declare: Declare,
+        index: u32,
+        pointer: Inst,
+    ) -> Declare {
         let mut args = Args::from_slice(self.args(declare.0));
         args[RECORD_VALUE] = pointer.into();
         args.push(globals.u32_constant(index));

@@ -56,7 +56,11 @@ impl Function {
     #[inline]
     pub fn use_block(&self, found: Use) -> crate::Block {
         let block = self.block_of(found.user);
-        if self.op(found.user) == spirula_spirv::Op::Phi { self.preds(block)[found.index] } else { block }
+        if self.op(found.user) == spirula_spirv::Op::Phi {
+            self.preds(block)[found.index]
+        } else {
+            block
+        }
     }
 
     #[inline]
@@ -126,7 +130,9 @@ impl Function {
             self.slots[data.start as usize..][..args.len()].copy_from_slice(args);
         }
         if data.record {
-            args.iter().filter_map(|arg| arg.local()).for_each(|seen| self.insts[seen].observed = true);
+            args.iter()
+                .filter_map(|arg| arg.local())
+                .for_each(|seen| self.insts[seen].observed = true);
         } else {
             (data.start..data.start + data.length).for_each(|slot| self.link(slot));
         }
@@ -182,16 +188,23 @@ impl Function {
     }
 
     /// Makes the uses of `old` that `choose` accepts use `new`.
-    pub fn replace_uses_if(&mut self, old: Inst, new: impl Into<Value>, mut choose: impl FnMut(&Function, Use) -> bool) {
+    pub fn replace_uses_if(
+        &mut self,
+        old: Inst,
+        new: impl Into<Value>,
+        mut choose: impl FnMut(&Function, Use) -> bool,
+    ) {
         let new = new.into();
-        let chosen: smallvec::SmallVec<[Use; 8]> = self.uses(old).filter(|&found| choose(self, found)).collect();
+        let chosen: smallvec::SmallVec<[Use; 8]> =
+            self.uses(old).filter(|&found| choose(self, found)).collect();
         chosen.into_iter().for_each(|found| self.set_arg(found.user, found.index, new));
     }
 
     /// Rewrites every global operand and type.
     pub fn map_globals(&mut self, map: &impl Fn(Global) -> Global) {
         let mut changed = false;
-        let mut apply = |global: &mut Global| changed |= std::mem::replace(global, map(*global)) != *global;
+        let mut apply =
+            |global: &mut Global| changed |= std::mem::replace(global, map(*global)) != *global;
         for value in self.slots.iter_mut().chain(self.replacements.values_mut()) {
             if let Value::Global(global) = value {
                 apply(global);

@@ -28,7 +28,9 @@ impl Globals {
     pub fn scalar_width(&self, ty: Type) -> Option<u32> {
         match self.shape(ty) {
             Shape::Bool => Some(1),
-            Shape::Int { width: width @ 1..=64, .. } | Shape::Float { width: width @ 1..=64 } => Some(width),
+            Shape::Int { width: width @ 1..=64, .. } | Shape::Float { width: width @ 1..=64 } => {
+                Some(width)
+            }
             _ => None,
         }
     }
@@ -39,13 +41,18 @@ impl Globals {
         Some(match data.op {
             Op::Constant => {
                 let high = data.args.get(1).map_or(0, |word| u64::from(word.word()) << 32);
-                Constant::Scalar((u64::from(data.args.first()?.word()) | high) & mask(self.scalar_width(data.ty?)?))
+                Constant::Scalar(
+                    (u64::from(data.args.first()?.word()) | high)
+                        & mask(self.scalar_width(data.ty?)?),
+                )
             }
             Op::ConstantTrue => Constant::Scalar(1),
             Op::ConstantFalse => Constant::Scalar(0),
             Op::ConstantNull if self.scalar_width(data.ty?).is_some() => Constant::Scalar(0),
             Op::ConstantNull => Constant::Null,
-            Op::ConstantComposite if self.member_count(data.ty?) == Some(data.args.len() as u32) => {
+            Op::ConstantComposite
+                if self.member_count(data.ty?) == Some(data.args.len() as u32) =>
+            {
                 Constant::Composite(&data.args)
             }
             Op::ConstantCompositeReplicateEXT => Constant::Splat(data.args[0]),
@@ -91,7 +98,9 @@ impl Globals {
                 let op = if bits & 1 != 0 { Op::ConstantTrue } else { Op::ConstantFalse };
                 return self.intern(op, Some(ty), &[]).into();
             }
-            Shape::Int { signed: true, .. } => ((bits << (64 - width)) as i64 >> (64 - width)) as u64,
+            Shape::Int { signed: true, .. } => {
+                ((bits << (64 - width)) as i64 >> (64 - width)) as u64
+            }
             _ => bits & mask(width),
         };
         let words = [Value::Literal(bits as u32), Value::Literal((bits >> 32) as u32)];
@@ -102,7 +111,11 @@ impl Globals {
     pub fn splat_constant(&mut self, ty: Type, bits: u64) -> Value {
         let (element, count) = self.components(ty);
         let scalar = self.scalar_constant(element, bits);
-        if element == ty { scalar } else { self.composite_constant(ty, &vec![scalar; count as usize]) }
+        if element == ty {
+            scalar
+        } else {
+            self.composite_constant(ty, &vec![scalar; count as usize])
+        }
     }
 
     pub fn bool_constant(&mut self, value: bool) -> Value {

@@ -26,7 +26,9 @@ impl Globals {
     /// Which debug description a global is. The debug sets number the instructions that they share
     /// alike, so one enumeration serves for all.
     pub fn debug_kind(&self, global: Global) -> Option<ShaderDebug> {
-        self.ext_inst(global).filter(|(set, _)| set.is_debug_info()).map(|(_, number)| ShaderDebug(number))
+        self.ext_inst(global)
+            .filter(|(set, _)| set.is_debug_info())
+            .map(|(_, number)| ShaderDebug(number))
     }
 
     /// The file and line of a location, for messages.

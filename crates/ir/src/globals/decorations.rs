@@ -18,13 +18,19 @@ impl Globals {
         self.decoration(global, kind)?.literal()
     }
 
-    pub fn member_decoration(&self, ty: Type, member: u32, kind: Decoration) -> Option<&Annotation> {
+    pub fn member_decoration(
+        &self,
+        ty: Type,
+        member: u32,
+        kind: Decoration,
+    ) -> Option<&Annotation> {
         self[ty].annotations.iter().find(|found| found.kind == kind && found.member == Some(member))
     }
 
     /// Adds a decoration with literal operands, in place of any of that kind.
     pub fn set_decoration(&mut self, global: Global, kind: Decoration, literals: &[u32]) {
-        let (annotations, new) = (&mut self[global].annotations, Annotation::new(None, kind, literals));
+        let (annotations, new) =
+            (&mut self[global].annotations, Annotation::new(None, kind, literals));
         match annotations.iter_mut().find(|found| found.kind == kind && found.member.is_none()) {
             Some(old) => *old = new,
             None => annotations.push(new),

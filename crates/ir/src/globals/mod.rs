@@ -83,14 +83,20 @@ impl GlobalData {
     /// The globals that it needs: its type, its operands and those of its decorations.
     pub fn references(&self) -> impl Iterator<Item = Global> + '_ {
         let decorations = self.annotations.iter().flat_map(|annotation| &annotation.args);
-        self.ty.into_iter().chain(self.args.iter().chain(decorations).filter_map(|arg| arg.global()))
+        self.ty
+            .into_iter()
+            .chain(self.args.iter().chain(decorations).filter_map(|arg| arg.global()))
     }
 
     /// Whether two globals with this opcode and equal operands mean the same.
     fn is_structural(&self) -> bool {
         match self.op {
             Op::TypeStruct | Op::TypeOpaque => false,
-            Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantNull | Op::ConstantComposite => true,
+            Op::Constant
+            | Op::ConstantTrue
+            | Op::ConstantFalse
+            | Op::ConstantNull
+            | Op::ConstantComposite => true,
             Op::Undef | Op::ConstantCompositeReplicateEXT => true,
             op => self.ty.is_none() && op.is_type(),
         }
@@ -99,7 +105,8 @@ impl GlobalData {
     /// Whether interning may hand it out. Types that must be unique are, whatever decorates them.
     fn stands_for(&self, op: Op, ty: Option<Type>, args: &[Value]) -> bool {
         use Op::*;
-        let may_repeat = ty.is_some() || matches!(op, TypeArray | TypeRuntimeArray | TypePointer | TypeUntypedPointerKHR);
+        let may_repeat = ty.is_some()
+            || matches!(op, TypeArray | TypeRuntimeArray | TypePointer | TypeUntypedPointerKHR);
         let plain = self.annotations.is_empty() || !may_repeat;
         !self.removed && plain && self.op == op && self.ty == ty && self.args.as_slice() == args
     }
@@ -172,7 +179,8 @@ impl Globals {
     /// One that nothing ends up using is not exported.
     pub fn intern(&mut self, op: Op, ty: Option<Type>, args: &[Value]) -> Global {
         self.probe(op, ty, args).unwrap_or_else(|key| {
-            let global = self.data.push(GlobalData { on_demand: true, ..GlobalData::new(op, ty, args) });
+            let global =
+                self.data.push(GlobalData { on_demand: true, ..GlobalData::new(op, ty, args) });
             self.data[global].traits = self.compute_traits(global);
             self.interned.insert(key, global);
             global
@@ -260,12 +268,17 @@ impl Globals {
     /// The import of the set `name`, made if need be.
     pub fn import_set(&mut self, name: &str) -> Global {
         let set = Some(ExtSet::from_name(name));
-        let existing = self.iter().find(|(import, data)| data.set == set && self.string(*import) == name);
+        let existing =
+            self.iter().find(|(import, data)| data.set == set && self.string(*import) == name);
         existing.map(|(import, _)| import).unwrap_or_else(|| {
             let mut words = Vec::new();
             spirula_spirv::binary::push_string(&mut words, name.as_bytes());
             let args: Vec<_> = words.into_iter().map(Value::Literal).collect();
-            self.data.push(GlobalData { set, on_demand: true, ..GlobalData::new(Op::ExtInstImport, None, &args) })
+            self.data.push(GlobalData {
+                set,
+                on_demand: true,
+                ..GlobalData::new(Op::ExtInstImport, None, &args)
+            })
         })
     }
 

@@ -8,17 +8,38 @@ use spirula_spirv::{Op, StorageClass};
 pub enum Shape<'a> {
     Void,
     Bool,
-    Int { width: u32, signed: bool },
+    Int {
+        width: u32,
+        signed: bool,
+    },
     /// An IEEE 754 binary float. Other encodings, such as bfloat16, are [`Shape::Other`].
-    Float { width: u32 },
-    Vector { element: Type, count: u32 },
-    Matrix { column: Type, count: u32 },
+    Float {
+        width: u32,
+    },
+    Vector {
+        element: Type,
+        count: u32,
+    },
+    Matrix {
+        column: Type,
+        count: u32,
+    },
     /// `length` is a constant or a specialization constant.
-    Array { element: Type, length: Global },
-    RuntimeArray { element: Type },
-    Struct { members: &'a [Value] },
+    Array {
+        element: Type,
+        length: Global,
+    },
+    RuntimeArray {
+        element: Type,
+    },
+    Struct {
+        members: &'a [Value],
+    },
     /// `pointee` is `None` for an untyped pointer.
-    Pointer { class: StorageClass, pointee: Option<Type> },
+    Pointer {
+        class: StorageClass,
+        pointee: Option<Type>,
+    },
     Other,
 }
 
@@ -70,8 +91,12 @@ impl Globals {
             (Op::TypeArray, &[G(element), G(length)]) => Shape::Array { element, length },
             (Op::TypeRuntimeArray, &[G(element)]) => Shape::RuntimeArray { element },
             (Op::TypeStruct, members) => Shape::Struct { members },
-            (Op::TypePointer, &[L(class), G(to)]) => Shape::Pointer { class: StorageClass(class), pointee: Some(to) },
-            (Op::TypeUntypedPointerKHR, &[L(class)]) => Shape::Pointer { class: StorageClass(class), pointee: None },
+            (Op::TypePointer, &[L(class), G(to)]) => {
+                Shape::Pointer { class: StorageClass(class), pointee: Some(to) }
+            }
+            (Op::TypeUntypedPointerKHR, &[L(class)]) => {
+                Shape::Pointer { class: StorageClass(class), pointee: None }
+            }
             _ => Shape::Other,
         }
     }
@@ -99,18 +124,23 @@ impl Globals {
             Shape::Float { width: 16 } => Traits::FLOAT16.or(Traits::FLOAT),
             Shape::Float { width: 32 | 64 } => Traits::FLOAT,
             Shape::Int { .. } | Shape::Float { .. } => Traits::EXOTIC,
-            Shape::Vector { element, .. } | Shape::Matrix { column: element, .. } => of_part(element),
+            Shape::Vector { element, .. } | Shape::Matrix { column: element, .. } => {
+                of_part(element)
+            }
             Shape::Array { element, length } if self[length].op == Op::Constant => of_part(element),
             Shape::Array { element, .. } => of_part(element).or(Traits::SPEC_LENGTH),
             Shape::RuntimeArray { element } => of_part(element).or(Traits::RUNTIME_ARRAY),
-            Shape::Struct { members } => {
-                members.iter().filter_map(|member| member.global()).map(of_part).fold(Traits::NONE, Traits::or)
-            }
+            Shape::Struct { members } => members
+                .iter()
+                .filter_map(|member| member.global())
+                .map(of_part)
+                .fold(Traits::NONE, Traits::or),
             Shape::Pointer { class, .. } => of_pointer(class),
             Shape::Other => match data.op {
-                Op::TypeFloat | Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV | Op::TypeVectorIdEXT => {
-                    Traits::EXOTIC.or(Traits::FLOAT)
-                }
+                Op::TypeFloat
+                | Op::TypeCooperativeMatrixKHR
+                | Op::TypeCooperativeMatrixNV
+                | Op::TypeVectorIdEXT => Traits::EXOTIC.or(Traits::FLOAT),
                 _ => Traits::OPAQUE,
             },
         }
@@ -129,11 +159,15 @@ impl Globals {
     /// The type of a member. Only a struct's index is looked at and checked.
     pub fn member_type(&self, ty: Type, index: u32) -> Option<Type> {
         match self.shape(ty) {
-            Shape::Vector { element, .. } | Shape::Array { element, .. } | Shape::RuntimeArray { element } => Some(element),
+            Shape::Vector { element, .. }
+            | Shape::Array { element, .. }
+            | Shape::RuntimeArray { element } => Some(element),
             Shape::Matrix { column, .. } => Some(column),
             Shape::Struct { members } => members.get(index as usize)?.global(),
             _ => match self[ty].op {
-                Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV | Op::TypeVectorIdEXT => self[ty].args[0].global(),
+                Op::TypeCooperativeMatrixKHR
+                | Op::TypeCooperativeMatrixNV
+                | Op::TypeVectorIdEXT => self[ty].args[0].global(),
                 _ => None,
             },
         }
@@ -142,7 +176,11 @@ impl Globals {
     /// A vector's component type and count, or the type itself and 1.
     #[inline]
     pub fn components(&self, ty: Type) -> (Type, u32) {
-        if let Shape::Vector { element, count } = self.shape(ty) { (element, count) } else { (ty, 1) }
+        if let Shape::Vector { element, count } = self.shape(ty) {
+            (element, count)
+        } else {
+            (ty, 1)
+        }
     }
 
     /// What a typed pointer type points to.
@@ -161,7 +199,8 @@ impl Globals {
     #[inline]
     pub fn variable_class(&self, global: Global) -> Option<StorageClass> {
         let data = &self[global];
-        matches!(data.op, Op::Variable | Op::UntypedVariableKHR).then(|| StorageClass(data.args[0].word()))
+        matches!(data.op, Op::Variable | Op::UntypedVariableKHR)
+            .then(|| StorageClass(data.args[0].word()))
     }
 
     /// The type inside any number of arrays.
@@ -190,7 +229,11 @@ impl Globals {
 
     /// A vector type, or `element` itself for a count of 1.
     pub fn vector_type(&mut self, element: Type, count: u32) -> Type {
-        if count == 1 { element } else { self.intern(Op::TypeVector, None, &[element.into(), Value::Literal(count)]) }
+        if count == 1 {
+            element
+        } else {
+            self.intern(Op::TypeVector, None, &[element.into(), Value::Literal(count)])
+        }
     }
 
     pub fn pointer_type(&mut self, class: StorageClass, pointee: Type) -> Type {

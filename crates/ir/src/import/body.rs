@@ -29,7 +29,8 @@ impl Importer<'_> {
         let source = self.source;
         let global = self.global(source.inst(start), source.inst(start).result_id())?;
         let mut function = Function::new(global);
-        function.reserve(end - start, (source.inst(end).offset() - source.inst(start).offset()) / 2);
+        function
+            .reserve(end - start, (source.inst(end).offset() - source.inst(start).offset()) / 2);
         self.set_location(self.globals.location(self.globals[global].loc));
         let mut body = Body {
             importer: self,
@@ -51,7 +52,9 @@ impl<'a> Body<'_, 'a> {
     #[inline]
     fn instruction(&mut self, inst: spirv::Inst<'a>) -> Result {
         let op = inst.op();
-        if matches!(op, Op::Line | Op::NoLine | Op::ExtInst) && self.importer.track_location(inst)? {
+        if matches!(op, Op::Line | Op::NoLine | Op::ExtInst)
+            && self.importer.track_location(inst)?
+        {
             return Ok(());
         }
         let block = match (op, self.open) {
@@ -66,7 +69,9 @@ impl<'a> Body<'_, 'a> {
             (Op::Label, Some(_)) => return refuse(inst, "the block before it has no terminator"),
             (Op::FunctionParameter, _) => return refuse(inst, "it comes after the first block"),
             // Between blocks a debug record describes no point of the execution.
-            (_, None) if inst.ext_inst().is_some_and(|(set, _)| set.is_debug_info()) => return Ok(()),
+            (_, None) if inst.ext_inst().is_some_and(|(set, _)| set.is_debug_info()) => {
+                return Ok(());
+            }
             (_, None) => return refuse(inst, "it is outside any block"),
             (_, Some(block)) => block,
         };
@@ -74,7 +79,12 @@ impl<'a> Body<'_, 'a> {
         match op {
             Op::SelectionMerge | Op::LoopMerge => return self.merge(inst, block),
             Op::Phi => {
-                if self.function.insts_reversed(block).next().is_some_and(|last| self.function.op(last) != Op::Phi) {
+                if self
+                    .function
+                    .insts_reversed(block)
+                    .next()
+                    .is_some_and(|last| self.function.op(last) != Op::Phi)
+                {
                     return refuse(inst, "it comes after an instruction that is not a phi");
                 }
                 let phi = self.function.append_phi(block, ty, loc);
@@ -105,7 +115,9 @@ impl<'a> Body<'_, 'a> {
             if let Some(annotations) = importer.annotations.remove(&inst.index()) {
                 self.function.insts[new].decor = importer.globals.make_decor(annotations);
             }
-            self.function.names.extend(importer.names.remove(&inst.index()).map(|name| (new, name)));
+            self.function
+                .names
+                .extend(importer.names.remove(&inst.index()).map(|name| (new, name)));
         }
     }
 
@@ -133,7 +145,11 @@ impl<'a> Body<'_, 'a> {
 
     /// The block with this label, made on first mention.
     fn block(&mut self, user: spirv::Inst, id: Id) -> Result<Block> {
-        let label = self.importer.source.def(id).filter(|label| label.op() == Op::Label && self.range.contains(&label.index()));
+        let label = self
+            .importer
+            .source
+            .def(id)
+            .filter(|label| label.op() == Op::Label && self.range.contains(&label.index()));
         let Some(label) = label else {
             return refuse(user, format_args!("%{id} is not a block of this function"));
         };
@@ -144,7 +160,9 @@ impl<'a> Body<'_, 'a> {
         self.function.blocks[block].id = id;
         self.importer.imported[label.index()] = Imported::Block(block);
         if self.importer.annotated[label.index()] {
-            self.function.block_names.extend(self.importer.names.remove(&label.index()).map(|name| (block, name)));
+            self.function
+                .block_names
+                .extend(self.importer.names.remove(&label.index()).map(|name| (block, name)));
         }
         Ok(block)
     }
@@ -197,11 +215,15 @@ impl<'a> Body<'_, 'a> {
         self.args.clear();
         for operand in inst.operands() {
             // A value that is not defined yet is one that the record cannot show.
-            let value = operand.kind.is_id().then(|| self.value(inst, operand.word()).unwrap_or(Value::Literal(0)));
+            let value = operand
+                .kind
+                .is_id()
+                .then(|| self.value(inst, operand.word()).unwrap_or(Value::Literal(0)));
             self.args.push(value.unwrap_or(Value::Literal(operand.word())));
         }
         let is_value = ShaderDebug(inst.arg(1)) == ShaderDebug::DebugValue;
-        let shown = self.function.type_of(&self.importer.globals, self.args[3]).filter(|_| is_value);
+        let shown =
+            self.function.type_of(&self.importer.globals, self.args[3]).filter(|_| is_value);
         let loc = self.importer.loc();
         let record = self.function.append_record(block, shown, &self.args, loc);
         self.function.insts[record].id = inst.result_id();
@@ -221,7 +243,11 @@ impl<'a> Body<'_, 'a> {
         for (phi, inst) in std::mem::take(&mut self.phis) {
             let block = self.function.block_of(phi);
             if indexed.replace(block) != Some(block) {
-                self.function.preds(block).iter().enumerate().for_each(|(at, &pred)| positions[pred] = Some((block, at)));
+                self.function
+                    .preds(block)
+                    .iter()
+                    .enumerate()
+                    .for_each(|(at, &pred)| positions[pred] = Some((block, at)));
             }
             inputs.clear();
             inputs.resize(self.function.preds(block).len(), Value::Literal(0));
@@ -229,7 +255,12 @@ impl<'a> Body<'_, 'a> {
                 let parent = self.block(inst, pair[1])?;
                 match positions[parent] {
                     Some((of, at)) if of == block => inputs[at] = self.value(inst, pair[0])?,
-                    _ => return refuse(inst, format_args!("%{} is not a predecessor of its block", pair[1])),
+                    _ => {
+                        return refuse(
+                            inst,
+                            format_args!("%{} is not a predecessor of its block", pair[1]),
+                        );
+                    }
                 }
             }
             if inputs.contains(&Value::Literal(0)) {
@@ -244,12 +275,23 @@ impl<'a> Body<'_, 'a> {
 
 fn is_record(inst: spirv::Inst) -> bool {
     inst.ext_inst().is_some_and(|(set, number)| {
-        let kinds = [ShaderDebug::DebugValue, ShaderDebug::DebugDeclare, ShaderDebug::DebugFunctionDefinition];
+        let kinds = [
+            ShaderDebug::DebugValue,
+            ShaderDebug::DebugDeclare,
+            ShaderDebug::DebugFunctionDefinition,
+        ];
         set.is_debug_info() && kinds.contains(&ShaderDebug(number)) && inst.args().len() > 3
     })
 }
 
 fn is_module_scope(op: Op) -> bool {
     let class = op.info().class;
-    matches!(class, Class::TypeDeclaration | Class::ConstantCreation | Class::Annotation | Class::ModeSetting | Class::Debug)
+    matches!(
+        class,
+        Class::TypeDeclaration
+            | Class::ConstantCreation
+            | Class::Annotation
+            | Class::ModeSetting
+            | Class::Debug
+    )
 }

@@ -3,7 +3,10 @@
 use super::{Imported, Importer, Result, refuse};
 use crate::{Annotation, Directive, EntryPoint, Mode};
 use spirula_spirv::binary::string_word_count;
-use spirula_spirv::{self as spirv, AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, Id, MemoryModel, Op};
+use spirula_spirv::{
+    self as spirv, AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, Id,
+    MemoryModel, Op,
+};
 
 /// The most decorations that decoration groups may expand to.
 pub const MAX_GROUP_EXPANSION: usize = 1 << 22;
@@ -22,12 +25,20 @@ impl Importer<'_> {
             Op::EntryPoint | Op::ConditionalEntryPointINTEL => self.entry_point(inst)?,
             op @ (Op::ExecutionMode | Op::ExecutionModeId) => {
                 let (function, mode) = (self.global(inst, args[0])?, ExecutionMode(args[1]));
-                self.globals.modes.push(Mode { op, function, mode, args: self.global_args(inst, 2)? });
+                self.globals.modes.push(Mode {
+                    op,
+                    function,
+                    mode,
+                    args: self.global_args(inst, 2)?,
+                });
             }
             Op::Name => {
-                let (target, name) = (self.target(inst, args[0])?, self.globals.add_words(&args[1..]));
+                let (target, name) =
+                    (self.target(inst, args[0])?, self.globals.add_words(&args[1..]));
                 match self.imported[target] {
-                    Imported::Global(global) if self.globals[global].name.is_empty() => self.globals[global].name = name,
+                    Imported::Global(global) if self.globals[global].name.is_empty() => {
+                        self.globals[global].name = name
+                    }
                     Imported::Global(_) => {}
                     _ => {
                         self.annotated[target] = true;
@@ -36,18 +47,26 @@ impl Importer<'_> {
                 }
             }
             Op::MemberName => {
-                let (target, name) = (self.global(inst, args[0])?, self.globals.add_words(&args[2..]));
+                let (target, name) =
+                    (self.global(inst, args[0])?, self.globals.add_words(&args[2..]));
                 self.globals[target].member_names.push((args[1], name));
             }
             Op::Decorate | Op::DecorateId | Op::DecorateString => self.decoration(inst, None)?,
-            Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => self.decoration(inst, Some(args[1]))?,
-            Op::GroupDecorate => args[1..].iter().try_for_each(|&target| self.apply_group(inst, target, None))?,
+            Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
+                self.decoration(inst, Some(args[1]))?
+            }
+            Op::GroupDecorate => {
+                args[1..].iter().try_for_each(|&target| self.apply_group(inst, target, None))?
+            }
             Op::GroupMemberDecorate => {
-                args[1..].chunks(2).try_for_each(|pair| self.apply_group(inst, pair[0], Some(pair[1])))?;
+                args[1..]
+                    .chunks(2)
+                    .try_for_each(|pair| self.apply_group(inst, pair[0], Some(pair[1])))?;
             }
             Op::TypeForwardPointer => {
                 let pointer = self.global(inst, args[0])?;
-                if !matches!(self.globals[pointer].op, Op::TypePointer | Op::TypeUntypedPointerKHR) {
+                if !matches!(self.globals[pointer].op, Op::TypePointer | Op::TypeUntypedPointerKHR)
+                {
                     return refuse(inst, format_args!("%{} is not a pointer type", args[0]));
                 }
                 self.globals[pointer].forward = true;
@@ -59,7 +78,9 @@ impl Importer<'_> {
             | Op::SamplerImageAddressingModeNV
             | Op::ConditionalCapabilityINTEL
             | Op::ConditionalExtensionINTEL) => {
-                self.globals.directives.push(Directive { op, args: self.global_args(inst, 0)?.into_vec() });
+                self.globals
+                    .directives
+                    .push(Directive { op, args: self.global_args(inst, 0)?.into_vec() });
             }
             _ => return refuse(inst, "it cannot stand outside a function"),
         }
@@ -84,13 +105,19 @@ impl Importer<'_> {
 
     /// The index of the instruction that a name or a decoration is for.
     fn target(&self, inst: spirv::Inst, id: Id) -> Result<usize> {
-        self.source.def_index(id).map_or_else(|| refuse(inst, format_args!("%{id} is not defined")), Ok)
+        self.source
+            .def_index(id)
+            .map_or_else(|| refuse(inst, format_args!("%{id} is not defined")), Ok)
     }
 
     fn decoration(&mut self, inst: spirv::Inst, member: Option<u32>) -> Result {
         let at = 1 + usize::from(member.is_some());
         let args = smallvec::SmallVec::from_slice(&self.global_args(inst, at + 1)?);
-        self.annotate(inst, inst.arg(0), Annotation { member, kind: Decoration(inst.arg(at)), args, op: inst.op() })
+        self.annotate(
+            inst,
+            inst.arg(0),
+            Annotation { member, kind: Decoration(inst.arg(at)), args, op: inst.op() },
+        )
     }
 
     fn annotate(&mut self, inst: spirv::Inst, id: Id, annotation: Annotation) -> Result {
@@ -106,11 +133,17 @@ impl Importer<'_> {
     }
 
     fn apply_group(&mut self, inst: spirv::Inst, target: Id, member: Option<u32>) -> Result {
-        let group = self.annotations.get(&self.target(inst, inst.arg(0))?).cloned().unwrap_or_default();
+        let group =
+            self.annotations.get(&self.target(inst, inst.arg(0))?).cloned().unwrap_or_default();
         let Some(rest) = self.group_budget.checked_sub(group.len()) else {
-            return refuse(inst, format_args!("decoration groups expand past the limit of {MAX_GROUP_EXPANSION}"));
+            return refuse(
+                inst,
+                format_args!("decoration groups expand past the limit of {MAX_GROUP_EXPANSION}"),
+            );
         };
         self.group_budget = rest;
-        group.iter().try_for_each(|annotation| self.annotate(inst, target, annotation.for_member(member)))
+        group
+            .iter()
+            .try_for_each(|annotation| self.annotate(inst, target, annotation.for_member(member)))
     }
 }

@@ -3,7 +3,10 @@
 mod body;
 mod header;
 
-use crate::{Annotation, Args, Block, Error, Global, GlobalData, Globals, Inst, Loc, Location, Module, Span, Value};
+use crate::{
+    Annotation, Args, Block, Error, Global, GlobalData, Globals, Inst, Loc, Location, Module, Span,
+    Value,
+};
 use rustc_hash::FxHashMap;
 use spirula_spirv::{self as spirv, Class, ExtSet, Id, Op};
 
@@ -42,7 +45,12 @@ fn refuse<T>(inst: spirv::Inst, message: impl std::fmt::Display) -> Result<T> {
 }
 
 fn continues_a_global(op: Op) -> bool {
-    matches!(op, Op::TypeStructContinuedINTEL | Op::ConstantCompositeContinuedINTEL | Op::SpecConstantCompositeContinuedINTEL)
+    matches!(
+        op,
+        Op::TypeStructContinuedINTEL
+            | Op::ConstantCompositeContinuedINTEL
+            | Op::SpecConstantCompositeContinuedINTEL
+    )
 }
 
 impl Module {
@@ -66,7 +74,13 @@ impl Module {
         for pair in outside.windows(2).filter(|pair| source.inst(pair[0]).op() == Op::Function) {
             functions.push(importer.function(pair[0], pair[1], functions.len() as u32)?);
         }
-        Ok(Module { globals: importer.globals, functions, compact_ids: false, had_decoration_groups, id_bound })
+        Ok(Module {
+            globals: importer.globals,
+            functions,
+            compact_ids: false,
+            had_decoration_groups,
+            id_bound,
+        })
     }
 }
 
@@ -81,20 +95,33 @@ impl<'a> Importer<'a> {
             match (inst.op(), open) {
                 (Op::Function, None) => open = Some(inst),
                 (Op::FunctionEnd, Some(_)) => open = None,
-                (Op::Function | Op::FunctionEnd, _) => return refuse(inst, "functions start and end out of turn"),
+                (Op::Function | Op::FunctionEnd, _) => {
+                    return refuse(inst, "functions start and end out of turn");
+                }
                 (_, Some(_)) => continue,
                 (_, None) => {}
             }
             outside.push(inst.index());
         }
         if let Some(function) = open {
-            return refuse(function, "the function has no OpFunctionEnd; the module may be cut off");
+            return refuse(
+                function,
+                "the function has no OpFunctionEnd; the module may be cut off",
+            );
         }
         self.globals.data.reserve(outside.len() / 2 + 32);
         for inst in outside.iter().map(|&index| self.source.inst(index)) {
-            if (inst.result_id() != 0 && inst.op() != Op::DecorationGroup) || inst.op().info().class == Class::Graph {
-                let set = (inst.op() == Op::ExtInstImport).then(|| self.source.ext_set(inst.result_id())).flatten();
-                let data = GlobalData { id: inst.result_id(), set, ..GlobalData::new(inst.op(), None, &[]) };
+            if (inst.result_id() != 0 && inst.op() != Op::DecorationGroup)
+                || inst.op().info().class == Class::Graph
+            {
+                let set = (inst.op() == Op::ExtInstImport)
+                    .then(|| self.source.ext_set(inst.result_id()))
+                    .flatten();
+                let data = GlobalData {
+                    id: inst.result_id(),
+                    set,
+                    ..GlobalData::new(inst.op(), None, &[])
+                };
                 self.imported[inst.index()] = Imported::Global(self.globals.data.push(data));
             }
         }
@@ -111,7 +138,8 @@ impl<'a> Importer<'a> {
             in_graph |= matches!(inst.op(), Op::GraphARM | Op::GraphEntryPointARM);
             if let Imported::Global(global) = self.imported[inst.index()] {
                 self.define_global(inst, global)?;
-                let names_function = |g: Global| self.globals[g].op == Op::Function || self.globals[g].trailing;
+                let names_function =
+                    |g: Global| self.globals[g].op == Op::Function || self.globals[g].trailing;
                 let late = after_function && self.globals[global].references().any(names_function);
                 self.globals[global].trailing = inst.op() != Op::Function && (in_graph || late);
                 last = Some(global);
@@ -126,7 +154,10 @@ impl<'a> Importer<'a> {
             }
         }
         if !has_memory_model {
-            return Err(Error::Import { offset: 0, message: "the module has no OpMemoryModel".into() });
+            return Err(Error::Import {
+                offset: 0,
+                message: "the module has no OpMemoryModel".into(),
+            });
         }
         for global in self.globals.data.keys() {
             self.check_order(global)?;
@@ -155,7 +186,10 @@ impl<'a> Importer<'a> {
         };
         let operands = data.args.iter().filter_map(|arg| arg.global()).filter(|_| !may_look_ahead);
         match (data.ty.into_iter().chain(operands).find(ahead), self.source.def(data.id)) {
-            (Some(used), Some(inst)) => refuse(inst, format_args!("%{} is used before its definition", self.globals[used].id)),
+            (Some(used), Some(inst)) => refuse(
+                inst,
+                format_args!("%{} is used before its definition", self.globals[used].id),
+            ),
             _ => Ok(()),
         }
     }
@@ -218,7 +252,15 @@ impl<'a> Importer<'a> {
                     Debug::DebugNoScope => location.scope = None,
                     Debug::DebugLine if set == ExtSet::ShaderDebug => {
                         // A line that is computed at run time has no place in a location.
-                        let operands = || Ok::<_, Error>([global(2)?, global(3)?, global(4)?, global(5)?, global(6)?]);
+                        let operands = || {
+                            Ok::<_, Error>([
+                                global(2)?,
+                                global(3)?,
+                                global(4)?,
+                                global(5)?,
+                                global(6)?,
+                            ])
+                        };
                         location.debug_line = operands().ok();
                     }
                     Debug::DebugNoLine if set == ExtSet::ShaderDebug => location.debug_line = None,

@@ -1,0 +1,107 @@
+//! The tree of structured constructs, derived from merges.
+
+use spirula_graph::SideMap;
+use spirula_ir::{Block, Function};
+use spirula_spirv::Op;
+use std::sync::Arc;
+
+/// What surrounds a block. A header lies outside its own construct here, as its merge block does.
+#[derive(Clone, Copy, Debug, Default)]
+struct Nesting {
+    header: Option<Block>,
+    breakable: Option<Block>,
+    in_loop: Option<Block>,
+    /// The innermost loop whose continue construct holds the block.
+    continuing: Option<Block>,
+    depth: u32,
+}
+
+/// A snapshot: blocks added later lie in no construct.
+#[derive(Clone, Debug)]
+pub struct Constructs {
+    order: Arc<[Block]>,
+    position: SideMap<Block, u32>,
+    nesting: SideMap<Block, Nesting>,
+}
+
+impl Constructs {
+    pub fn new(f: &Function) -> Constructs {
+        let order = f.structured_order();
+        let mut position = SideMap::filled(f.block_limit(), u32::MAX);
+        let mut nesting: SideMap<Block, Nesting> = SideMap::sized(f.block_limit());
+        let inside = |header: Block, outer: Nesting| {
+            let is_loop = f.is_loop_header(header);
+            let is_breakable = is_loop || f.op(f.terminator(header)) == Op::Switch;
+            let is_own_continue = f.continue_of(header) == Some(header);
+            Nesting {
+                header: Some(header),
+                breakable: if is_breakable { Some(header) } else { outer.breakable },
+                in_loop: if is_loop { Some(header) } else { outer.in_loop },
+                continuing: if is_own_continue { Some(header) } else { outer.continuing },
+                depth: outer.depth + 1,
+            }
+        };
+        let mut open = Nesting::default();
+        for (at, &block) in order.iter().enumerate() {
+            if let Some(header) = f.merge_of(block) {
+                open = nesting[header];
+            }
+            if let Some(header) = f.continue_of(block).filter(|&header| header != block) {
+                open = Nesting { continuing: Some(header), ..inside(header, nesting[header]) };
+            }
+            (position[block], nesting[block]) = (at as u32, open);
+            if f.merge(block).is_some() {
+                open = inside(block, open);
+            }
+        }
+        Constructs { order, position, nesting }
+    }
+
+    /// The function's [`Function::structured_order`].
+    pub fn order(&self) -> &[Block] {
+        &self.order
+    }
+
+    /// The block's place in [`Constructs::order`]; `u32::MAX` if it has none.
+    pub fn position(&self, block: Block) -> u32 {
+        self.position[block]
+    }
+
+    /// The header of the innermost construct around the block, other than its own.
+    pub fn enclosing(&self, block: Block) -> Option<Block> {
+        self.nesting[block].header
+    }
+
+    /// The header of the innermost loop around the block, other than its own.
+    pub fn enclosing_loop(&self, block: Block) -> Option<Block> {
+        self.nesting[block].in_loop
+    }
+
+    /// The header of the innermost loop or switch around the block, other than its own.
+    pub fn enclosing_breakable(&self, block: Block) -> Option<Block> {
+        self.nesting[block].breakable
+    }
+
+    /// The innermost loop whose continue construct holds the block, other than its own.
+    pub fn continuing(&self, block: Block) -> Option<Block> {
+        self.nesting[block].continuing
+    }
+
+    /// The number of constructs around the block, other than its own.
+    pub fn depth(&self, block: Block) -> u32 {
+        self.nesting[block].depth
+    }
+
+    /// The blocks from a header up to its merge block, without that.
+    pub fn blocks(&self, f: &Function, header: Block) -> &[Block] {
+        let end = f.merge(header).map_or(0, |merge| self.position[merge.block]);
+        self.order.get(self.position[header] as usize..end as usize).unwrap_or(&[])
+    }
+
+    /// Whether `block` is `header` or lies in its construct.
+    pub fn contains(&self, f: &Function, header: Block, block: Block) -> bool {
+        f.merge(header).is_some_and(|merge| {
+            (self.position[header]..self.position[merge.block]).contains(&self.position[block])
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! What a module's capabilities and modes allow.
+
+use spirula_ir::{Globals, Traits};
+use spirula_spirv::{AddressingModel, Capability, ExecutionMode};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Features {
+    /// Control flow must be structured.
+    pub structured: bool,
+    /// Float results must stay bit-exact: asked for, a Kernel module, or float controls are set.
+    pub strict_floats: bool,
+    /// Pointers are addresses, as in OpenCL: any pointer is an ordinary value.
+    pub physical_addressing: bool,
+    pub variable_pointers: bool,
+    pub variable_pointers_storage_buffer: bool,
+    /// Only merge blocks, continue targets, loop headers and case targets may have several
+    /// predecessors, and which invocations run together is observable.
+    pub maximal_reconvergence: bool,
+    /// An invocation can turn into a helper while it runs.
+    pub demotes: bool,
+    /// The 8- and 16-bit types that may only be loaded, stored, copied and converted.
+    pub storage_only: Traits,
+}
+
+impl Features {
+    pub fn new(g: &Globals, strict_floats: bool) -> Features {
+        use ExecutionMode as Mode;
+        let controls_floats = g.modes.iter().any(|declared| {
+            matches!(
+                declared.mode,
+                Mode::DenormPreserve
+                    | Mode::DenormFlushToZero
+                    | Mode::SignedZeroInfNanPreserve
+                    | Mode::RoundingModeRTE
+                    | Mode::RoundingModeRTZ
+                    | Mode::FPFastMathDefault
+                    | Mode::ContractionOff
+            )
+        });
+        let small = [
+            (Capability::Int8, Traits::INT8),
+            (Capability::Int16, Traits::INT16),
+            (Capability::Float16, Traits::FLOAT16),
+        ];
+        // No capability implies one of these three.
+        let storage_only =
+            small.into_iter().filter(|row| !g.capabilities.contains(&row.0)).map(|row| row.1);
+        let structured = g.is_structured();
+        let variable_pointers = g.capabilities.contains(&Capability::VariablePointers);
+        Features {
+            structured,
+            strict_floats: strict_floats || controls_floats || !structured,
+            physical_addressing: matches!(
+                g.addressing_model,
+                AddressingModel::Physical32 | AddressingModel::Physical64
+            ),
+            variable_pointers,
+            variable_pointers_storage_buffer: variable_pointers
+                || g.capabilities.contains(&Capability::VariablePointersStorageBuffer),
+            maximal_reconvergence: g.has_mode(Mode::MaximallyReconvergesKHR),
+            demotes: g.capabilities.contains(&Capability::DemoteToHelperInvocation),
+            storage_only: storage_only.fold(Traits::NONE, Traits::or),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Branches, blocks and dead code.
+
+use crate::Pass;
+
+pub(crate) const PASSES: &[Pass] = &[];

@@ -1,0 +1,5 @@
+//! Loop transformations.
+
+use crate::Pass;
+
+pub(crate) const PASSES: &[Pass] = &[];

@@ -1,0 +1,5 @@
+//! Variables, loads and stores.
+
+use crate::Pass;
+
+pub(crate) const PASSES: &[Pass] = &[];

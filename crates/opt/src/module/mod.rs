@@ -1,0 +1,5 @@
+//! Passes over the globals of a whole module.
+
+use crate::Pass;
+
+pub(crate) const PASSES: &[Pass] = &[];

@@ -1,0 +1,5 @@
+//! Folding, algebraic rules and value numbering.
+
+use crate::Pass;
+
+pub(crate) const PASSES: &[Pass] = &[];
