@@ -28,7 +28,7 @@ const TASKS: &[Task] = &[
     ("reference", "[DIR...]: compare as, dis, val and opt with SPIRV-Tools", reference::run),
     ("install", ": install from git and from packages, and run the result", install::run),
     ("wasm", ": build with the oldest supported Rust, and run under Node", wasm::run),
-    ("mutate", "COUNT SEED DIR...: compare val with spirv-val on mutated modules", mutate::run),
+    ("mutate", "[--by-opcode] COUNT SEED DIR...: compare with spirv-val", mutate::run),
     // Keep one task a line.
 ];
 

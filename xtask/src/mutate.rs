@@ -2,6 +2,7 @@
 //!
 //! Each mutant is judged in the universal environment or, if its original is valid there, half of
 //! the time in Vulkan. The reference verdicts are cached in `target/`, so a second run is quick.
+//! With `--by-opcode`, rare instructions are changed as often as common ones.
 
 use crate::Result;
 use spirula_spirv::binary::words_from_bytes;
@@ -132,19 +133,36 @@ fn replacement(random: &mut Random, module: &Module, kind: Kind, old: u32) -> Op
 }
 
 /// The changed words, and what was changed.
-fn mutate(random: &mut Random, module: &Module) -> Option<(Vec<u32>, String)> {
-    let inst = random.pick(module.insts())?;
+fn mutate(random: &mut Random, inst: Inst) -> Option<(Vec<u32>, String)> {
+    let module = inst.module();
     let result_type = (inst.type_id() != 0).then_some((1, Kind::IdResultType));
     let operands = inst.operands().filter(|operand| operand.kind != Kind::LiteralString);
     let (offset, kind) = random.pick(operands.map(|it| (it.offset, it.kind)).chain(result_type))?;
     let old = inst.words()[offset];
     let new = replacement(random, module, kind, old).filter(|&new| new != old)?;
+    let extended = inst.ext_inst().and_then(|(set, number)| set.instruction(number));
+    let name = extended.map_or(inst.op().name(), |row| row.name());
     let mut words = module.words().to_vec();
     words[inst.offset() + offset] = new;
-    Some((words, format!("{} #{} word {offset}: {old} to {new}", inst.op(), inst.index())))
+    Some((words, format!("{} #{} word {offset}: {old} to {new}", name, inst.index())))
+}
+
+/// Where each opcode or extended instruction occurs: the module's index, and the instruction's.
+fn sites_by_opcode(originals: &[Vec<u32>]) -> Vec<Vec<(usize, usize)>> {
+    let mut sites = BTreeMap::<_, Vec<_>>::new();
+    for (at, words) in originals.iter().enumerate() {
+        let Ok(module) = Module::parse(words) else { continue };
+        for inst in module.insts() {
+            let extended = inst.ext_inst().map(|(set, number)| (set as u32, number));
+            sites.entry((inst.op(), extended)).or_default().push((at, inst.index()));
+        }
+    }
+    sites.into_values().collect()
 }
 
 pub fn run(arguments: &[String]) -> Result {
+    let by_opcode = arguments.first().is_some_and(|flag| flag == "--by-opcode");
+    let arguments = &arguments[usize::from(by_opcode)..];
     let [count, seed, folders @ ..] = arguments else {
         return Err("expected COUNT SEED DIR...".into());
     };
@@ -152,6 +170,10 @@ pub fn run(arguments: &[String]) -> Result {
     let mut paths = Vec::new();
     folders.iter().try_for_each(|folder| find_modules(folder.as_ref(), &mut paths))?;
     paths.sort();
+    let read =
+        |path| Ok(words_from_bytes(&std::fs::read(path)?).map(Vec::from).unwrap_or_default());
+    let originals = paths.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let sites = if by_opcode { sites_by_opcode(&originals) } else { Vec::new() };
     let kept = crate::root().join("target/mutants");
     std::fs::create_dir_all(&kept)?;
     let mut reference = Reference::open()?;
@@ -159,17 +181,21 @@ pub fn run(arguments: &[String]) -> Result {
     let mut done = 0;
     // The bound ends the search in folders that have nothing valid.
     for _ in 0..count * 100 {
-        let Some(path) = random.pick(&paths).filter(|_| done < count) else { break };
-        let bytes = std::fs::read(path)?;
-        let Ok(original) = words_from_bytes(&bytes) else { continue };
-        let Ok(module) = Module::parse(&original) else { continue };
+        let site = random.pick(&sites).and_then(|sites| random.pick(sites.iter().copied()));
+        let at = site.map(|site| site.0).or_else(|| random.pick(0..paths.len()));
+        let Some(at) = at.filter(|_| done < count) else { break };
+        let (path, original) = (&paths[at], &originals[at]);
+        let Ok(module) = Module::parse(original) else { continue };
         let takes = |env: &&TargetEnv| env.is_vulkan() && env.version >= module.header.version;
         let vulkan = TargetEnv::ALL.iter().find(takes).filter(|_| random.below(2) == 0);
         let env = *vulkan.unwrap_or(&TargetEnv::DEFAULT);
-        if reference.verdict(&original, env)?.is_some() {
+        if reference.verdict(original, env)?.is_some() {
             continue;
         }
-        let Some((words, change)) = mutate(&mut random, &module) else { continue };
+        let inst = site.map(|site| module.inst(site.1)).or_else(|| random.pick(module.insts()));
+        let Some((words, change)) = inst.and_then(|inst| mutate(&mut random, inst)) else {
+            continue;
+        };
         done += 1;
         let ours = std::panic::catch_unwind(|| our_verdict(&words, env));
         let (outcome, message) = match (ours, reference.verdict(&words, env)?) {

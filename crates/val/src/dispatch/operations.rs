@@ -91,6 +91,14 @@ pub(super) fn check_module(cx: &Cx, report: &mut Report) {
     builtins::check_module(cx, report);
     debug::check_module(cx, report);
     graphs::check_module(cx, report);
+    for decorated in cx.all_decorations() {
+        if decorated.kind == Decoration::CooperativeMatrixTransposeEXT {
+            report.add(
+                cx.module.inst(decorated.inst as usize),
+                cooperative::check_transposition(cx, decorated),
+            );
+        }
+    }
     for entry in &cx.entry_points {
         report.add(entry.inst, primitives::check_mesh_outputs(cx, entry));
     }

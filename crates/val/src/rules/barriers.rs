@@ -16,5 +16,9 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         let models = [M::TessellationControl, M::GLCompute, M::Kernel, M::TaskNV, M::MeshNV];
         only_in!(cx, inst, &models, "before SPIR-V 1.3, OpControlBarrier");
     }
+    if matches!(it.op(), Op::ControlBarrierArriveEXT | Op::ControlBarrierWaitEXT) {
+        let vuid = if cx.is_vulkan() { standalone!("SplitBarrierEXT-13552") } else { "" };
+        only_in!(cx, inst, &[M::GLCompute, M::Kernel], [vuid] "{}", it.op());
+    }
     semantics::check_with_scope(cx, inst, 1)
 }

@@ -104,7 +104,9 @@ fn construct(it: &Operation) -> Check {
     let mut given = it.args.len() as u64;
     match result.op() {
         Op::TypeTensorARM => return Ok(()),
-        Op::TypeVector => ensure!(given >= 2, "a vector is built from at least two constituents"),
+        Op::TypeVector if !it.cx.has(Capability::LongVectorEXT) => {
+            ensure!(given >= 2, "a vector is built from at least two constituents")
+        }
         _ if result.is_cooperative_matrix() => {
             ensure!(given == 1, "a cooperative matrix is built from one constituent");
         }
@@ -135,7 +137,7 @@ fn replicate(value: Ty, result: Ty) -> Check {
     ensure!(is_composite(result), "the result type must be a composite, not {result}");
     let fits = match result.op() {
         Op::TypeStruct => result.members().all(|member| member == value),
-        Op::TypeTensorARM => true,
+        Op::TypeTensorARM => result.element() == value.scalar(),
         _ => result.element() == value,
     };
     ensure!(fits, "every part of {result} must have the type of Value, {value}");

@@ -46,7 +46,7 @@ pub(crate) fn execution_scope(cx: &Cx, inst: Inst, id: Id) -> Check {
     if op.info().class == Class::NonUniform || rotates {
         let vuid = if cx.is_vulkan() { standalone!("None-04642") } else { "" };
         ensure!(
-            rotates && scope == Scope::Workgroup && !cx.is_vulkan(),
+            rotates && scope == Scope::Workgroup && !cx.is_vulkan_from(1),
             [vuid] "the execution scope must be Subgroup, not {scope}"
         );
     }

@@ -47,10 +47,13 @@ fn topology(builtin: BuiltIn) -> Option<(ExecutionMode, &'static str, &'static s
 
 pub(super) fn check(cx: &Cx, entry: &EntryPoint) -> Check {
     let primitives = cx.mode(entry, ExecutionMode::OutputPrimitivesEXT).map(|mode| mode.arg(2));
+    let mut culls = 0;
     for variable in entry.interface.iter().filter_map(|&id| cx.def(id)) {
         let id = variable.result_id();
         for decorated in held_by(cx, variable) {
             let builtin = BuiltIn(decorated.value());
+            culls += usize::from(builtin == BuiltIn::CullPrimitiveEXT);
+            ensure!(culls <= 1, [vuid!(CullPrimitiveEXT "10591")] "the interface has {builtin} twice");
             let length_vuid = if let Some((mode, mode_vuid, length_vuid)) = topology(builtin) {
                 ensure!(cx.has_mode(entry, mode), [mode_vuid] "{builtin} needs the mode {mode}");
                 length_vuid

@@ -1,6 +1,6 @@
 //! Vulkan's rules for built-in variables.
 //!
-//! A built-in's type and storage class are checked where it is declared. Its execution models are
+//! A built-in's storage class and most types are checked where it is declared. Its models are
 //! checked where a function uses it, since a module may declare more than an entry point uses.
 
 mod mesh;
@@ -68,40 +68,63 @@ fn is_depth(cx: &Cx, global: Inst) -> bool {
     held_by(cx, global).any(|decorated| decorated.value() == BuiltIn::FragDepth.0)
 }
 
-fn check_declaration(cx: &Cx, target: Inst, decorated: &Decorated) -> Check {
+/// Outside a block these have one more level of array in a stage that sees many vertices or
+/// primitives, so their type is checked where they are used.
+fn arrayed_in(builtin: BuiltIn) -> table::Stages {
     use BuiltIn as B;
-    let builtin = B(decorated.value());
-    ensure!(builtin != B::VertexId, "Vulkan has VertexIndex in place of the built-in VertexId");
-    let Some(rule) = rule(builtin) else { return Ok(()) };
+    match builtin {
+        B::Position | B::PointSize | B::ClipDistance | B::CullDistance => {
+            table::MIDDLE | table::MESH
+        }
+        _ if mesh::is_per_primitive(builtin) => table::MESH,
+        _ => 0,
+    }
+}
+
+fn check_type(cx: &Cx, decorated: &Decorated, may_be_arrayed: bool) -> Check {
+    let builtin = BuiltIn(decorated.value());
+    let (Some(rule), Some(target)) = (rule(builtin), cx.def(decorated.target)) else {
+        return Ok(());
+    };
     let ty = match decorated.member {
         Some(member) => cx.ty(target.result_id()).arg_ty(member as usize),
         None if target.op() == Op::UntypedVariableKHR => cx.ty(target.arg(1)),
         None if target.op() == Op::Variable => cx.result_type(target).pointee(),
         None => cx.result_type(target),
     };
-    // Outside a block, these have one more level of array in stages that see many vertices or
-    // primitives.
-    let may_be_arrayed = decorated.member.is_none()
-        && (matches!(builtin, B::Position | B::PointSize | B::ClipDistance | B::CullDistance)
-            || (mesh::is_per_primitive(builtin)
-                && cx.has_any(&[Capability::MeshShadingEXT, Capability::MeshShadingNV])));
+    let is_arrayed = may_be_arrayed && decorated.member.is_none() && ty.is_array();
     ensure!(
-        rule.shape.holds(ty) || (may_be_arrayed && ty.is_array() && rule.shape.holds(ty.element())),
+        rule.shape.holds(ty) || (is_arrayed && rule.shape.holds(ty.element())),
         [rule.type_vuid] "the built-in {builtin} must be {}, not {ty}", rule.shape
     );
+    Ok(())
+}
+
+fn check_declaration(cx: &Cx, target: Inst, decorated: &Decorated) -> Check {
+    use BuiltIn as B;
+    let builtin = B(decorated.value());
+    ensure!(builtin != B::VertexId, "Vulkan has VertexIndex in place of the built-in VertexId");
+    if arrayed_in(builtin) == 0 {
+        check_type(cx, decorated, false)?;
+    }
     match builtin {
         B::WorkgroupSize => ensure!(
             target.op().is_constant() || cx.has(Capability::TileShadingQCOM),
-            [rule.class_vuid] "the built-in {builtin} must be a constant"
+            [vuid!(WorkgroupSize "04426")] "the built-in {builtin} must be a constant"
         ),
         B::TessLevelOuter | B::TessLevelInner => ensure!(
             decorated.member.is_some() || cx.is_decorated(decorated.target, Decoration::Patch),
             [standalone!("TessLevelInner-10880")] "the built-in {builtin} must be decorated with Patch"
         ),
-        B::SubgroupId | B::NumSubgroups | B::SubgroupSize | B::SubgroupLocalInvocationId => {
-            ensure!(decorated.member.is_none(), "the built-in {builtin} cannot be a member");
-        }
-        _ if (B::SubgroupEqMask..=B::SubgroupLtMask).contains(&builtin) => {
+        B::SubgroupId
+        | B::NumSubgroups
+        | B::SubgroupSize
+        | B::SubgroupLocalInvocationId
+        | B::SubgroupEqMask
+        | B::SubgroupGeMask
+        | B::SubgroupGtMask
+        | B::SubgroupLeMask
+        | B::SubgroupLtMask => {
             ensure!(decorated.member.is_none(), "the built-in {builtin} cannot be a member");
         }
         _ => {}
@@ -127,7 +150,8 @@ fn check_storage_class(cx: &Cx, global: Inst, builtin: BuiltIn) -> Check {
 
 fn check_use(cx: &Cx, user: Inst, global: Inst) -> Check {
     let is_input = cx.result_type(global).storage_class() != Some(StorageClass::Output);
-    for builtin in held_by(cx, global).map(|decorated| BuiltIn(decorated.value())) {
+    for decorated in held_by(cx, global) {
+        let builtin = BuiltIn(decorated.value());
         let Some(rule) = rule(builtin) else { continue };
         for &model in cx.models(user) {
             ensure!(
@@ -141,6 +165,7 @@ fn check_use(cx: &Cx, user: Inst, global: Inst) -> Check {
                 if is_input { "output" } else { "input" }
             );
             check_capabilities(cx, builtin, model)?;
+            check_type(cx, decorated, stage(model) & arrayed_in(builtin) != 0)?;
         }
         if builtin == BuiltIn::FragDepth {
             for entry in cx.entry_points_reaching(user) {

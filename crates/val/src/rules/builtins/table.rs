@@ -23,10 +23,10 @@ const OTHER: Stages = 1 << 13;
 
 const NONE: Stages = 0;
 const ALL: Stages = Stages::MAX;
-const MESH: Stages = MESH_NV | MESH_EXT;
+pub(super) const MESH: Stages = MESH_NV | MESH_EXT;
 const WORKGROUPS: Stages = COMPUTE | TASK | MESH;
 /// The stages that both read and write vertices.
-const MIDDLE: Stages = CONTROL | EVALUATION | GEOMETRY;
+pub(super) const MIDDLE: Stages = CONTROL | EVALUATION | GEOMETRY;
 const VERTICES: Stages = VERTEX | MIDDLE | MESH;
 const OBJECT: Stages = INTERSECTION | HIT;
 const RAY: Stages = OBJECT | MISS;

@@ -31,9 +31,10 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
 
 fn keeps_components(it: &Operation) -> Check {
     it.signature(MATRIX, &[MATRIX])?;
+    let (from, to) = (it.ty(0).scalar(), it.result.scalar());
     ensure!(
-        it.ty(0).scalar() == it.result.scalar(),
-        "Matrix must have the result's component type"
+        from == to || (from.is_int() && to.is_int() && from.width() == to.width()),
+        "the components of Matrix and the result may differ only in signedness"
     );
     Ok(())
 }
@@ -80,7 +81,7 @@ fn reduce(it: &Operation) -> Check {
         R::CooperativeMatrixReduce2x2 => {
             for at in [ROWS, COLUMNS] {
                 let sizes = cx.int_constant(source.arg(at)).zip(cx.int_constant(result.arg(at)));
-                let halves = sizes.is_none_or(|(whole, half)| whole / 2 == half);
+                let halves = sizes.is_none_or(|(whole, half)| half.checked_mul(2) == Some(whole));
                 ensure!(halves, "a 2x2 reduction must halve the rows and the columns");
             }
         }

@@ -56,6 +56,10 @@ pub(crate) fn converted_layout(it: &Operation) -> Check {
     let decorated = cx.is_decorated(it.inst.result_id(), Decoration::CooperativeMatrixTransposeEXT);
     let transposes = decorated || it.op() == Op::CooperativeMatrixTransposeNV;
     same_size(cx, source, result, transposes)?;
+    ensure!(
+        it.op() != Op::CooperativeMatrixConvertUseEXT || source.arg(USE) != result.arg(USE),
+        "the conversion must change the use"
+    );
     let (Some(from), Some(to)) = (use_of(cx, source), use_of(cx, result)) else { return Ok(()) };
     let from_accumulator = from == U::MatrixAccumulatorKHR && to != from;
     let to_accumulator = to == U::MatrixAccumulatorKHR && to != from;
@@ -68,6 +72,28 @@ pub(crate) fn converted_layout(it: &Operation) -> Check {
         _ => to_accumulator && both_ways,
     };
     ensure!(allowed, "this conversion cannot take a matrix from the use {from} to {to}");
+    Ok(())
+}
+
+/// Only a conversion of a matrix can transpose it.
+pub(crate) fn check_transposition(cx: &Cx, decorated: &Decorated) -> Check {
+    use Op::*;
+    let converts = matches!(
+        cx.op_of(decorated.target),
+        ConvertFToU
+            | ConvertFToS
+            | ConvertSToF
+            | ConvertUToF
+            | UConvert
+            | SConvert
+            | FConvert
+            | CooperativeMatrixConvertUseEXT
+    );
+    ensure!(
+        converts && MATRIX.holds(cx.type_of(decorated.target)),
+        "{} is only for a conversion of a cooperative matrix",
+        decorated.kind
+    );
     Ok(())
 }
 

@@ -58,6 +58,14 @@ fn check(cx: &Cx, inst: Inst, op: D) -> Check {
             };
             ensure!((1..=most).contains(&count), "{} must be 1 to 4, not {count}", it.name(1));
         }
+        D::DebugTypeArray if !non_semantic => {
+            for &id in it.args.iter().skip(1).filter(|&&id| cx.is_constant(id)) {
+                ensure!(
+                    cx.op_of(id) == Op::Constant && cx.int_constant(id) != Some(0),
+                    "the length %{id} must be a positive OpConstant"
+                );
+            }
+        }
         D::DebugTypeVectorIdEXT | D::DebugTypeCooperativeMatrixKHR => {
             ensure!(
                 import_version(cx, inst.arg(0)) > Some(100),

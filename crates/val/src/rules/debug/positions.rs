@@ -30,7 +30,10 @@ impl Sources {
                 break;
             };
             budget = left;
-            append(sources.entry(current).or_default(), text.args());
+            // An empty text says as little as none.
+            if text.arg(0) != 0 {
+                append(sources.entry(current).or_default(), text.args());
+            }
         }
         Sources(sources)
     }

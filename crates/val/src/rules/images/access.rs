@@ -81,7 +81,7 @@ fn check_storage_access(it: &Operation, image: Image, texel: Ty) -> Check {
     if let Some(capability) = capability.filter(|_| image.sampled == USE_STORAGE) {
         it.needs(capability, "access to a storage image of this kind")?;
     }
-    check_coordinate(it, INTS.bits(32), image.texel_size())
+    check_coordinate(it, NUMBERS.bits(32), image.texel_size())
 }
 
 pub(super) fn texel_pointer(it: &Operation) -> Check {

@@ -24,11 +24,6 @@ pub(super) fn check(it: &Operation, image: Image, kind: Use, texel: Ty, mask_at:
         !image.multisampled || mask.contains(O::Sample),
         "a multisampled image needs the image operand Sample"
     );
-    ensure!(
-        kind != Use::ExplicitLod || mask.intersects(O::Lod | O::Grad),
-        "{} needs the image operand Lod or Grad",
-        it.op()
-    );
     ensure!(!mask.contains(O::Lod | O::Grad), "the image operands Lod and Grad exclude each other");
     ensure!((mask.0 & OFFSETS.0).count_ones() <= 1, "there can be only one kind of offset");
     let (mut bits, mut at) = (mask.0, mask_at + 1);
@@ -43,7 +38,7 @@ pub(super) fn check(it: &Operation, image: Image, kind: Use, texel: Ty, mask_at:
         at += check_bit(it, image, kind, bit, mask, at)?;
         bits &= bits - 1;
     }
-    check_signedness(it.cx, image, mask, texel)
+    check_signedness(it, image, mask, texel)
 }
 
 fn is_allowed(cx: &Cx, bit: O, mask: O, kind: Use) -> bool {
@@ -115,13 +110,13 @@ fn check_bit(it: &Operation, image: Image, kind: Use, bit: O, mask: O, at: usize
 }
 
 /// An access is signed or unsigned by its mask, or else by the sampled type.
-fn check_signedness(cx: &Cx, image: Image, mask: O, texel: Ty) -> Check {
+fn check_signedness(it: &Operation, image: Image, mask: O, texel: Ty) -> Check {
     let extends = mask.intersects(O::SignExtend | O::ZeroExtend);
-    if extends {
-        ensure!(!mask.contains(O::SignExtend | O::ZeroExtend), "a texel is extended in one way");
-        ensure!(texel.is_ints(), "only an integer texel can be extended, not {texel}");
-    }
-    if let Some(format) = types::format_is_signed(image.format).filter(|_| cx.is_vulkan()) {
+    ensure!(
+        !(mask.contains(O::ZeroExtend) && texel.is_signed() && it.result.exists()),
+        "a texel that is read with ZeroExtend cannot be of a signed type"
+    );
+    if let Some(format) = types::format_is_signed(image.format).filter(|_| it.cx.is_vulkan()) {
         let access =
             if extends { mask.contains(O::SignExtend) } else { image.sampled_type.is_signed() };
         ensure!(

@@ -47,8 +47,7 @@ pub(super) fn check_lod(it: &Operation) -> Check {
     it.returns(FLOATS.count(2))?;
     let image = Image::with_sampler(it, 0)?;
     require_sampled_levels(it, image)?;
-    let numbers = if it.cx.has(Capability::Kernel) { NUMBERS } else { FLOATS };
-    check_coordinate(it, parameter(it.cx, numbers), image.plane_size())?;
+    check_coordinate(it, parameter(it.cx, FLOATS), image.plane_size())?;
     derivatives::available(it.cx, it.inst)
 }
 

@@ -53,6 +53,10 @@ pub(super) fn check(it: &Operation, form: Form) -> Check {
     let image = Image::with_sampler(it, 0)?;
     image.require_one_sample(op)?;
     image.check_texel(texel)?;
+    ensure!(
+        !(form.compares && image.sampled_type.is_void()),
+        "a depth comparison needs an image with a sampled type"
+    );
     if form.projects {
         ensure!(
             matches!(image.dim, Dim::Dim1D | Dim::Dim2D | Dim::Dim3D | Dim::Rect) && !image.arrayed,

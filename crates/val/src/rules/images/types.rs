@@ -10,9 +10,6 @@ pub(crate) fn check_image_type(cx: &Cx, inst: Inst) -> Check {
     }
     let image = Image::new(cx.ty(inst.result_id()));
     let (texel, dim) = (image.sampled_type, image.dim);
-    if texel.is_int() && texel.width() == 64 {
-        it.needs(Capability::Int64ImageEXT, "an image of 64-bit integers")?;
-    }
     if cx.is_vulkan() {
         check_for_vulkan(cx, image)?;
     } else if cx.env.is_opencl() {
