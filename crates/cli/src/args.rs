@@ -73,6 +73,12 @@ impl Given {
         value.to_str().ok_or_else(|| Failure::about(self.name, "the value is not UTF-8"))
     }
 
+    /// `--flag` or `--flag=VALUE`, as the library takes flags.
+    pub fn joined(&self) -> Result<String> {
+        let equals = if self.value.is_some() { "=" } else { "" };
+        Ok(format!("{}{equals}{}", self.name, self.text()?))
+    }
+
     pub fn parse<T: FromStr<Err: Display>>(&self) -> Result<T> {
         let text = self.text()?;
         text.parse().map_err(|error| Failure::about(format!("{} {text}", self.name), error))
@@ -93,7 +99,7 @@ pub struct Args {
 impl Args {
     pub fn parse(command: &'static Command, words: impl Iterator<Item = OsString>) -> Result<Args> {
         let mut args = Args { command, flags: Vec::new(), operands: Vec::new(), separator: None };
-        let mut words = words.peekable();
+        let (table, mut words) = (Vec::from_iter(command.all_flags()), words.peekable());
         while let Some(word) = words.next() {
             let bytes = word.as_encoded_bytes();
             if args.separator.is_some() || bytes.len() < 2 || bytes[0] != b'-' {
@@ -105,8 +111,8 @@ impl Args {
                 continue;
             }
             let (name, attached) = split_value(&word);
-            let flag = command.all_flags().find(|flag| flag.name == name).ok_or_else(|| {
-                let hint = suggest::hint(&name, command.all_flags().map(|flag| flag.name));
+            let flag = table.iter().find(|flag| flag.name == name).ok_or_else(|| {
+                let hint = suggest::hint(&name, table.iter().map(|flag| flag.name));
                 args.usage_error(format!("unknown flag `{name}`{hint}"))
             })?;
             let is_number = |word: &OsString| {

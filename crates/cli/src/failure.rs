@@ -43,15 +43,23 @@ impl Failure {
         self
     }
 
+    /// Says in which file the fault is.
+    pub fn inside(self, name: impl Display) -> Failure {
+        let place = format!("error: {}: ", printable(&name.to_string()));
+        Failure::Message(self.text().replacen("error: ", &place, 1))
+    }
+
+    pub fn text(&self) -> &str {
+        match self {
+            Failure::Message(text) => text,
+            Failure::ClosedPipe => "",
+        }
+    }
+
     /// Prints the message, and gives the exit status.
     pub fn report(self, status: u8) -> ExitCode {
-        match self {
-            Failure::Message(text) => {
-                output::eprint(&text);
-                status.into()
-            }
-            Failure::ClosedPipe => CLOSED_PIPE_STATUS.into(),
-        }
+        output::eprint(self.text());
+        if matches!(self, Failure::ClosedPipe) { CLOSED_PIPE_STATUS } else { status }.into()
     }
 }
 

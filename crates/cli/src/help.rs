@@ -34,9 +34,9 @@ pub fn command(command: &Command) -> String {
         .flatten()
         .chain(&COMMON[1..])
         .for_each(|flag| row(&mut text, flag));
-    if let Some((title, flags)) = command.more_flags {
-        text += &format!("\n{title}:\n");
-        (0..).map_while(flags).for_each(|flag| row(&mut text, &flag));
+    for group in (command.more_flags)().chunk_by(|a, b| a.0 == b.0) {
+        text += &format!("\n{}:\n", group[0].0);
+        group.iter().for_each(|(_, flag)| row(&mut text, flag));
     }
     text
 }

@@ -3,6 +3,7 @@
 use spirula_spirv::ParseError;
 use spirula_spirv::text::TextError;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The result of the library's functions.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -76,6 +77,25 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Runs `work`, and turns a panic into an error. Passes may rely on what validation guarantees, so
+/// an unvalidated module can make one panic. The host's panic hook still runs.
+pub(crate) fn contain_panic<T>(validated: bool, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+        Err(match validated {
+            true => Error::new(
+                ErrorKind::Internal,
+                format!("internal error; please report it: {cause}"),
+            ),
+            false => Error::new(
+                ErrorKind::Unsupported,
+                format!("the module was not validated, and is probably invalid: {cause}"),
+            ),
+        })
+    })
+}
 
 /// How serious a diagnostic is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -8,16 +8,22 @@
 mod binary;
 mod env;
 mod error;
+mod optimize;
 mod text;
+mod validate;
 
 pub use binary::{Binary, to_bytes};
 pub use env::TargetEnv;
 pub use error::{Diagnostic, Error, ErrorKind, Result, Severity, SourceLocation, TextSpan};
+pub use optimize::{OptimizeOptions, Optimized, Pass, PassInfo, Remark, optimize};
 pub use text::{AssembleOptions, DisassembleOptions, assemble, disassemble, from_hex};
+pub use validate::{ValidateOptions, validate};
 
 /// For the `spirula` program alone: not part of the interface, and free to change.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::error::printable;
+    pub use crate::optimize::optimize_observed;
     pub use crate::text::{disassemble_to_bytes, states_version};
+    pub use spirula_opt::{Observer, Progress};
 }

@@ -4,6 +4,8 @@ mod assemble;
 mod completions;
 mod disassemble;
 mod links;
+mod optimize;
+mod validate;
 
 use crate::args::{Args, COMMON, Flag};
 use crate::failure::Result;
@@ -12,14 +14,12 @@ use std::process::ExitCode;
 /// In the order of the help.
 pub static COMMANDS: &[&Command] = &[
     // Keep one command a line.
+    &optimize::COMMAND,
     &assemble::COMMAND,
     &disassemble::COMMAND,
     &links::COMMAND,
     &completions::COMMAND,
 ];
-
-/// The flag at an index of a table that lives in the library; `None` past its end.
-type FlagAt = fn(usize) -> Option<Flag>;
 
 pub struct Command {
     pub name: &'static str,
@@ -31,8 +31,8 @@ pub struct Command {
     pub about: &'static str,
     /// Tables of flags, so that commands can share some.
     pub flags: &'static [&'static [Flag]],
-    /// A further table, with its title in the help.
-    pub more_flags: Option<(&'static str, FlagAt)>,
+    /// Flags from a table in the library, each with the title of its group.
+    pub more_flags: fn() -> Vec<(&'static str, Flag)>,
     /// Whether a link called `spirv-NAME` runs it.
     pub replaces_peer: bool,
     /// The exit status when `run` returns an error.
@@ -53,7 +53,7 @@ impl Command {
             usage: "[OPTIONS] [INPUT]",
             about: "",
             flags: &[],
-            more_flags: None,
+            more_flags: Vec::new,
             replaces_peer: false,
             failure_status: 1,
             run,
@@ -61,7 +61,7 @@ impl Command {
     }
 
     pub fn all_flags(&self) -> impl Iterator<Item = Flag> {
-        let more = self.more_flags.into_iter().flat_map(|(_, flags)| (0..).map_while(flags));
+        let more = (self.more_flags)().into_iter().map(|(_, flag)| flag);
         self.flags.iter().copied().flatten().chain(COMMON).copied().chain(more)
     }
 }

@@ -1,0 +1,133 @@
+//! `spirula opt --out-dir`: many modules in one process.
+
+use super::watch::Times;
+use super::{Job, Report};
+use crate::failure::{Failure, Result};
+use crate::json::Json;
+use crate::{input, output, parallel};
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{IsTerminal, stderr};
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Mutex;
+
+struct File {
+    input: PathBuf,
+    output: PathBuf,
+}
+
+pub fn run(job: &Job, folder: &Path) -> Result<ExitCode> {
+    let files = plan(job, folder)?;
+    let progress = stderr().is_terminal().then(|| Mutex::new(0));
+    let results = parallel::map(parallel::jobs(job.args)?, &files, |file| {
+        let result = optimize(job, file);
+        if let Some(Ok(mut done)) = progress.as_ref().map(Mutex::lock) {
+            *done += 1;
+            output::eprint(&format!("\r{done} of {} modules", files.len()));
+        }
+        result
+    });
+    if progress.is_some() {
+        output::eprint("\r\x1b[K");
+    }
+    // Messages wait until now, so that their order does not depend on the threads.
+    let mut times = Times::default();
+    for result in &results {
+        output::eprint(result.as_ref().map_or_else(Failure::text, |report| &report.warnings));
+        if let Ok(report) = result {
+            times.merge(&report.times);
+            output::print(&report.remarks)?;
+        }
+    }
+    times.print();
+    output::print(&summary(&files, &results, job.args.has("--json")))?;
+    Ok(if results.iter().all(Result::is_ok) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Pairs each input with its output.
+fn plan(job: &Job, folder: &Path) -> Result<Vec<File>> {
+    if job.args.operands.is_empty() {
+        return Err(job.args.usage_error("--out-dir needs an input folder or file"));
+    }
+    let mut files = Vec::new();
+    for operand in job.args.operands.iter().map(Path::new) {
+        if !operand.is_dir() {
+            let name = Path::new(operand.file_name().unwrap_or_default());
+            let is_text = name.extension().is_some_and(|ending| ending == "spvasm");
+            let name = if is_text { name.with_extension("spv") } else { name.to_owned() };
+            files.push(File { input: operand.to_owned(), output: folder.join(name) });
+            continue;
+        }
+        let (before, earlier_results) = (files.len(), strictly_inside(folder, operand));
+        for input in input::modules_under(operand)? {
+            let relative = input.strip_prefix(operand).unwrap_or(&input);
+            if !earlier_results.as_ref().is_some_and(|results| relative.starts_with(results)) {
+                files.push(File { output: folder.join(relative), input });
+            }
+        }
+        if files.len() == before {
+            return Err(Failure::about(operand.display(), "it has no .spv files"));
+        }
+    }
+    refuse_clashes(&files)?;
+    Ok(files)
+}
+
+/// The path from `outer` down to `inner`, if both exist and are not the same.
+fn strictly_inside(inner: &Path, outer: &Path) -> Option<PathBuf> {
+    let (inner, outer) = (inner.canonicalize().ok()?, outer.canonicalize().ok()?);
+    inner.strip_prefix(&outer).ok().filter(|_| inner != outer).map(Path::to_owned)
+}
+
+fn refuse_clashes(files: &[File]) -> Result {
+    let mut sources = BTreeMap::new();
+    for file in files {
+        if let Some(other) = sources.insert(file.output.as_os_str(), &file.input) {
+            let [first, second] = [other, &file.input].map(|path| path.display());
+            let cause = format!("both {first} and {second} would be written there");
+            return Err(Failure::about(file.output.display(), cause));
+        }
+    }
+    Ok(())
+}
+
+fn optimize(job: &Job, file: &File) -> Result<Report> {
+    let done = job.optimize(&file.input)?;
+    if let Some(folder) = file.output.parent().filter(|folder| !folder.is_dir()) {
+        fs::create_dir_all(folder).map_err(|error| {
+            Failure::about(folder.display(), format!("cannot create it: {error}"))
+        })?;
+    }
+    output::write_module(&file.output, &done.words)?;
+    Ok(done.report)
+}
+
+fn summary(files: &[File], results: &[Result<Report>], as_json: bool) -> String {
+    let reports = || results.iter().flatten();
+    let (optimized, failed) = (reports().count(), results.len() - reports().count());
+    let before: usize = reports().map(|report| report.bytes_before).sum();
+    let after: usize = reports().map(|report| report.bytes_after).sum();
+    if !as_json {
+        return format!("{optimized} optimized, {failed} failed; {before} bytes became {after}\n");
+    }
+    let row = |(file, result): (&File, &Result<Report>)| {
+        let report = result.as_ref().ok();
+        Json::object([
+            ("input", file.input.display().to_string().into()),
+            ("output", report.map(|_| file.output.display().to_string()).into()),
+            ("bytes_before", report.map(|report| report.bytes_before).into()),
+            ("bytes_after", report.map(|report| report.bytes_after).into()),
+            ("error", result.as_ref().err().map(|failure| failure.text().trim_end()).into()),
+        ])
+    };
+    let summary = Json::object([
+        ("optimized", optimized.into()),
+        ("failed", failed.into()),
+        ("bytes_before", before.into()),
+        ("bytes_after", after.into()),
+        ("files", Json::array(files.iter().zip(results).map(row))),
+    ]);
+    format!("{summary}\n")
+}

@@ -1,0 +1,48 @@
+//! `--explain`
+
+use crate::args::Args;
+use crate::failure::Result;
+use crate::json::Json;
+use spirula::Remark;
+use spirula::internal::printable;
+
+/// Turns the remarks on the module with this name into whole lines.
+pub type Format = fn(&str, &[Remark]) -> String;
+
+pub fn format(args: &Args) -> Result<Format> {
+    match args.text("--explain")? {
+        None | Some("") => Ok(text),
+        Some("json") => Ok(json),
+        Some(other) => {
+            Err(args.usage_error(format!("--explain={other}: the only format is `json`")))
+        }
+    }
+}
+
+fn text(name: &str, remarks: &[Remark]) -> String {
+    let line = |remark: &Remark| {
+        let source = remark.source.as_ref();
+        let place =
+            source.map_or(name.to_owned(), |source| format!("{}:{}", source.file, source.line));
+        let header = remark.header.map_or(String::new(), |id| format!(" %{id}"));
+        printable(&format!("{place}: loop{header} in {}: {}", remark.function, remark.message))
+            + "\n"
+    };
+    remarks.iter().map(line).collect()
+}
+
+fn json(name: &str, remarks: &[Remark]) -> String {
+    let object = |remark: &Remark| {
+        Json::object([
+            ("transformation", remark.transformation.into()),
+            ("applied", remark.applied.into()),
+            ("function", (&remark.function).into()),
+            ("header", remark.header.into()),
+            ("file", remark.source.as_ref().map(|source| &source.file).into()),
+            ("line", remark.source.as_ref().map(|source| source.line).into()),
+            ("message", (&remark.message).into()),
+        ])
+    };
+    let remarks = Json::array(remarks.iter().map(object));
+    format!("{}\n", Json::object([("module", name.into()), ("remarks", remarks)]))
+}

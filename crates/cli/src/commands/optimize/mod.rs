@@ -1,0 +1,105 @@
+//! `spirula opt`
+
+mod batch;
+mod explain;
+mod flags;
+mod watch;
+
+use super::{Command, validate};
+use crate::args::Args;
+use crate::failure::{Result, render};
+use crate::{input, output};
+use spirula::OptimizeOptions;
+use spirula::internal::optimize_observed;
+use std::path::Path;
+use std::process::ExitCode;
+use watch::{Times, Watch};
+
+pub static COMMAND: Command = Command {
+    usage: "[PASSES] [OPTIONS] [INPUT] -o FILE | INPUT... --out-dir FOLDER",
+    about: "Passes run in the order given, and may repeat. Most users want -O for speed or -Os for \
+            size. Without INPUT, or with `-`, standard input is read.",
+    flags: &[flags::FLAGS, validate::FLAGS],
+    more_flags: flags::passes,
+    replaces_peer: true,
+    ..Command::new("opt", "Optimize a module, or a folder of them", run)
+};
+
+fn run(mut args: Args) -> Result<ExitCode> {
+    flags::expand_configs(&mut args)?;
+    quiet_panics();
+    let job =
+        Job { options: flags::options(&args)?, explain: explain::format(&args)?, args: &args };
+    let (mode, foreign): (_, &[_]) = match args.has("--out-dir") {
+        true => ("does not go with", &["-o", "--print-all"]),
+        false => ("needs", &["--json", "--jobs"]),
+    };
+    if let Some(flag) = foreign.iter().find(|flag| args.has(flag)) {
+        return Err(args.usage_error(format!("{flag} {mode} --out-dir")));
+    }
+    if let Some(folder) = args.path("--out-dir") {
+        return batch::run(&job, folder);
+    }
+    let (path, out) = (args.input()?, args.path("-o"));
+    if out.is_none() && !job.options.explain && !job.options.verify {
+        return Err(args.usage_error("say where the result goes: -o FILE, or --out-dir FOLDER"));
+    }
+    let done = job.optimize(path).map_err(|failure| match path.is_dir() {
+        true => failure.note("it is a folder: use --out-dir"),
+        false => failure,
+    })?;
+    output::eprint(&done.report.warnings);
+    done.report.times.print();
+    out.map_or(Ok(()), |out| output::write_module(out, &done.words))?;
+    match out.is_some_and(|out| out.as_os_str() == "-") {
+        true => output::eprint(&done.report.remarks),
+        false => output::print(&done.report.remarks)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The library reports a panic as an error, so its text is only for those who ask for a backtrace.
+fn quiet_panics() {
+    if !cfg!(debug_assertions) && std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+}
+
+/// What to do to each module.
+struct Job<'a> {
+    args: &'a Args,
+    options: OptimizeOptions,
+    explain: explain::Format,
+}
+
+struct Done {
+    words: Vec<u32>,
+    report: Report,
+}
+
+/// What there is to say about one module. The texts are whole lines.
+struct Report {
+    bytes_before: usize,
+    bytes_after: usize,
+    warnings: String,
+    remarks: String,
+    times: Times,
+}
+
+impl Job<'_> {
+    fn optimize(&self, path: &Path) -> Result<Done> {
+        let input = input::read_module(path, Some(self.options.target_env))?;
+        let mut watch =
+            Watch::new(&input.words, self.args.has("--print-all"), self.args.has("--time-report"));
+        let result = optimize_observed(&input.words, &self.options, &mut watch);
+        let result = result.map_err(|error| input.failure(&error))?;
+        let report = Report {
+            times: watch.finish(),
+            bytes_before: input.words.len() * 4,
+            bytes_after: result.words.len() * 4,
+            warnings: result.warnings.iter().map(|warning| render(&input.name, warning)).collect(),
+            remarks: (self.explain)(&input.name, &result.remarks),
+        };
+        Ok(Done { words: result.words, report })
+    }
+}

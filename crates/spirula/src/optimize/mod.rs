@@ -1,0 +1,142 @@
+//! The optimizer.
+
+mod options;
+mod pass;
+
+pub use options::OptimizeOptions;
+pub use pass::{Pass, PassInfo};
+
+use crate::error::contain_panic;
+use crate::validate::validate_module;
+use crate::{Binary, Diagnostic, Error, ErrorKind, Result, Severity, SourceLocation};
+use spirula_opt::{Observer, Progress, Step};
+use spirula_spirv::Module;
+
+/// The result of [`optimize`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Optimized {
+    /// The module.
+    pub words: Vec<u32>,
+    /// What could not be done as asked.
+    pub warnings: Vec<Diagnostic>,
+    /// What happened to each loop, if [`OptimizeOptions::explain`] is set.
+    pub remarks: Vec<Remark>,
+}
+
+/// What was done to a loop, or what stood in the way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Remark {
+    /// The transformation, such as `fusion`.
+    pub transformation: &'static str,
+    /// The function's name, or its id.
+    pub function: String,
+    /// The id of the loop's header block in the input.
+    pub header: Option<u32>,
+    /// The loop's place in the source.
+    pub source: Option<SourceLocation>,
+    /// Whether the transformation was made.
+    pub applied: bool,
+    /// What was done, or why not.
+    pub message: String,
+}
+
+/// Validates a module and runs passes on it. The same input and options give the same words.
+///
+/// ```
+/// # let spv = include_bytes!("../../../../examples/lights.spv");
+/// let mut options = spirula::OptimizeOptions::performance();
+/// options.target_env = spirula::TargetEnv::VULKAN_1_1;
+/// options.passes.push("--strip-debug".parse()?);
+/// let optimized = spirula::optimize(spv, &options)?;
+/// assert!(spirula::to_bytes(&optimized.words).len() < spv.len());
+/// # Ok::<(), spirula::Error>(())
+/// ```
+pub fn optimize(module: &(impl Binary + ?Sized), options: &OptimizeOptions) -> Result<Optimized> {
+    optimize_observed(&module.to_words()?, options, &mut ())
+}
+
+/// As [`optimize`]. `observer.before` also hears of `decode`, `validate` and `verify`.
+pub fn optimize_observed(
+    words: &[u32],
+    options: &OptimizeOptions,
+    observer: &mut dyn Observer,
+) -> Result<Optimized> {
+    contain_panic(options.validate_input, || run(words, options, observer))
+}
+
+fn run(words: &[u32], options: &OptimizeOptions, observer: &mut dyn Observer) -> Result<Optimized> {
+    observer.before("decode");
+    let module = Module::parse(words).map_err(Error::malformed)?;
+    if options.validate_input {
+        observer.before("validate");
+        validate_module(&module, &options.for_validator())?;
+    }
+    if options.verify {
+        return Err(Error::new(
+            ErrorKind::BadOption,
+            "--verify is not connected to the interpreter yet",
+        ));
+    }
+    let steps: Vec<Step> = options.passes.iter().map(|pass| pass.0.clone()).collect();
+    let mut checker = Checker { observer, options, broken: None };
+    let outcome = spirula_opt::optimize(&module, &steps, &options.for_passes(), &mut checker);
+    let outcome = outcome.map_err(|error| checker.broken.unwrap_or_else(|| failure(error)))?;
+    let warning =
+        |message| Diagnostic { severity: Severity::Warning, ..Diagnostic::error(message) };
+    Ok(Optimized {
+        words: outcome.words,
+        warnings: outcome.warnings.into_iter().map(warning).collect(),
+        remarks: outcome.remarks.into_iter().map(remark).collect(),
+    })
+}
+
+fn remark(remark: spirula_opt::Remark) -> Remark {
+    let spirula_opt::Remark { pass, function, header, source, applied, message } = remark;
+    let source =
+        source.map(|(file, line)| SourceLocation { file, line, column: 0, source_line: None });
+    Remark { transformation: pass, function, header, source, applied, message }
+}
+
+pub(crate) fn failure(error: spirula_opt::Error) -> Error {
+    use {spirula_ir::Error as Ir, spirula_opt::Error as Opt};
+    let (kind, word_offset) = match &error {
+        Opt::Ir(Ir::Import { offset, .. }) => (ErrorKind::Unsupported, Some(*offset)),
+        Opt::Ir(Ir::Limit(_)) | Opt::Refused { .. } => (ErrorKind::Unsupported, None),
+        Opt::Ir(Ir::Broken(_)) | Opt::Stopped { .. } => (ErrorKind::Internal, None),
+    };
+    Error::with(kind, vec![Diagnostic { word_offset, ..Diagnostic::error(error.to_string()) }])
+}
+
+/// Validates after each pass if that is asked for, and passes everything on.
+struct Checker<'a> {
+    observer: &'a mut dyn Observer,
+    options: &'a OptimizeOptions,
+    /// Why the run was stopped, in full.
+    broken: Option<Error>,
+}
+
+impl Observer for Checker<'_> {
+    fn before(&mut self, pass: &'static str) {
+        self.observer.before(pass);
+    }
+
+    fn after(&mut self, progress: &Progress) -> Result<(), String> {
+        self.observer.after(progress)?;
+        if !self.options.validate_after_all || !progress.changed {
+            return Ok(());
+        }
+        let words = progress.module.verify().map_err(Into::into).and_then(|()| progress.words());
+        let verdict = words.map_err(failure).and_then(|words| {
+            let module = Module::parse(&words).map_err(Error::malformed)?;
+            validate_module(&module, &self.options.for_validator())
+        });
+        verdict.map_err(|error| {
+            let blame = format!("the module is invalid after {}", progress.pass);
+            let diagnostics = [&[Diagnostic::error(&blame)], error.diagnostics()].concat();
+            self.broken = Some(Error::with(ErrorKind::Internal, diagnostics));
+            blame
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! What to run, and under which settings.
+
+use super::Pass;
+use crate::{Result, TargetEnv, ValidateOptions};
+
+/// The options of [`optimize`](crate::optimize). The default runs no pass.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OptimizeOptions {
+    /// They run in order, and may repeat.
+    pub passes: Vec<Pass>,
+    /// The environment that the module is for.
+    pub target_env: TargetEnv,
+    /// Whether to validate the input. On by default; an invalid module may give any result.
+    pub validate_input: bool,
+    /// Whether to validate after every pass, and name the one that broke the module.
+    pub validate_after_all: bool,
+    /// The options for both kinds of validation. Their environment is replaced by `target_env`.
+    pub validator: ValidateOptions,
+    /// Whether to compare input and result in the interpreter. A difference is an error that names
+    /// the pass at fault, and a comparison that is inconclusive gives a warning.
+    pub verify: bool,
+    /// Keep every float result bit for bit.
+    pub strict_floats: bool,
+    /// Keep unused resources that have a binding.
+    pub preserve_bindings: bool,
+    /// Keep unused input and output variables.
+    pub preserve_interface: bool,
+    /// Keep unused specialization constants.
+    pub preserve_spec_constants: bool,
+    /// The largest id bound of the input and the result.
+    pub max_id_bound: u32,
+    /// The register pressure that the recipes' loop transformations stay under.
+    pub max_registers: u32,
+    /// How many instructions peeling may add for one loop.
+    pub loop_peeling_threshold: u32,
+    /// Whether to fill [`Optimized::remarks`](crate::Optimized::remarks).
+    pub explain: bool,
+}
+
+impl Default for OptimizeOptions {
+    fn default() -> Self {
+        let inner = spirula_opt::Options::default();
+        OptimizeOptions {
+            passes: Vec::new(),
+            target_env: TargetEnv(inner.env),
+            validate_input: true,
+            validate_after_all: false,
+            validator: ValidateOptions::default(),
+            verify: false,
+            strict_floats: inner.strict_floats,
+            preserve_bindings: inner.preserve_bindings,
+            preserve_interface: inner.preserve_interface,
+            preserve_spec_constants: inner.preserve_spec_constants,
+            max_id_bound: inner.max_id_bound,
+            max_registers: inner.max_registers,
+            loop_peeling_threshold: inner.loop_peeling_threshold,
+            explain: inner.explain,
+        }
+    }
+}
+
+impl OptimizeOptions {
+    /// The default options with these passes, each written as its flag.
+    pub fn with_passes(flags: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let passes = flags.into_iter().map(|flag| flag.as_ref().parse()).collect::<Result<_>>()?;
+        Ok(OptimizeOptions { passes, ..Self::default() })
+    }
+
+    /// The default options with `-O`.
+    pub fn performance() -> Self {
+        Self::with_passes(["-O"]).expect("the recipe is in the table")
+    }
+
+    /// The default options with `-Os`.
+    pub fn size() -> Self {
+        Self::with_passes(["-Os"]).expect("the recipe is in the table")
+    }
+
+    pub(super) fn for_passes(&self) -> spirula_opt::Options {
+        spirula_opt::Options {
+            env: self.target_env.0,
+            strict_floats: self.strict_floats,
+            preserve_bindings: self.preserve_bindings,
+            preserve_interface: self.preserve_interface,
+            preserve_spec_constants: self.preserve_spec_constants,
+            max_id_bound: self.max_id_bound,
+            max_registers: self.max_registers,
+            loop_peeling_threshold: self.loop_peeling_threshold,
+            explain: self.explain,
+        }
+    }
+
+    /// Legalization takes modules that break some rules, so it relaxes them.
+    pub(super) fn for_validator(&self) -> spirula_val::Options {
+        let mut inner = self.validator.to_internal();
+        inner.env = self.target_env.0;
+        inner.limits.id_bound = inner.limits.id_bound.max(self.max_id_bound);
+        inner.before_hlsl_legalization |=
+            self.passes.iter().any(|pass| pass.0.pass().flag == "--legalize-hlsl");
+        inner
+    }
+}

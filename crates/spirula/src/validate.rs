@@ -1,0 +1,63 @@
+//! The validator.
+
+use crate::{Binary, Diagnostic, Error, ErrorKind, Result, TargetEnv};
+use spirula_spirv::Module;
+use spirula_spirv::text::{Names, format_inst};
+use spirula_val::FlagError;
+
+/// The options of [`validate`]: a target environment, and any of `spirv-val`'s flags.
+///
+/// ```
+/// let options = spirula::ValidateOptions::new(spirula::TargetEnv::VULKAN_1_2)
+///     .with_flag("--scalar-block-layout")?
+///     .with_flag("--max-struct-depth=16")?;
+/// # Ok::<(), spirula::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ValidateOptions(spirula_val::Options);
+
+impl ValidateOptions {
+    /// The rules of this environment, with nothing relaxed.
+    pub fn new(target_env: TargetEnv) -> Self {
+        ValidateOptions(spirula_val::Options { env: target_env.0, ..Default::default() })
+    }
+
+    /// Applies `--flag` or `--flag=VALUE`.
+    pub fn with_flag(mut self, flag: &str) -> Result<Self> {
+        let (name, mut value) =
+            flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        let message = match self.0.apply_flag(name, || value.take()) {
+            Ok(()) if value.is_none() => return Ok(self),
+            Ok(()) => format!("{name} takes no value"),
+            Err(FlagError::Unknown) => format!("the validator has no flag {name}"),
+            Err(FlagError::Value(wanted)) => format!("{flag}: expected {wanted}"),
+        };
+        Err(Error::new(ErrorKind::BadOption, message))
+    }
+
+    pub(crate) fn to_internal(&self) -> spirula_val::Options {
+        self.0.clone()
+    }
+}
+
+/// Checks a module against the SPIR-V specification and the rules of the target environment.
+pub fn validate(module: &(impl Binary + ?Sized), options: &ValidateOptions) -> Result<()> {
+    validate_module(&Module::parse(&module.to_words()?).map_err(Error::malformed)?, &options.0)
+}
+
+pub(crate) fn validate_module(module: &Module, options: &spirula_val::Options) -> Result<()> {
+    spirula_val::validate(module, options).map_err(|faults| {
+        let names = Names::new(module);
+        let describe = |fault: spirula_val::Diagnostic| {
+            let inst = fault.inst.map(|index| module.inst(index));
+            Diagnostic {
+                rule: Some(fault.rule),
+                vuid: fault.vuid,
+                word_offset: inst.map(|inst| inst.offset()),
+                instruction: inst.map(|inst| format_inst(inst, &names)),
+                ..Diagnostic::error(fault.message)
+            }
+        };
+        Error::with(ErrorKind::Invalid, faults.into_iter().map(describe).collect())
+    })
+}
