@@ -6,7 +6,11 @@
 mod calls;
 mod constructs;
 mod legality;
+mod liveness;
+mod uniformity;
 
 pub use calls::CallGraph;
 pub use constructs::Constructs;
 pub use legality::{Address, Effect, Features, Legality, Reach, Root, Touch, effect_of_op};
+pub use liveness::{Liveness, LoopPressure, Pressure, registers};
+pub use uniformity::Uniformity;
