@@ -1,1 +1,32 @@
-//! Internal to spirula: the SPIR-V interpreter.
+//! The SPIR-V interpreter, and the comparison of two modules. Internal to spirula: no stable
+//! interface.
+//!
+//! It reads modules from their words and shares only scalar arithmetic with the optimizer, so that
+//! one mistake cannot hide in both. An invalid module gives an error or meaningless values, never a
+//! panic.
+//!
+//! `compile` turns an entry point into a flat `program`; `inputs` makes up what it reads; the
+//! `machine` runs it over a sparse `memory` and leaves an `outcome`, which [`run`] lists and
+//! [`verify`] compares.
+//!
+//! The `spirula` crate re-exports the options and the results, which are plain data. They are part
+//! of its stable interface.
+
+mod compile;
+mod error;
+mod inputs;
+mod machine;
+mod memory;
+mod names;
+mod options;
+mod outcome;
+mod program;
+mod races;
+mod run;
+mod types;
+mod verify;
+
+pub use error::{Error, ErrorKind};
+pub use options::{Binding, Number, RunLimits, RunOptions, VerifyOptions};
+pub use run::{Output, Run, run};
+pub use verify::{Difference, Verdict, Verification, check_defined, verify};

@@ -22,6 +22,8 @@ pub enum ErrorKind {
     Invalid,
     /// The module may be valid, but the operation cannot handle it or it is past a stated limit.
     Unsupported,
+    /// A shader that was run has undefined behaviour.
+    UndefinedBehaviour,
     /// A check found a fault in spirula's own result. Please report it.
     Internal,
 }

@@ -8,6 +8,7 @@
 mod binary;
 mod env;
 mod error;
+mod exec;
 mod optimize;
 mod text;
 mod validate;
@@ -15,6 +16,10 @@ mod validate;
 pub use binary::{Binary, to_bytes};
 pub use env::TargetEnv;
 pub use error::{Diagnostic, Error, ErrorKind, Result, Severity, SourceLocation, TextSpan};
+pub use exec::{
+    Binding, Difference, Number, Output, Run, RunLimits, RunOptions, Verdict, Verification,
+    VerifyOptions, run, verify,
+};
 pub use optimize::{OptimizeOptions, Optimized, Pass, PassInfo, Remark, optimize};
 pub use text::{AssembleOptions, DisassembleOptions, assemble, disassemble, from_hex};
 pub use validate::{ValidateOptions, validate};

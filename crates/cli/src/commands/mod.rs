@@ -5,7 +5,9 @@ mod completions;
 mod disassemble;
 mod links;
 mod optimize;
+mod run;
 mod validate;
+mod verify;
 
 use crate::args::{Args, COMMON, Flag};
 use crate::failure::Result;
@@ -15,6 +17,8 @@ use std::process::ExitCode;
 pub static COMMANDS: &[&Command] = &[
     // Keep one command a line.
     &optimize::COMMAND,
+    &verify::COMMAND,
+    &run::COMMAND,
     &assemble::COMMAND,
     &disassemble::COMMAND,
     &links::COMMAND,

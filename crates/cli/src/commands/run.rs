@@ -1,0 +1,193 @@
+//! `spirula run`, and the flags that it shares with `spirula verify`.
+
+use super::Command;
+use crate::args::{Args, Flag, Given};
+use crate::failure::{Failure, Result};
+use crate::json::Json;
+use crate::{input, output};
+use spirula::internal::printable;
+use spirula::{Binding, Number, Run, RunLimits, RunOptions};
+use std::path::Path;
+use std::process::ExitCode;
+
+pub const SHARED_FLAGS: &[Flag] = &[
+    Flag::value(
+        "--spec",
+        "ID=VALUE",
+        "Set the specialization constant with this SpecId. Repeatable.",
+    ),
+    Flag::value("--max-steps", "N", "End a run after about N instructions of one subgroup."),
+    Flag::value("--max-memory", "MIB", "End a run whose registers or buffers need more than this."),
+    Flag::switch("--json", "Print the result as one JSON object."),
+];
+
+pub static COMMAND: Command = Command {
+    about: "Runs a compute shader for one workgroup, a vertex shader for four vertices, or a \
+            fragment shader for one 2x2 quad, and prints what it wrote. Inputs that are not given \
+            are made up from the seed.\n\
+            BUFFER is SET.BINDING, such as 0.2, or `push` for the push constants.",
+    flags: &[
+        &[
+            Flag::value("--entry", "NAME", "The entry point. Needed if there are several."),
+            Flag::value("--seed", "N", "The seed of the made-up inputs. The default is 0."),
+            Flag::value("--groups", "X[,Y[,Z]]", "Dispatch this many workgroups."),
+            Flag::value(
+                "--buffer",
+                "BUFFER=FILE",
+                "Fill a buffer with the bytes of FILE. Repeatable.",
+            ),
+            Flag::value(
+                "--save",
+                "BUFFER=FILE",
+                "Write the final bytes of a buffer that --buffer filled to FILE. Repeatable.",
+            ),
+            Flag::value(
+                "--input",
+                "NAME=V,V,...",
+                "The values of a stage input, by name or location: for all invocations, or for one \
+                 after the other. Repeatable.",
+            ),
+        ],
+        SHARED_FLAGS,
+    ],
+    ..Command::new("run", "Run a shader in the interpreter", run)
+};
+
+pub fn limits(args: &Args) -> Result<RunLimits> {
+    let mut limits = RunLimits::default();
+    limits.steps = args.value("--max-steps")?.unwrap_or(limits.steps);
+    let mebibytes = args.value::<u32>("--max-memory")?;
+    limits.memory_bytes = mebibytes.map_or(limits.memory_bytes, |count| u64::from(count) << 20);
+    Ok(limits)
+}
+
+pub fn spec_constants(args: &Args) -> Result<Vec<(u32, Number)>> {
+    pairs(args, "--spec", "ID=VALUE, such as 3=true", |id, value| {
+        Some((id.parse().ok()?, number(value)?))
+    })
+}
+
+/// Each use of a flag whose value is `LEFT=RIGHT`.
+fn pairs<'a, T>(
+    args: &'a Args,
+    name: &'static str,
+    form: &str,
+    parse: impl Fn(&'a str, &'a str) -> Option<T>,
+) -> Result<Vec<T>> {
+    let one = |given: &'a Given| {
+        let text = given.text()?;
+        let pair = text.split_once('=').and_then(|(left, right)| parse(left, right));
+        pair.ok_or_else(|| {
+            Failure::about(format!("{name} {text}"), format_args!("expected {form}"))
+        })
+    };
+    args.all(name).map(one).collect()
+}
+
+/// `true`, an integer, a float, or the bits of any of them after `0x`.
+fn number(text: &str) -> Option<Number> {
+    let text = text.trim();
+    if let Some(digits) = text.strip_prefix("0x") {
+        return u64::from_str_radix(digits, 16).ok().map(Number::Bits);
+    }
+    (text.parse().map(Number::Bool).ok())
+        .or_else(|| text.parse().map(Number::Unsigned).ok())
+        .or_else(|| text.parse().map(Number::Signed).ok())
+        .or_else(|| text.parse().map(Number::Double).ok())
+}
+
+fn buffer_files<'a>(args: &'a Args, name: &'static str) -> Result<Vec<(Binding, &'a Path)>> {
+    pairs(args, name, "SET.BINDING=FILE or push=FILE", |buffer, file| {
+        let binding = match buffer.split_once('.') {
+            Some((set, binding)) => {
+                Binding::Descriptor { set: set.parse().ok()?, binding: binding.parse().ok()? }
+            }
+            None => (buffer == "push").then_some(Binding::PushConstants)?,
+        };
+        Some((binding, Path::new(file)))
+    })
+}
+
+fn groups(text: &str) -> Result<[u32; 3]> {
+    match text.split(',').map(|count| count.parse().ok()).collect::<Option<Vec<u32>>>().as_deref() {
+        Some(&[x]) => Ok([x, 1, 1]),
+        Some(&[x, y]) => Ok([x, y, 1]),
+        Some(&[x, y, z]) => Ok([x, y, z]),
+        _ => Err(Failure::about(
+            format!("--groups {text}"),
+            "expected one to three counts, such as 8,8",
+        )),
+    }
+}
+
+fn options(args: &Args) -> Result<RunOptions> {
+    let mut options = RunOptions::default();
+    options.entry = args.text("--entry")?.map(str::to_owned);
+    options.seed = args.value("--seed")?.unwrap_or(0);
+    options.groups = args.text("--groups")?.map(groups).transpose()?;
+    options.spec_constants = spec_constants(args)?;
+    options.limits = limits(args)?;
+    options.inputs = pairs(args, "--input", "NAME=V,V,..., such as uv=0.5,1", |name, values| {
+        Some((name.to_owned(), values.split(',').map(number).collect::<Option<_>>()?))
+    })?;
+    for (binding, file) in buffer_files(args, "--buffer")? {
+        options.buffers.push((binding, input::read_bytes(file)?));
+    }
+    Ok(options)
+}
+
+fn run(args: Args) -> Result<ExitCode> {
+    let options = options(&args)?;
+    let mut saves = Vec::new();
+    for (binding, file) in buffer_files(&args, "--save")? {
+        let index = options.buffers.iter().rposition(|(filled, _)| *filled == binding);
+        let unfilled = || args.usage_error(format_args!("--save needs a --buffer for {binding}"));
+        saves.push((file, index.ok_or_else(unfilled)?));
+    }
+    let input = input::read_module(args.input()?, None)?;
+    let run = spirula::run(&input.words, &options).map_err(|error| input.failure(&error))?;
+    for (file, index) in saves {
+        output::write(file, &run.buffers[index])?;
+    }
+    output::print(&if args.has("--json") { format!("{}\n", json(&run)) } else { text(&run) })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn text(run: &Run) -> String {
+    let mut text = String::new();
+    for line in run.printed.iter().flat_map(|message| message.lines()) {
+        text += &format!("printf: {}\n", printable(line));
+    }
+    for output in &run.outputs {
+        if let Some(invocation) = output.invocation {
+            text += &format!("invocation {invocation}: ");
+        }
+        let value = output.value.map_or("undefined".into(), |value| value.to_string());
+        text += &format!("{} = {value}\n", printable(&output.name));
+    }
+    text + &format!("{} instructions executed\n", run.executed)
+}
+
+pub fn json_number(number: Number) -> Json {
+    match number {
+        Number::Double(value) => value.into(),
+        Number::Float(value) if !value.is_finite() => f64::from(value).into(),
+        Number::Bits(_) => number.to_string().into(),
+        _ => Json::Bare(number.to_string()),
+    }
+}
+
+fn json(run: &Run) -> Json {
+    let outputs = run.outputs.iter().map(|output| {
+        Json::object([
+            ("name", Json::from(&output.name)),
+            ("invocation", output.invocation.into()),
+            ("value", output.value.map(json_number).into()),
+        ])
+    });
+    Json::object([
+        ("outputs", Json::array(outputs)),
+        ("printed", Json::array(&run.printed)),
+        ("executed", run.executed.into()),
+    ])
+}

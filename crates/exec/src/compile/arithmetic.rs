@@ -1,0 +1,309 @@
+//! The instructions inside a block: the table of all of them, and those that work on values.
+
+use super::{Compiler, Value, args_from};
+use crate::error::{Result, Stop};
+use crate::machine::kernel_for;
+use crate::program::{Action, Arg, Leeway, Operation, Slot};
+use crate::types::{Shape, TypeId};
+use spirula_scalar::Type;
+use spirula_spirv::{Class, ExtSet, Glsl, Id, Inst, Op};
+
+/// How many units in the last place a float result may be moved to imitate another rounding.
+const JITTER_ULPS: f64 = 4.0;
+
+impl Compiler<'_> {
+    pub(super) fn instruction(&mut self, inst: Inst) -> Result<()> {
+        use Op::*;
+        let op = inst.op();
+        match op {
+            Nop
+            | MemoryBarrier
+            | LifetimeStart
+            | LifetimeStop
+            | AssumeTrueKHR
+            | BeginInvocationInterlockEXT
+            | EndInvocationInterlockEXT => Ok(()),
+            Phi | Undef => self.result(inst).map(drop),
+            Variable | UntypedVariableKHR => self.local_variable(inst),
+            FunctionCall => self.call(inst),
+            CopyObject | CopyLogical | ExpectKHR => self.same_value(inst),
+            Bitcast | ConvertPtrToU | ConvertUToPtr => self.reinterpret(inst),
+            CompositeExtract => self.extract(inst),
+            CompositeInsert => self.insert(inst),
+            CompositeConstruct | CompositeConstructReplicateEXT => self.construct(inst),
+            VectorShuffle => self.shuffle(inst),
+            Transpose => self.transpose(inst),
+            VectorExtractDynamic | VectorInsertDynamic => self.apply(inst, Action::Component),
+            Select => {
+                self.escaping(inst.arg(1)).and(self.escaping(inst.arg(2)))?;
+                self.apply(inst, Action::Select)
+            }
+            IAddCarry | ISubBorrow | UMulExtended | SMulExtended => {
+                let operation = self.operation(inst, 0, inst.args())?;
+                self.pair(operation.to.ty, operation)
+            }
+            Any | All | Dot | OuterProduct | VectorTimesMatrix | MatrixTimesVector
+            | MatrixTimesMatrix => self.apply(inst, Action::Whole),
+            SDot | UDot | SUDot => self.integer_dot(inst, 2),
+            SDotAccSat | UDotAccSat | SUDotAccSat => self.integer_dot(inst, 3),
+            PtrEqual | PtrNotEqual => {
+                let op = if op == PtrEqual { IEqual } else { INotEqual };
+                self.apply(inst, |operation| map(Operation { op, ..operation }))
+            }
+            ExtInst => match inst.ext_inst() {
+                Some((ExtSet::Glsl, number)) => self.glsl(inst, Glsl(number)),
+                Some((ExtSet::DebugPrintf, _)) => self.print(inst),
+                _ => {
+                    let set = self.def(inst.arg(0))?.string_arg(0);
+                    Err(Stop::unsupported(format_args!("the instruction set {set:?}")))
+                }
+            },
+            _ => match op.info().class {
+                Class::Arithmetic
+                | Class::Bit
+                | Class::RelationalAndLogical
+                | Class::Conversion
+                    if inst.operands().all(|operand| operand.kind.is_id()) =>
+                {
+                    self.apply(inst, map)
+                }
+                Class::Memory => self.memory(inst),
+                Class::Atomic => self.atomic(inst),
+                Class::Image => self.image(inst),
+                _ => self.group(inst),
+            },
+        }
+    }
+
+    /// Emits `inst` as an operation on all its arguments.
+    fn apply(&mut self, inst: Inst, action: impl FnOnce(Operation) -> Action) -> Result<()> {
+        let operation = self.operation(inst, 0, inst.args())?;
+        let exact = matches!(
+            inst.op(),
+            Op::Select
+                | Op::FNegate
+                | Op::VectorExtractDynamic
+                | Op::VectorInsertDynamic
+                | Op::ConvertSToF
+                | Op::ConvertUToF
+                | Op::QuantizeToF16
+        );
+        self.emit_rounded(inst, operation, action, exact)
+    }
+
+    fn emit_rounded(
+        &mut self,
+        inst: Inst,
+        operation: Operation,
+        action: impl FnOnce(Operation) -> Action,
+        exact: bool,
+    ) -> Result<()> {
+        let to = operation.to;
+        self.emit(action(operation));
+        if !to.ty.is_float() {
+            return Ok(());
+        }
+        let decorations = self.decorated(inst.result_id());
+        if decorations.directed_rounding {
+            return Err(Stop::unsupported("rounding modes other than RTE"));
+        }
+        if self.source.jitter && !decorations.precise && (!exact || decorations.relaxed) {
+            let precision = if decorations.relaxed { Type::F16 } else { to.ty };
+            let relative_error = JITTER_ULPS / (1u64 << precision.fraction_bits()) as f64;
+            self.emit(Action::Jitter(
+                to,
+                Leeway { relative_error, keeps_specials: self.keeps_specials },
+            ));
+        }
+        Ok(())
+    }
+
+    /// Makes the result of `inst` share the slots of a part of `whole`. That is safe because a
+    /// value cannot be recomputed between an instruction that reads it and a use of that
+    /// instruction's result.
+    fn alias(&mut self, inst: Inst, whole: Value, offset: u32) -> Result<()> {
+        let ty = self.ty(inst.type_id())?;
+        if offset.saturating_add(self.len(ty)) > self.len(whole.ty) {
+            return Err(Stop::malformed());
+        }
+        self.values[inst.index()] = Some(Value { ty, slot: whole.slot + offset, ..whole });
+        Ok(())
+    }
+
+    fn same_value(&mut self, inst: Inst) -> Result<()> {
+        let value = self.value(inst.arg(0))?;
+        self.alias(inst, value, 0)
+    }
+
+    fn reinterpret(&mut self, inst: Inst) -> Result<()> {
+        let (value, ty) = (self.value(inst.arg(0))?, self.ty(inst.type_id())?);
+        let [from, to] = [value.ty, ty].map(|ty| self.program.types[ty].scalar.width());
+        match inst.op() {
+            _ if from == to => self.alias(inst, Value { view: None, known: None, ..value }, 0),
+            Op::Bitcast => {
+                let operation = self.operation(inst, 0, inst.args())?;
+                self.emit_rounded(inst, operation, Action::Whole, true)
+            }
+            _ => self.apply(inst, |operation| map(Operation { op: Op::UConvert, ..operation })),
+        }
+    }
+
+    fn extract(&mut self, inst: Inst) -> Result<()> {
+        let whole = self.value(inst.arg(0))?;
+        let (_, offset) = self.program.types.part(whole.ty, args_from(inst, 1))?;
+        self.alias(inst, whole, offset)
+    }
+
+    fn insert(&mut self, inst: Inst) -> Result<()> {
+        let result = self.result(inst)?;
+        let (ty, offset) = self.program.types.part(result.ty, args_from(inst, 2))?;
+        let part = Value { ty, slot: result.slot + offset, ..result };
+        for (to, id) in [(result, inst.arg(1)), (part, inst.arg(0))] {
+            let assignment = self.assignment(to, id)?;
+            self.emit(Action::Copy(assignment));
+        }
+        Ok(())
+    }
+
+    /// Fills the result of `inst` from runs of slots.
+    fn gather(&mut self, inst: Inst, runs: impl IntoIterator<Item = (Slot, u32)>) -> Result<()> {
+        let result = self.result(inst)?;
+        let (mut to, end) = (result.slot, result.slot + self.len(result.ty));
+        let mut runs = runs.into_iter().peekable();
+        while let Some((from, mut len)) = runs.next() {
+            while let Some((_, more)) = runs.next_if(|&(next, _)| from != 0 && next == from + len) {
+                len += more;
+            }
+            if len > end - to {
+                return Err(Stop::malformed());
+            }
+            self.copy(to, from, len);
+            to += len;
+        }
+        Ok(())
+    }
+
+    fn construct(&mut self, inst: Inst) -> Result<()> {
+        let parts = inst.args().iter().map(|&id| self.escaping(id)).collect::<Result<Vec<_>>>()?;
+        let runs: Vec<_> = parts.iter().map(|part| (part.slot, self.len(part.ty))).collect();
+        let count = match runs[..] {
+            [(_, len @ 1..)] if inst.op() != Op::CompositeConstruct => {
+                (self.len(self.ty(inst.type_id())?) / len) as usize
+            }
+            _ => runs.len(),
+        };
+        self.gather(inst, runs.into_iter().cycle().take(count))
+    }
+
+    fn shuffle(&mut self, inst: Inst) -> Result<()> {
+        let (a, b) = (self.arg(inst.arg(0))?, self.arg(inst.arg(1))?);
+        let source = |pick: u32| match pick.checked_sub(a.len) {
+            None => a.at(pick),
+            Some(pick) if pick < b.len => b.at(pick),
+            Some(_) => 0,
+        };
+        self.gather(inst, args_from(inst, 2).iter().map(|&pick| (source(pick), 1)))
+    }
+
+    fn transpose(&mut self, inst: Inst) -> Result<()> {
+        let matrix = self.value(inst.arg(0))?;
+        let Shape::Matrix { element, count: columns } = self.program.types[matrix.ty].shape else {
+            return Err(Stop::malformed());
+        };
+        let rows = self.len(element);
+        let source = |at| (matrix.slot + at % columns * rows + at / columns, 1);
+        self.gather(inst, (0..rows * columns).map(source))
+    }
+
+    /// Emits an operation whose result holds two values as long as its first operand.
+    fn pair(&mut self, second: Type, operation: Operation) -> Result<()> {
+        if operation.to.len != 2 * operation.arg(0).len {
+            return Err(Stop::malformed());
+        }
+        self.emit(Action::Pair(operation, second));
+        Ok(())
+    }
+
+    fn integer_dot(&mut self, inst: Inst, operands: usize) -> Result<()> {
+        let mut operation = self.operation(inst, 0, &inst.args()[..operands])?;
+        for packed in operation.args.iter_mut().take(2).filter(|arg| arg.len == 1) {
+            let to = Arg { slot: self.allocate(4)?, len: 4, ty: Type::I8 };
+            let args = [std::mem::replace(packed, to)].into_iter().collect();
+            self.emit(Action::Whole(Operation { op: Op::Bitcast, literal: 0, to, args }));
+        }
+        self.emit(Action::Whole(operation));
+        Ok(())
+    }
+
+    fn glsl(&mut self, inst: Inst, number: Glsl) -> Result<()> {
+        use Glsl as G;
+        let ids = args_from(inst, 2);
+        let action = match number {
+            G::Modf | G::Frexp => return self.pair_through_pointer(inst, number),
+            G::InterpolateAtCentroid | G::InterpolateAtSample | G::InterpolateAtOffset => {
+                return self.interpolate(inst, number);
+            }
+            G::ModfStruct | G::FrexpStruct => {
+                let (second, _) = self.program.types.part(self.ty(inst.type_id())?, &[1])?;
+                let operation = self.operation(inst, number.0, ids)?;
+                return self.pair(self.program.types[second].scalar, operation);
+            }
+            G::Determinant | G::MatrixInverse => Action::Whole,
+            _ if (G::PackSnorm4x8..=G::Refract).contains(&number) => Action::Whole,
+            _ => map,
+        };
+        let exact = matches!(
+            number,
+            G::Round
+                | G::RoundEven
+                | G::Trunc
+                | G::Floor
+                | G::Ceil
+                | G::FAbs
+                | G::FSign
+                | G::Step
+                | G::FMin
+                | G::FMax
+                | G::FClamp
+                | G::NMin
+                | G::NMax
+                | G::NClamp
+                | G::PackDouble2x32
+                | G::UnpackHalf2x16
+        );
+        let operation = self.operation(inst, number.0, ids)?;
+        self.emit_rounded(inst, operation, action, exact)
+    }
+
+    fn pair_through_pointer(&mut self, inst: Inst, number: Glsl) -> Result<()> {
+        let (x, ty) = (self.arg(inst.arg(2))?, self.ty(inst.type_id())?);
+        let second = self.pointee(inst.arg(3))?;
+        if self.len(ty) != x.len || self.len(second) != x.len {
+            return Err(Stop::malformed());
+        }
+        let to = Arg { slot: self.allocate(2 * x.len)?, len: 2 * x.len, ty: x.ty };
+        let operation = Operation { op: Op::ExtInst, literal: number.0, to, args: [x][..].into() };
+        self.pair(self.program.types[second].scalar, operation)?;
+        let first = Value { ty, slot: to.slot, view: None, known: None };
+        self.values[inst.index()] = Some(first);
+        self.store(inst.arg(3), Value { ty: second, slot: to.slot + x.len, ..first })
+    }
+
+    /// The type that the pointer `id` is declared to point to.
+    pub(super) fn pointee(&mut self, id: Id) -> Result<TypeId> {
+        let pointer = self.lookup(id)?;
+        match (pointer.view, &self.program.types[pointer.ty].shape) {
+            (_, &Shape::Pointer { pointee: Some(pointee), .. }) => Ok(pointee),
+            (Some(view), _) => Ok(view.ty),
+            _ => Err(Stop::unsupported("this use of an untyped pointer")),
+        }
+    }
+}
+
+fn map(mut operation: Operation) -> Action {
+    if matches!(operation.op, Op::VectorTimesScalar | Op::MatrixTimesScalar) {
+        operation.op = Op::FMul;
+    }
+    let kernel = kernel_for(&operation);
+    Action::Map(operation, kernel)
+}

@@ -1,0 +1,168 @@
+//! Decorations and types.
+
+use super::{Compiler, args_from, globals};
+use crate::error::{Result, Stop};
+use crate::types::{Decorations, Image, MAX_TYPE_DEPTH, Member, Shape, TypeId, TypeInfo};
+use rustc_hash::FxHashMap;
+use spirula_scalar::Type;
+use spirula_spirv::{BuiltIn, Decoration, Dim, FPRoundingMode, Id, Inst, Op, StorageClass};
+
+impl Decorations {
+    fn add(&mut self, decoration: u32, value: u32) {
+        match Decoration(decoration) {
+            Decoration::DescriptorSet => self.set = value,
+            Decoration::Binding => self.binding = value,
+            Decoration::Location => self.location = Some(value),
+            Decoration::Component => self.component = value,
+            Decoration::Index => self.blend_index = value,
+            Decoration::BuiltIn => self.built_in = Some(BuiltIn(value)),
+            Decoration::SpecId => self.spec_id = Some(value),
+            Decoration::Offset => self.offset = value,
+            Decoration::ArrayStride | Decoration::MatrixStride => self.stride = value,
+            Decoration::RowMajor => self.row_major = true,
+            Decoration::Block => self.block = true,
+            Decoration::BufferBlock => (self.block, self.buffer_block) = (true, true),
+            Decoration::Flat => self.flat = true,
+            Decoration::NoContraction => self.precise = true,
+            Decoration::RelaxedPrecision => self.relaxed = true,
+            Decoration::FPRoundingMode => {
+                self.directed_rounding = FPRoundingMode(value) != FPRoundingMode::RTE;
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Compiler<'_> {
+    /// Reads everything before the first function.
+    pub(super) fn declarations(&mut self) -> Result<()> {
+        // For each decoration group, the last value of each of its decorations.
+        let mut groups = FxHashMap::<Id, FxHashMap<u32, u32>>::default();
+        for inst in globals(self.module) {
+            let mut decorate = |target, decoration, value| {
+                self.decorations.entry(target).or_default().add(decoration, value);
+            };
+            let [a, b, c, d] = [0, 1, 2, 3].map(|at| inst.arg(at));
+            match inst.op() {
+                Op::Decorate
+                    if self.module.def(a).is_some_and(|a| a.op() == Op::DecorationGroup) =>
+                {
+                    groups.entry(a).or_default().insert(b, c);
+                }
+                Op::Decorate => decorate((a, None), b, c),
+                Op::MemberDecorate => decorate((a, Some(b)), c, d),
+                op @ (Op::GroupDecorate | Op::GroupMemberDecorate) => {
+                    for target in
+                        args_from(inst, 1).chunks(if op == Op::GroupDecorate { 1 } else { 2 })
+                    {
+                        for (&decoration, &value) in groups.get(&a).into_iter().flatten() {
+                            decorate((target[0], target.get(1).copied()), decoration, value);
+                        }
+                    }
+                }
+                Op::Variable | Op::UntypedVariableKHR => self.declare_resource(inst),
+                op if inst.type_id() != 0 => self.declare_constant(inst, op)?,
+                op if op.is_type() => {
+                    let info = self.type_info(inst).unwrap_or_else(TypeInfo::unsupported);
+                    self.program.types.declare(inst.index() as TypeId, info);
+                }
+                _ => {}
+            }
+        }
+        match self.module.def(self.source.entry.arg(1)) {
+            Some(function) if function.op() == Op::Function => Ok(()),
+            _ => Err(Stop::malformed().at(self.source.entry.index() as u32)),
+        }
+    }
+
+    /// A type that was declared earlier, or the opcode that makes it unsupported.
+    fn inner(&self, id: Id, outer: Inst) -> Result<(TypeId, &TypeInfo), Op> {
+        let ty = self.module.def_index(id).ok_or(outer.op())? as TypeId;
+        match self.program.types[ty].shape {
+            Shape::Unsupported(op) if op != Op::Nop => Err(op),
+            Shape::Unsupported(_) | Shape::Void => Err(outer.op()),
+            _ if self.program.types[ty].depth >= MAX_TYPE_DEPTH => Err(outer.op()),
+            _ => Ok((ty, &self.program.types[ty])),
+        }
+    }
+
+    fn type_info(&self, inst: Inst) -> Result<TypeInfo, Op> {
+        let op = inst.op();
+        let leaf = |shape, scalar| TypeInfo { shape, slots: 1, scalar, depth: 0, blocks: 0 };
+        let scalar = |ty: Option<Type>, signed| Ok(leaf(Shape::Scalar { signed }, ty.ok_or(op)?));
+        let stride = self.decorated(inst.result_id()).stride;
+        match op {
+            Op::TypeVoid => Ok(TypeInfo { slots: 0, ..leaf(Shape::Void, Type::I32) }),
+            Op::TypeBool => scalar(Some(Type::Bool), false),
+            Op::TypeInt => scalar(Type::int(inst.arg(0)), inst.arg(1) != 0),
+            Op::TypeFloat if inst.args().len() == 1 => scalar(Type::float(inst.arg(0)), true),
+            Op::TypeSampler | Op::TypeAccelerationStructureKHR => {
+                Ok(leaf(Shape::Handle, Type::I64))
+            }
+            Op::TypeSampledImage => Ok(self.inner(inst.arg(0), inst)?.1.clone()),
+            Op::TypeImage => {
+                let (dim, arrayed) = (Dim(inst.arg(1)), inst.arg(3) != 0);
+                let storage = inst.arg(5) == 2 && dim != Dim::SubpassData;
+                let texel = self.inner(inst.arg(0), inst)?.0;
+                Ok(leaf(Shape::Image(Image { texel, dim, arrayed, storage }), Type::I64))
+            }
+            Op::TypePointer | Op::TypeUntypedPointerKHR => {
+                let pointee = self.module.def_index(inst.arg(1)).map(|index| index as TypeId);
+                let class = StorageClass(inst.arg(0));
+                Ok(leaf(Shape::Pointer { class, pointee, stride }, Type::I64))
+            }
+            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray => {
+                self.sequence(inst, stride)
+            }
+            Op::TypeStruct => self.structure(inst),
+            _ => Err(op),
+        }
+    }
+
+    /// Like [`Self::inner`], but also accepts a pointer that is declared later.
+    fn contained(&self, id: Id, outer: Inst) -> Result<(TypeId, &TypeInfo), Op> {
+        static POINTER: TypeInfo =
+            TypeInfo { shape: Shape::Handle, slots: 1, scalar: Type::I64, depth: 0, blocks: 0 };
+        match self.module.def(id) {
+            Some(def) if def.op() == Op::TypePointer => Ok((def.index() as TypeId, &POINTER)),
+            _ => self.inner(id, outer),
+        }
+    }
+
+    fn sequence(&self, inst: Inst, stride: u32) -> Result<TypeInfo, Op> {
+        let (element, inner) = self.contained(inst.arg(0), inst)?;
+        let (shape, count) = match (inst.op(), inst.arg(1), &inner.shape) {
+            (Op::TypeVector, count @ 1..=16, Shape::Scalar { .. }) => {
+                (Shape::Vector { element, count }, count)
+            }
+            (Op::TypeMatrix, count @ 1..=4, Shape::Vector { .. }) => {
+                (Shape::Matrix { element, count }, count)
+            }
+            (Op::TypeRuntimeArray, ..) => (Shape::Array { element, count: None, stride }, u32::MAX),
+            (Op::TypeArray, length, _) => {
+                let count = self.constant_scalar(length).and_then(|n| u32::try_from(n).ok());
+                let count = count.filter(|&count| count > 0).ok_or(Op::TypeArray)?;
+                (Shape::Array { element, count: Some(count), stride }, count)
+            }
+            (op, ..) => return Err(op),
+        };
+        let [slots, blocks] = [inner.slots, inner.blocks].map(|each| each.saturating_mul(count));
+        Ok(TypeInfo { shape, slots, scalar: inner.scalar, depth: inner.depth + 1, blocks })
+    }
+
+    fn structure(&self, inst: Inst) -> Result<TypeInfo, Op> {
+        let (mut members, mut slots, mut depth, mut scalar) = (Vec::new(), 0u32, 0, None);
+        for (index, &id) in (0..).zip(inst.args()) {
+            let (ty, inner) = self.contained(id, inst)?;
+            let decorations = self.decorations.get(&(inst.result_id(), Some(index)));
+            let decorations = decorations.copied().unwrap_or_default();
+            members.push(Member { ty, first_slot: slots, decorations });
+            slots = slots.saturating_add(inner.slots);
+            depth = depth.max(inner.depth + 1);
+            scalar.get_or_insert(inner.scalar);
+        }
+        let blocks = self.decorated(inst.result_id()).block.into();
+        let scalar = scalar.unwrap_or_default();
+        Ok(TypeInfo { shape: Shape::Struct(members), slots, scalar, depth, blocks })
+    }
+}

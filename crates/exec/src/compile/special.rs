@@ -1,0 +1,90 @@
+//! Images, and the instructions that involve other invocations or the host.
+
+use super::{Compiler, args_from};
+use crate::error::{Result, Stop};
+use crate::program::{Action, ImageAccess};
+use crate::types::{Image, Shape};
+use smallvec::SmallVec;
+use spirula_spirv::{Class, Dim, ExecutionModel, Glsl, Id, ImageOperands, Inst, Kind, Op, Scope};
+
+impl Compiler<'_> {
+    pub(super) fn image(&mut self, inst: Inst) -> Result<()> {
+        let mut operands = inst.operands().peekable();
+        let required = std::iter::from_fn(|| operands.next_if(|operand| operand.kind.is_id()));
+        let ids: SmallVec<[Id; 3]> = required.map(|operand| operand.word()).collect();
+        let mask = operands.next().filter(|operand| operand.kind == Kind::ImageOperands);
+        let mut optional = SmallVec::new();
+        for bit in
+            (0..32).map(|bit| 1 << bit).filter(|bit| mask.is_some_and(|m| m.word() & bit != 0))
+        {
+            let count = ImageOperands(bit).info().map_or(0, |info| info.operands().len());
+            for operand in operands.by_ref().take(count) {
+                optional.push((bit, self.arg(operand.word())?));
+            }
+        }
+        let ty = match inst.op() {
+            Op::ImageTexelPointer => self.pointee(inst.arg(0))?,
+            _ => self.lookup(inst.arg(0))?.ty,
+        };
+        let image = match self.program.types[ty].shape {
+            Shape::Image(image) => image,
+            _ if inst.op() == Op::ImageSparseTexelsResident => {
+                Image { texel: ty, dim: Dim::Buffer, arrayed: false, storage: false }
+            }
+            _ => return Err(Stop::unsupported(inst.op())),
+        };
+        let operation = self.operation(inst, 0, &ids)?;
+        self.emit(Action::Image(Box::new(ImageAccess { operation, image, optional })));
+        Ok(())
+    }
+
+    /// Decodes barriers, derivatives and subgroup operations, and refuses everything else.
+    pub(super) fn group(&mut self, inst: Inst) -> Result<()> {
+        use Op::*;
+        let op = inst.op();
+        let scope = self.constant_scalar(inst.arg(0)).map(|scope| Scope(scope as u32));
+        let in_fragment = self.program.model == ExecutionModel::Fragment;
+        let has_operation = inst.operand(1).is_some_and(|o| o.kind == Kind::GroupOperation);
+        let (literal, first) = match op {
+            // A subgroup runs in lockstep anyway.
+            ControlBarrier if scope == Some(Scope::Subgroup) => return Ok(()),
+            ControlBarrier => {
+                self.emit(Action::Barrier);
+                return Ok(());
+            }
+            DemoteToHelperInvocation | IsHelperInvocationEXT => (0, 0),
+            SubgroupBallotKHR
+            | SubgroupFirstInvocationKHR
+            | SubgroupReadInvocationKHR
+            | SubgroupAllKHR
+            | SubgroupAnyKHR
+            | SubgroupAllEqualKHR => (0, 0),
+            GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR => (0, 0),
+            _ if op.info().class == Class::Derivative && in_fragment => (0, 0),
+            _ if !op.name().starts_with("OpGroupNonUniform") || scope != Some(Scope::Subgroup) => {
+                return Err(Stop::unsupported(op));
+            }
+            _ if has_operation => (inst.arg(1), 2),
+            _ => (0, 1),
+        };
+        let operation = self.operation(inst, literal, args_from(inst, first))?;
+        self.emit(Action::Group(operation));
+        Ok(())
+    }
+
+    pub(super) fn interpolate(&mut self, inst: Inst, number: Glsl) -> Result<()> {
+        let mut operation = self.operation(inst, number.0, args_from(inst, 3))?;
+        let at_centre = self.temporary(self.ty(inst.type_id())?)?;
+        self.load(inst.arg(2), at_centre)?;
+        operation.args.insert(0, self.as_arg(at_centre));
+        self.emit(Action::Group(operation));
+        Ok(())
+    }
+
+    pub(super) fn print(&mut self, inst: Inst) -> Result<()> {
+        let format = self.def(inst.arg(2))?.string_arg(0);
+        let args = args_from(inst, 3).iter().map(|&id| self.arg(id)).collect::<Result<_>>()?;
+        self.emit(Action::Print(format.into(), args));
+        Ok(())
+    }
+}

@@ -1,0 +1,259 @@
+//! Runs a [`Program`]. The invocations of a subgroup run in lockstep under a mask; the subgroups of
+//! a workgroup run one after the other, each up to the next barrier.
+
+mod access;
+mod arithmetic;
+mod control;
+mod group;
+mod image;
+mod print;
+mod registers;
+
+pub use arithmetic::{Kernel, kernel_for};
+pub use image::texel_name;
+
+use crate::error::{Result, Stop};
+use crate::inputs::{Dispatch, Inputs, Invocation};
+use crate::memory::Memory;
+use crate::outcome::{Finished, Outcome};
+use crate::program::{Action, Move, Program};
+use crate::races::Races;
+use crate::types::byte_size;
+use crate::{ErrorKind, RunLimits};
+use control::Control;
+use registers::{Mask, Registers, lanes};
+use spirula_spirv::ExecutionModel;
+
+pub const SUBGROUP_SIZE: u32 = Mask::BITS;
+
+/// How to run.
+pub struct Settings {
+    pub dispatch: Dispatch,
+    pub limits: RunLimits,
+    /// Seeds the jitter of a program that has it.
+    pub noise: u64,
+    /// Track races, and read addresses that are raced for as undefined.
+    pub races: Option<Races>,
+    pub print: bool,
+}
+
+impl Settings {
+    pub fn new(seed: u64, limits: RunLimits) -> Settings {
+        Settings { dispatch: Dispatch::of(seed), limits, noise: 0, races: None, print: false }
+    }
+}
+
+struct Subgroup {
+    registers: Registers,
+    control: Control,
+    /// The index of the invocation in lane 0.
+    first: u32,
+    /// The lanes that have an invocation.
+    present: Mask,
+    helpers: Mask,
+}
+
+struct Machine<'a, 'b> {
+    program: &'a Program,
+    inputs: &'a Inputs<'a>,
+    settings: &'b mut Settings,
+    outcome: Outcome<'a>,
+    /// The registers of finished subgroups; their constants are still in place.
+    spare: Vec<Registers>,
+    register_bytes: u64,
+}
+
+pub fn execute<'a>(
+    program: &'a Program,
+    inputs: &'a Inputs<'a>,
+    settings: &mut Settings,
+) -> Result<Outcome<'a>> {
+    let outcome = Outcome::new(program, inputs, Memory::new(inputs, settings.limits.memory_bytes));
+    let dispatch = settings.dispatch;
+    let mut machine =
+        Machine { program, inputs, settings, outcome, spare: Vec::new(), register_bytes: 0 };
+    for group in dispatch.groups() {
+        machine.workgroup(group)?;
+    }
+    Ok(machine.outcome)
+}
+
+impl Machine<'_, '_> {
+    fn workgroup(&mut self, group: [u32; 3]) -> Result<()> {
+        let program = self.program;
+        self.outcome.memory.forget_shared();
+        for (address, scalars) in &program.zeroed {
+            self.charge(scalars.len() as u64)?;
+            for &(offset, ty) in scalars.iter() {
+                self.outcome.memory.write(address.wrapping_add(offset), byte_size(ty), Some(0))?;
+            }
+        }
+        let subgroups = program.invocations().div_ceil(SUBGROUP_SIZE);
+        let mut waiting = Vec::new();
+        for number in 0..subgroups {
+            let subgroup = self.start(group, number * SUBGROUP_SIZE)?;
+            waiting.extend(self.resume(subgroup)?);
+        }
+        while let Some(first) = waiting.first() {
+            let together = |other: &Subgroup| {
+                other.control.mask == other.present && other.control.is_with(&first.control)
+            };
+            if waiting.len() != subgroups as usize || !waiting.iter().all(together) {
+                let barrier = program.steps[first.control.next - 1].inst;
+                return Err(Stop::undefined("only some invocations reach a barrier").at(barrier));
+            }
+            self.settings.races.iter_mut().for_each(Races::barrier);
+            for subgroup in std::mem::take(&mut waiting) {
+                waiting.extend(self.resume(subgroup)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts steps toward the limit.
+    #[inline]
+    fn charge(&mut self, steps: u64) -> Result<()> {
+        self.outcome.steps += steps;
+        let limit = self.settings.limits.steps;
+        if self.outcome.steps > limit {
+            return Err(Stop::new(
+                ErrorKind::StepLimit,
+                format_args!("the limit of {limit} steps is reached"),
+            ));
+        }
+        Ok(())
+    }
+
+    fn new_registers(&mut self) -> Result<Registers> {
+        let (program, limit) = (self.program, self.settings.limits.memory_bytes);
+        let width = program.invocations().min(SUBGROUP_SIZE);
+        self.register_bytes += u64::from(program.slots) * u64::from(8 * width + 4);
+        if self.register_bytes > limit {
+            return Err(Stop::memory_limit(limit));
+        }
+        let mut registers = Registers::new(program.slots, width);
+        let resources = program.resources.iter().filter(|resource| resource.variable.slot != 0);
+        let addresses = resources.map(|r| Ok((r.variable.slot, self.inputs.address_of(r)?)));
+        for constant in program.constants.iter().copied().map(Ok::<_, Stop>).chain(addresses) {
+            let (slot, bits) = constant?;
+            (0..width).for_each(|lane| registers.set_raw(slot, lane, bits));
+            registers.mark(slot, !0, 0);
+        }
+        Ok(registers)
+    }
+
+    fn start(&mut self, group: [u32; 3], first: u32) -> Result<Subgroup> {
+        let program = self.program;
+        let mut registers = self.spare.pop().map_or_else(|| self.new_registers(), Ok)?;
+        let present = Mask::MAX >> SUBGROUP_SIZE.saturating_sub(program.invocations() - first);
+        for &start in &program.variables {
+            self.charge(1 + u64::from(start.len / 8))?;
+            match start {
+                Move { to, from: 0, len } => {
+                    (to..to + len).for_each(|slot| registers.mark(slot, !0, !0))
+                }
+                _ => registers.copy(start, registers.all()),
+            }
+        }
+        for port in &program.inputs {
+            for lane in lanes(present) {
+                let invocation =
+                    Invocation { dispatch: self.settings.dispatch, group, index: first + lane };
+                registers.set(
+                    port.slot,
+                    lane,
+                    Some(self.inputs.port(program, port, invocation).bits),
+                );
+            }
+        }
+        let (control, helpers) = (Control::new(program, present), self.inputs.helpers(program));
+        let mut subgroup = Subgroup { registers, control, first, present, helpers };
+        self.call(&mut subgroup, 0)?;
+        Ok(subgroup)
+    }
+
+    /// Runs a subgroup to the next barrier, where it is handed back, or to its end.
+    fn resume(&mut self, mut subgroup: Subgroup) -> Result<Option<Subgroup>> {
+        let steps = &self.program.steps[..];
+        while subgroup.control.mask != 0 {
+            let step = &steps[subgroup.control.next];
+            subgroup.control.next += 1;
+            if let Action::Barrier = step.action {
+                return Ok(Some(subgroup));
+            }
+            self.step(&mut subgroup, &step.action).map_err(|stop| stop.at(step.inst))?;
+        }
+        if self.program.model != ExecutionModel::GLCompute {
+            let kept = subgroup.control.live & !subgroup.helpers;
+            self.outcome.invocations.extend(lanes(subgroup.present).map(|lane| {
+                let outputs =
+                    self.program.outputs.iter().map(|port| subgroup.registers.get(port.slot, lane));
+                Finished { discarded: kept >> lane & 1 == 0, outputs: outputs.collect() }
+            }));
+        }
+        self.spare.push(subgroup.registers);
+        Ok(None)
+    }
+
+    #[inline(always)]
+    fn step(&mut self, subgroup: &mut Subgroup, action: &Action) -> Result<()> {
+        let (mask, registers) = (subgroup.control.mask, &mut subgroup.registers);
+        match *action {
+            Action::Copy(assignment) => registers.copy(assignment, mask),
+            Action::Forget { to, len } => {
+                (to..to + len).for_each(|slot| registers.mark(slot, mask, !0))
+            }
+            Action::Map(ref operation, kernel) => {
+                if !kernel.is_some_and(|kernel| kernel(registers, operation, mask)) {
+                    registers.map(operation, mask)?;
+                }
+            }
+            Action::Pair(ref operation, second) => registers.pair(operation, second, mask)?,
+            Action::Whole(ref operation) => registers.whole(operation, mask)?,
+            Action::Select(ref operation) => registers.select(operation, mask),
+            Action::Component(ref operation) => registers.component(operation, mask)?,
+            Action::Jitter(arg, leeway) => {
+                registers.jitter(arg, leeway, &mut self.settings.noise, mask)
+            }
+            Action::Chain { to, base, ref indices, offset } => {
+                self.chain(subgroup, to, base, indices, offset)
+            }
+            Action::LoadLocal { to, pointer, len } => {
+                self.local(subgroup, pointer, len, |from| Move { to, from, len })?
+            }
+            Action::StoreLocal { from, pointer, len } => {
+                self.local(subgroup, pointer, len, |to| Move { to, from, len })?
+            }
+            Action::LoadHandles { to, pointer, len } => subgroup.load_handles(to, pointer, len)?,
+            Action::Load { to, pointer, ref scalars } => {
+                self.load(subgroup, to, pointer, scalars)?
+            }
+            Action::Store { from, pointer, ref scalars } => {
+                self.store(subgroup, from, pointer, scalars)?
+            }
+            Action::ArrayLength { to, pointer, offset, stride } => {
+                self.array_length(subgroup, to, pointer, offset, stride)?
+            }
+            Action::Atomic { ref operation, result_used } => {
+                self.atomic(subgroup, operation, result_used)?
+            }
+            Action::Image(ref access) => self.image(subgroup, access)?,
+            Action::Group(ref operation) => self.group(subgroup, operation)?,
+            Action::Print(ref format, ref args) => self.print(subgroup, format, args)?,
+            Action::Barrier => {}
+            Action::Call { function } => self.call(subgroup, function)?,
+            Action::Jump { edge } => self.jump(subgroup, edge)?,
+            Action::Branch { condition, edges } => self.branch(subgroup, condition, edges)?,
+            Action::Switch { selector, edge, ref cases } => {
+                self.switch(subgroup, selector, edge, cases)?
+            }
+            Action::Return => self.advance(subgroup)?,
+            Action::Kill => {
+                subgroup.control.live &= !mask;
+                self.advance(subgroup)?
+            }
+            Action::Trap(ref stop) => return Err(stop.clone()),
+        }
+        Ok(())
+    }
+}

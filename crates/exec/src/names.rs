@@ -1,0 +1,97 @@
+//! The names of places, as the shader's source would spell them.
+
+use crate::Binding;
+use crate::compile::globals;
+use crate::inputs::Inputs;
+use crate::machine::texel_name;
+use crate::memory::Address;
+use crate::outcome::{Outcome, Place};
+use crate::program::{Port, PortKey};
+use crate::types::{Packing, Shape, TypeId, Types, View};
+use rustc_hash::FxHashMap;
+use spirula_spirv::{Id, Module, Op};
+
+pub struct Names<'a> {
+    module: &'a Module<'a>,
+    /// By id and member; none is empty.
+    names: FxHashMap<(Id, Option<u32>), String>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(module: &'a Module<'a>) -> Names<'a> {
+        let named = globals(module).filter_map(|inst| match inst.op() {
+            Op::Name => Some(((inst.arg(0), None), inst.string_arg(1))),
+            Op::MemberName => Some(((inst.arg(0), Some(inst.arg(1))), inst.string_arg(2))),
+            _ => None,
+        });
+        Names { module, names: named.filter(|(_, name)| !name.is_empty()).collect() }
+    }
+
+    pub fn of(&self, id: Id) -> Option<&str> {
+        self.names.get(&(id, None)).map(String::as_str)
+    }
+
+    /// The name of a place of a run of this module.
+    pub fn place(&self, outcome: &Outcome, place: Place) -> String {
+        match place {
+            Place::Discarded { .. } => "discarded".into(),
+            Place::Output { key, .. } => match outcome.output(key) {
+                Some(at) => self.port(&outcome.program.types, &outcome.program.outputs[at]),
+                None => format!("{key:?}"),
+            },
+            Place::Memory { address, .. } => self.memory(outcome.inputs, address),
+        }
+    }
+
+    /// Appends a step into a composite, and says whether it is a member with a name.
+    fn step(&self, path: &mut String, types: &Types, ty: TypeId, index: u64) -> bool {
+        let member =
+            self.names.get(&(self.module.inst(ty as usize).result_id(), Some(index as u32)));
+        *path += &match (&types[ty].shape, member) {
+            (Shape::Struct(_), Some(name)) => format!(".{name}"),
+            (Shape::Struct(_), None) => format!(".{index}"),
+            _ => format!("[{index}]"),
+        };
+        member.is_some()
+    }
+
+    fn port(&self, types: &Types, port: &Port) -> String {
+        let (variable, mut path, mut named) = (port.variable, String::new(), false);
+        let view = View::new(variable.ty, Packing::REGISTERS);
+        types.scalar_at(view, (port.slot - variable.slot).into(), |ty, index| {
+            named |= self.step(&mut path, types, ty, index);
+        });
+        match (self.of(variable.id), port.key) {
+            (Some(name), _) => format!("{name}{path}"),
+            (None, _) if named => path.trim_start_matches('.').into(),
+            (None, PortKey::BuiltIn(built_in, index)) => format!("{built_in}[{index}]"),
+            (None, PortKey::Location { location, component, .. }) => {
+                format!("location{location}[{component}]")
+            }
+        }
+    }
+
+    fn memory(&self, inputs: &Inputs, address: u64) -> String {
+        let (types, offset) = (inputs.types, address & Address::OFFSET_MASK);
+        let Some(region) = inputs.region(address) else { return format!("address {address:#x}") };
+        let (variable, mut path, mut named) = (region.resource.variable, String::new(), false);
+        if variable.ty != region.ty {
+            path += &format!("[{}]", Inputs::element(address));
+        }
+        let found =
+            inputs.scalar_at(address, |ty, index| named |= self.step(&mut path, types, ty, index));
+        if matches!(types[region.ty].shape, Shape::Image(_)) {
+            path += &texel_name(offset);
+        } else if found.is_none() {
+            (path, named) = (format!("+{offset}"), false);
+        }
+        match (self.of(variable.id), region.resource.binding) {
+            (Some(name), _) => format!("{name}{path}"),
+            (None, _) if named && variable.ty == region.ty => path.trim_start_matches('.').into(),
+            (None, Binding::Descriptor { set, binding }) => {
+                format!("set{set}_binding{binding}{path}")
+            }
+            (None, Binding::PushConstants) => format!("push_constants{path}"),
+        }
+    }
+}

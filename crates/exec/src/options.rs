@@ -1,0 +1,171 @@
+//! What a caller can choose.
+
+use spirula_scalar::{Scalar, Type};
+use std::fmt;
+
+/// A scalar as a user gives or reads it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Number {
+    /// A boolean.
+    Bool(bool),
+    /// A signed integer of any width.
+    Signed(i64),
+    /// An unsigned integer of any width.
+    Unsigned(u64),
+    /// A float of 16 or 32 bits.
+    Float(f32),
+    /// A float of 64 bits.
+    Double(f64),
+    /// A bit pattern for a scalar of any type; never an output.
+    Bits(u64),
+}
+
+impl Number {
+    pub(crate) fn of(value: Scalar, signed: bool) -> Number {
+        match value.ty {
+            Type::Bool => Number::Bool(value.bits != 0),
+            Type::F64 => Number::Double(value.to_f64()),
+            Type::F16 | Type::F32 => Number::Float(value.to_f64() as f32),
+            _ if signed => Number::Signed(value.signed()),
+            _ => Number::Unsigned(value.bits),
+        }
+    }
+
+    /// Converts as a cast would.
+    pub(crate) fn to_scalar(self, ty: Type) -> Scalar {
+        let (bits, real) = match self {
+            Number::Bits(bits) if ty != Type::Bool => return Scalar::new(ty, bits),
+            Number::Bool(value) => (value.into(), u8::from(value).into()),
+            Number::Signed(value) => (value as u64, value as f64),
+            Number::Unsigned(value) | Number::Bits(value) => (value, value as f64),
+            Number::Float(value) => (value as i64 as u64, value.into()),
+            Number::Double(value) => (value as i64 as u64, value),
+        };
+        match ty {
+            Type::Bool => Scalar::bool(real != 0.0),
+            _ if ty.is_float() => Scalar::from_f64(ty, real),
+            _ => Scalar::new(ty, bits),
+        }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Number::Bool(value) => write!(f, "{value}"),
+            Number::Signed(value) => write!(f, "{value}"),
+            Number::Unsigned(value) => write!(f, "{value}"),
+            Number::Float(value) => write!(f, "{value:?}"),
+            Number::Double(value) => write!(f, "{value:?}"),
+            Number::Bits(value) => write!(f, "{value:#x}"),
+        }
+    }
+}
+
+/// Where a module expects a buffer or an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Binding {
+    /// A descriptor, or an array of them.
+    Descriptor {
+        /// The descriptor set.
+        set: u32,
+        /// The binding within it.
+        binding: u32,
+    },
+    /// The push constant block.
+    PushConstants,
+}
+
+impl fmt::Display for Binding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Binding::Descriptor { set, binding } => write!(f, "set {set} binding {binding}"),
+            Binding::PushConstants => f.write_str("the push constants"),
+        }
+    }
+}
+
+/// What ends a runaway shader.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct RunLimits {
+    /// For one run. A step is about one instruction of one subgroup.
+    pub steps: u64,
+    /// For the registers, and again for the buffers and images that a run touches.
+    pub memory_bytes: u64,
+}
+
+impl Default for RunLimits {
+    fn default() -> RunLimits {
+        RunLimits { steps: 30_000_000, memory_bytes: 1 << 30 }
+    }
+}
+
+/// The options of `run`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// The entry point's name; needed if there are several.
+    pub entry: Option<String>,
+    /// Makes up every input that is not given below.
+    pub seed: u64,
+    /// The workgroups to dispatch. By default, one that the seed picks.
+    pub groups: Option<[u32; 3]>,
+    /// Values by `SpecId`.
+    pub spec_constants: Vec<(u32, Number)>,
+    /// The bytes of buffers.
+    pub buffers: Vec<(Binding, Vec<u8>)>,
+    /// The scalars of stage inputs, by variable name or location: those of the first invocation,
+    /// then of the second, repeated as needed.
+    pub inputs: Vec<(String, Vec<Number>)>,
+    /// What ends a runaway shader.
+    pub limits: RunLimits,
+}
+
+impl Default for RunOptions {
+    fn default() -> RunOptions {
+        RunOptions {
+            entry: None,
+            seed: 0,
+            groups: None,
+            spec_constants: Vec::new(),
+            buffers: Vec::new(),
+            inputs: Vec::new(),
+            limits: RunLimits::default(),
+        }
+    }
+}
+
+/// The options of `verify`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct VerifyOptions {
+    /// The entry point's name; by default, all of them.
+    pub entry: Option<String>,
+    /// The first seed to try; the others follow it.
+    pub first_seed: u64,
+    /// How many seeds to compare on. Up to four times as many are tried, to replace dropped ones.
+    pub seeds: u32,
+    /// Compare floats bit for bit, and accept no rounding as an explanation.
+    pub strict_floats: bool,
+    /// Values by `SpecId`, for whichever module has that constant. The other constants that both
+    /// modules have vary with the seed, and the rest keep their defaults.
+    pub spec_constants: Vec<(u32, Number)>,
+    /// What ends a runaway shader.
+    pub limits: RunLimits,
+}
+
+impl Default for VerifyOptions {
+    fn default() -> VerifyOptions {
+        VerifyOptions {
+            entry: None,
+            first_seed: 0,
+            seeds: 8,
+            strict_floats: false,
+            spec_constants: Vec::new(),
+            limits: RunLimits::default(),
+        }
+    }
+}

@@ -1,0 +1,281 @@
+//! An entry point, decoded for execution.
+//!
+//! Every value is a run of slots, one per scalar, in one register file. Shaders cannot recurse, so
+//! each value, parameter and private variable has a fixed place there. A pointer to such a variable
+//! holds a slot, and any other pointer an address.
+
+use crate::Binding;
+use crate::error::Stop;
+use crate::machine::Kernel;
+use crate::types::{Image, TypeId, Types};
+use smallvec::SmallVec;
+use spirula_scalar::Type;
+use spirula_spirv::{BuiltIn, ExecutionModel, Glsl, Id, Op};
+use std::rc::Rc;
+
+/// A register. Slot 0 holds no value, and so serves as the null pointer.
+pub type Slot = u32;
+
+/// An operand or a result: at least one slot.
+#[derive(Clone, Copy, Debug)]
+pub struct Arg {
+    pub slot: Slot,
+    pub len: u32,
+    pub ty: Type,
+}
+
+impl Arg {
+    /// Stands in for what an instruction lacks.
+    pub const NONE: Arg = Arg { slot: 0, len: 1, ty: Type::I32 };
+
+    /// The slot of a component. A scalar is each of its components.
+    #[inline(always)]
+    pub fn at(self, component: u32) -> Slot {
+        self.slot + component.min(self.len - 1)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub op: Op,
+    /// The number of the GLSL.std.450 instruction, or a group operation.
+    pub literal: u32,
+    pub to: Arg,
+    pub args: SmallVec<[Arg; 3]>,
+}
+
+impl Operation {
+    #[inline(always)]
+    pub fn arg(&self, index: usize) -> Arg {
+        self.args.get(index).copied().unwrap_or(Arg::NONE)
+    }
+
+    pub fn glsl(&self) -> Option<Glsl> {
+        (self.op == Op::ExtInst).then_some(Glsl(self.literal))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Move {
+    pub to: Slot,
+    pub from: Slot,
+    pub len: u32,
+}
+
+/// An index of an access chain that is not known to be in range.
+#[derive(Clone, Copy, Debug)]
+pub struct Index {
+    pub value: Arg,
+    /// Added to the pointer first.
+    pub offset: u64,
+    pub stride: u64,
+    pub bound: Bound,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Bound {
+    Count(u32),
+    EndOfBuffer,
+    None,
+}
+
+/// The offset and the type of each scalar of a value in memory.
+pub type Scalars = Rc<[(u64, Type)]>;
+
+#[derive(Clone, Debug)]
+pub struct ImageAccess {
+    /// The operands are the image, the coordinate, and the texel, sample or reference if any.
+    pub operation: Operation,
+    pub image: Image,
+    /// The optional operands, each with its bit in the mask.
+    pub optional: SmallVec<[(u32, Arg); 2]>,
+}
+
+/// How far a float result may stray from the interpreter's in a conforming implementation.
+#[derive(Clone, Copy, Debug)]
+pub struct Leeway {
+    pub relative_error: f64,
+    /// Whether infinities, NaNs and the sign of zero can be relied on.
+    pub keeps_specials: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Copy(Move),
+    Forget {
+        to: Slot,
+        len: u32,
+    },
+    /// Works component by component; the kernel is a shortcut for the ordinary case.
+    Map(Operation, Option<Kernel>),
+    /// Component by component, with a second result of the given type after the first.
+    Pair(Operation, Type),
+    Whole(Operation),
+    Select(Operation),
+    /// Extracts or inserts a vector's component at a computed index.
+    Component(Operation),
+    Jitter(Arg, Leeway),
+    Chain {
+        to: Slot,
+        base: Slot,
+        indices: SmallVec<[Index; 1]>,
+        offset: u64,
+    },
+    LoadLocal {
+        to: Slot,
+        pointer: Slot,
+        len: u32,
+    },
+    StoreLocal {
+        from: Slot,
+        pointer: Slot,
+        len: u32,
+    },
+    /// An image or a sampler is the address of its descriptor.
+    LoadHandles {
+        to: Slot,
+        pointer: Slot,
+        len: u32,
+    },
+    Load {
+        to: Slot,
+        pointer: Slot,
+        scalars: Scalars,
+    },
+    Store {
+        from: Slot,
+        pointer: Slot,
+        scalars: Scalars,
+    },
+    ArrayLength {
+        to: Slot,
+        pointer: Slot,
+        offset: u64,
+        stride: u64,
+    },
+    /// The operands are the pointer, the value and the comparator.
+    Atomic {
+        operation: Operation,
+        result_used: bool,
+    },
+    Image(Box<ImageAccess>),
+    /// Derivatives, interpolation, helper invocations and subgroup operations.
+    Group(Operation),
+    Print(Box<str>, Box<[Arg]>),
+    Barrier,
+    Call {
+        function: u32,
+    },
+    Jump {
+        edge: u32,
+    },
+    /// Takes the first edge if true.
+    Branch {
+        condition: Slot,
+        edges: [u32; 2],
+    },
+    /// Takes `edge` by default; `cases` is sorted by value.
+    Switch {
+        selector: Slot,
+        edge: u32,
+        cases: Box<[(u64, u32)]>,
+    },
+    Return,
+    Kill,
+    Trap(Stop),
+}
+
+#[derive(Debug)]
+pub struct Step {
+    pub action: Action,
+    /// The index of the instruction that it comes from.
+    pub inst: u32,
+}
+
+/// A function's blocks are numbered so that a construct's merge block and a loop's continue target
+/// come after all that leads to them. Always running the lowest waiting block then reconverges.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Block {
+    pub first_step: u32,
+    /// Without labels, merges and debug instructions.
+    pub instructions: u32,
+    /// What it counts toward the step limit.
+    pub cost: u32,
+}
+
+#[derive(Debug)]
+pub struct Edge {
+    pub block: u32,
+    /// Give the phis their values, in this order.
+    pub moves: Vec<Move>,
+}
+
+/// Identifies a scalar of a stage input or output, whatever variable holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PortKey {
+    Location { location: u32, component: u32, blend_index: u32 },
+    BuiltIn(BuiltIn, u32),
+}
+
+/// A scalar of a stage input or output.
+#[derive(Clone, Copy, Debug)]
+pub struct Port {
+    pub key: PortKey,
+    pub slot: Slot,
+    pub ty: TypeId,
+    pub flat: bool,
+    pub variable: Variable,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Variable {
+    pub id: Id,
+    pub ty: TypeId,
+    pub slot: Slot,
+}
+
+/// HLSL numbers each of these from zero, so a binding alone does not identify a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ResourceClass {
+    Uniform,
+    Storage,
+    Opaque,
+}
+
+/// A buffer, image or sampler, or an array of them.
+#[derive(Clone, Copy, Debug)]
+pub struct Resource {
+    pub binding: Binding,
+    pub class: ResourceClass,
+    /// Its slot holds its address, and is 0 if the entry point does not use it.
+    pub variable: Variable,
+}
+
+impl Resource {
+    pub fn is_buffer_at(&self, binding: Binding) -> bool {
+        self.binding == binding && self.class != ResourceClass::Opaque
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub model: ExecutionModel,
+    pub workgroup_size: [u32; 3],
+    pub types: Types,
+    pub steps: Vec<Step>,
+    pub blocks: Vec<Block>,
+    pub edges: Vec<Edge>,
+    /// The first block of each function. The entry point is the first function.
+    pub functions: Vec<u32>,
+    pub slots: u32,
+    pub constants: Vec<(Slot, u64)>,
+    /// Private and output variables; those without an initializer copy from slot 0.
+    pub variables: Vec<Move>,
+    /// Shared variables that start as zero: their addresses and scalars.
+    pub zeroed: Vec<(u64, Scalars)>,
+    pub inputs: Vec<Port>,
+    /// Sorted by key.
+    pub outputs: Vec<Port>,
+    pub resources: Vec<Resource>,
+    pub asks_array_length: bool,
+}
