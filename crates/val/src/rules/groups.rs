@@ -6,16 +6,16 @@ use crate::operation::*;
 pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     use Op::*;
     let it = operation!(cx, inst);
-    let reduction = |shape| it.signature(shape, &[I32, ANY, RESULT]);
+    let reduction = |shape| it.signature(shape, &[ANY, ANY, RESULT]);
     match it.op() {
-        GroupAll | GroupAny => it.signature(BOOL, &[I32, BOOL]),
-        GroupBroadcast => it.signature(VALUES, &[I32, RESULT, INTS]),
+        GroupAll | GroupAny => it.signature(BOOL, &[ANY, BOOL]),
+        GroupBroadcast => it.signature(VALUES, &[ANY, RESULT, INTS]),
         GroupIAdd | GroupUMin | GroupSMin | GroupUMax | GroupSMax | GroupIMulKHR
         | GroupBitwiseAndKHR | GroupBitwiseOrKHR | GroupBitwiseXorKHR => reduction(INTS),
         GroupFAdd | GroupFMin | GroupFMax | GroupFMulKHR => reduction(FLOATS),
         GroupLogicalAndKHR | GroupLogicalOrKHR | GroupLogicalXorKHR => reduction(BOOLS),
         GroupAsyncCopy => async_copy(&it),
-        GroupWaitEvents => it.operands(0, &[I32, I32, pointer_to(TypeEvent)]),
+        GroupWaitEvents => it.operands(0, &[ANY, I32, pointer_to(TypeEvent)]),
         SubgroupBallotKHR => it.signature(INTS.bits(32).count(4), &[BOOL]),
         SubgroupAllKHR | SubgroupAnyKHR => it.signature(BOOL, &[BOOL]),
         SubgroupAllEqualKHR => it.returns(BOOL),
@@ -35,7 +35,7 @@ pub(crate) fn size_type(cx: &Cx) -> Shape {
 
 fn async_copy(it: &Operation) -> Check {
     let (event, size) = (of(Op::TypeEvent), size_type(it.cx));
-    it.signature(event, &[I32, ANY, ANY, size, size, event])?;
+    it.signature(event, &[ANY, ANY, ANY, size, size, event])?;
     let classes = [StorageClass::Workgroup, StorageClass::CrossWorkgroup];
     it.points_to(1, &classes, NUMBERS)?;
     let (destination, source) = (it.ty(1), it.pointer(2, &classes)?);

@@ -15,6 +15,22 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         it.variable(3, &[StorageClass::TaskPayloadWorkgroupEXT])?;
     }
     only_in!(cx, inst, &[model], "{}", it.op());
+    if it.op() == Op::SetMeshOutputsEXT {
+        for entry in cx.entry_points_reaching(inst) {
+            for (at, mode) in
+                [(0, ExecutionMode::OutputVertices), (1, ExecutionMode::OutputPrimitivesEXT)]
+            {
+                if let Some((count, most)) = cx.int_constant(it.arg(at)).zip(cx.mode(entry, mode)) {
+                    ensure!(
+                        count <= most.arg(2).into(),
+                        "{} is {count}, but {mode} is {}",
+                        it.name(at),
+                        most.arg(2)
+                    );
+                }
+            }
+        }
+    }
     Ok(())
 }
 
@@ -26,7 +42,9 @@ pub(crate) fn check_mesh_outputs(cx: &Cx, entry: &EntryPoint) -> Check {
     for &id in entry.interface {
         let pointer = cx.type_of(id);
         ensure!(
-            pointer.storage_class() != Some(StorageClass::Output) || pointer.pointee().is_array(),
+            pointer.storage_class() != Some(StorageClass::Output)
+                || pointer.pointee().is_array()
+                || cx.is_decorated(id, Decoration::BuiltIn),
             "the mesh shader's output %{id} must be an array"
         );
     }

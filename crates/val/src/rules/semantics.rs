@@ -24,6 +24,11 @@ pub(crate) fn check_with_scope(cx: &Cx, inst: Inst, at: usize) -> Check {
     Ok(())
 }
 
+/// Vulkan's rules also hold wherever its memory model is declared.
+fn follows_vulkan(cx: &Cx) -> bool {
+    cx.is_vulkan() || cx.memory_model == MemoryModel::Vulkan
+}
+
 /// The VUID of a rule that also holds outside Vulkan.
 fn in_vulkan(cx: &Cx, vuid: &'static str) -> &'static str {
     if cx.is_vulkan() { vuid } else { "" }
@@ -44,24 +49,24 @@ fn check(cx: &Cx, inst: Inst, id: Id, scope: Id) -> Check<Option<S>> {
         );
     }
     check_order(cx, inst.op(), bits)?;
-    if cx.is_vulkan() {
+    if follows_vulkan(cx) {
         let ordered = bits.intersects(ORDERS);
         ensure!(
             !ordered || cx.int_constant(scope) != Some(Scope::Invocation.0.into()),
-            [standalone!("None-04641")] "with the scope Invocation the memory order must be relaxed"
+            [in_vulkan(cx, standalone!("None-04641"))] "with the scope Invocation the memory order must be relaxed"
         );
         ensure!(
             ordered || inst.op() != Op::MemoryBarrier,
-            [standalone!("MemorySemantics-10869")] "a memory barrier cannot be relaxed"
+            [in_vulkan(cx, standalone!("MemorySemantics-10869"))] "a memory barrier cannot be relaxed"
         );
         ensure!(
             !ordered || bits.intersects(VULKAN_STORAGE),
-            [standalone!("MemorySemantics-10870")]
+            [in_vulkan(cx, standalone!("MemorySemantics-10870"))]
             "a memory order needs UniformMemory, WorkgroupMemory, ImageMemory or OutputMemory"
         );
         ensure!(
             ordered || !bits.intersects(VULKAN_STORAGE),
-            [standalone!("MemorySemantics-10871")]
+            [in_vulkan(cx, standalone!("MemorySemantics-10871"))]
             "memory semantics that name a storage class need Acquire, Release or AcquireRelease"
         );
     }
@@ -77,17 +82,17 @@ fn check_order(cx: &Cx, op: Op, bits: S) -> Check {
     );
     ensure!(
         order != S::SequentiallyConsistent
-            || !(cx.is_vulkan() || cx.memory_model == MemoryModel::Vulkan),
+            || !follows_vulkan(cx),
         [in_vulkan(cx, standalone!("MemorySemantics-10866"))]
         "Vulkan has no memory order SequentiallyConsistent"
     );
     let (forbidden, vuid) = match op {
         Op::AtomicStore | Op::AtomicFlagClear => (ACQUIRES, standalone!("MemorySemantics-10867")),
         Op::AtomicLoad => (RELEASES, standalone!("MemorySemantics-10868")),
-        Op::ControlBarrierArriveEXT if cx.is_vulkan() => {
+        Op::ControlBarrierArriveEXT if follows_vulkan(cx) => {
             (ACQUIRES, standalone!("MemorySemantics-13556"))
         }
-        Op::ControlBarrierWaitEXT if cx.is_vulkan() => (RELEASES, ""),
+        Op::ControlBarrierWaitEXT if follows_vulkan(cx) => (RELEASES, ""),
         _ => (S::None, ""),
     };
     ensure!(!order.intersects(forbidden), [in_vulkan(cx, vuid)] "{op} cannot have the order {order}");
@@ -129,15 +134,15 @@ fn check_unequal(cx: &Cx, equal: Option<S>, unequal: S) -> Check {
         [in_vulkan(cx, standalone!("UnequalMemorySemantics-10879"))]
         "the Equal and Unequal semantics must agree on Volatile"
     );
-    if cx.is_vulkan() {
+    if follows_vulkan(cx) {
         ensure!(
             !added.intersects(VULKAN_STORAGE),
-            [standalone!("UnequalMemorySemantics-10877")]
+            [in_vulkan(cx, standalone!("UnequalMemorySemantics-10877"))]
             "the Unequal semantics name a storage class that the Equal semantics do not"
         );
         ensure!(
             !added.contains(S::MakeVisible),
-            [standalone!("UnequalMemorySemantics-10878")]
+            [in_vulkan(cx, standalone!("UnequalMemorySemantics-10878"))]
             "the Unequal semantics have MakeVisible, but the Equal semantics do not"
         );
     }

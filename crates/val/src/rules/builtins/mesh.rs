@@ -48,7 +48,8 @@ fn topology(builtin: BuiltIn) -> Option<(ExecutionMode, &'static str, &'static s
 pub(super) fn check(cx: &Cx, entry: &EntryPoint) -> Check {
     let primitives = cx.mode(entry, ExecutionMode::OutputPrimitivesEXT).map(|mode| mode.arg(2));
     let mut culls = 0;
-    for variable in entry.interface.iter().filter_map(|&id| cx.def(id)) {
+    let is_output = |id: &&Id| cx.type_of(**id).storage_class() == Some(StorageClass::Output);
+    for variable in entry.interface.iter().filter(is_output).filter_map(|&id| cx.def(id)) {
         let id = variable.result_id();
         for decorated in held_by(cx, variable) {
             let builtin = BuiltIn(decorated.value());

@@ -58,6 +58,7 @@ fn check(cx: &Cx, inst: Inst, op: D) -> Check {
             };
             ensure!((1..=most).contains(&count), "{} must be 1 to 4, not {count}", it.name(1));
         }
+        D::DebugTypeEnum => ensure!(cx.int_constant(it.arg(6)) != Some(0), "Size must be positive"),
         D::DebugTypeArray if !non_semantic => {
             for &id in it.args.iter().skip(1).filter(|&&id| cx.is_constant(id)) {
                 ensure!(

@@ -61,7 +61,7 @@ pub(super) fn of(op: D, non_semantic: bool) -> (&'static [Refers], &'static [Ref
         D::DebugExpression => return (&[], &[To(D::DebugOperation)]),
         D::DebugCompilationUnit => &[N, N, SOURCE, N],
         D::DebugSource | D::DebugSourceContinued => &[Text, Text],
-        D::DebugTypeBasic => &[Text, Constant, N, Anything, N],
+        D::DebugTypeBasic => &[Text, Constant, N, N, N],
         D::DebugTypePointer => &[TypeOrNone, N, N],
         D::DebugTypeQualifier => &[Type, N],
         D::DebugTypeVector => &[BASIC, N],
@@ -90,7 +90,7 @@ pub(super) fn of(op: D, non_semantic: bool) -> (&'static [Refers], &'static [Ref
         }
         D::DebugTypeTemplateParameter => &[Text, TypeOrNone, ConstantOrNone, SOURCE, N, N],
         D::DebugGlobalVariable => {
-            &[Text, Type, SOURCE, N, N, Lexical, Text, Global, N, To(D::DebugTypeMember)]
+            &[Text, TypeOrNone, SOURCE, N, N, Lexical, Text, Global, N, To(D::DebugTypeMember)]
         }
         D::DebugLocalVariable => &[Text, Generic, SOURCE, N, N, Lexical, N, N],
         D::DebugFunctionDeclaration => {

@@ -1,7 +1,7 @@
 //! Lines and columns, against the source text that the module embeds.
 
+use super::number;
 use super::operands::debug_op;
-use super::{is_non_semantic, number};
 use crate::operation::*;
 use ShaderDebug as D;
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ impl Sources {
         // A string that is named many times must not make the work quadratic.
         let mut budget = cx.module.words().len() * 2;
         for inst in cx.globals() {
-            let text = match debug_op(inst).filter(|_| is_non_semantic(inst)) {
+            let text = match debug_op(inst) {
                 Some(D::DebugSource) => {
                     current = inst.result_id();
                     inst.arg(3)
@@ -41,7 +41,6 @@ impl Sources {
     pub fn check(&self, cx: &Cx, inst: Inst, op: D) -> Check {
         // The source, then where the first and last line and column are relative to it.
         let (source, [first, last, start, end]) = match op {
-            _ if !is_non_semantic(inst) => return Ok(()),
             D::DebugLine => (0, [1, 2, 3, 4]),
             D::DebugLexicalBlock => (0, [1, 1, 2, 2]),
             D::DebugTypedef

@@ -19,6 +19,10 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         ExtSet::OpenCl => opencl::check(&it, OpenCl(number)),
         ExtSet::ClspvReflection => reflection::check(&it, ClspvReflection(number)),
 
+        ExtSet::DebugPrintf if DebugPrintf(number) == DebugPrintf::DebugPrintf => {
+            ensure!(cx.op_of(it.arg(0)) == Op::String, "Format must be an OpString");
+            it.returns(VOID)
+        }
         _ => Ok(()),
     }
 }

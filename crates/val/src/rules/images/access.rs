@@ -13,7 +13,7 @@ pub(super) fn fetch(it: &Operation) -> Check {
     ensure!(image.dim != Dim::Cube, "a fetch cannot use a Cube image");
     ensure!(image.sampled == USE_SAMPLED, "a fetch needs an image with Sampled 1");
     check_coordinate(it, INTS.bits(32), image.texel_size())?;
-    operands::check(it, image, Use::Fetch, texel, 2)
+    operands::check(it, image, Use::Fetch, 2)
 }
 
 pub(super) fn read(it: &Operation) -> Check {
@@ -40,7 +40,7 @@ pub(super) fn read(it: &Operation) -> Check {
     } else if cx.is_vulkan() && image.format == ImageFormat::Unknown {
         it.needs(Capability::StorageImageReadWithoutFormat, "reading an image without a format")?;
     }
-    operands::check(it, image, Use::Read, texel, 2)
+    operands::check(it, image, Use::Read, 2)
 }
 
 fn is_origin(cx: &Cx, id: Id) -> bool {
@@ -64,22 +64,23 @@ pub(super) fn write(it: &Operation) -> Check {
         it.args.len() <= 3 || !it.cx.env.is_opencl() || it.cx.has(Capability::ImageMipmap),
         "in OpenCL, OpImageWrite takes no image operands"
     );
-    operands::check(it, image, Use::Write, it.ty(2), 3)
+    operands::check(it, image, Use::Write, 3)
 }
 
 fn check_storage_access(it: &Operation, image: Image, texel: Ty) -> Check {
     ensure!(image.dim != Dim::TileImageDataEXT, "{} cannot use a tile image", it.op());
     ensure!(image.sampled != USE_SAMPLED, "{} needs an image with Sampled 0 or 2", it.op());
     image.check_texel(texel)?;
-    let capability = match image.dim {
-        Dim::Dim1D => Some(Capability::Image1D),
-        Dim::Rect => Some(Capability::ImageRect),
-        Dim::Buffer => Some(Capability::ImageBuffer),
-        Dim::Cube if image.arrayed => Some(Capability::ImageCubeArray),
-        _ => (image.multisampled && image.arrayed).then_some(Capability::ImageMSArray),
-    };
-    if let Some(capability) = capability.filter(|_| image.sampled == USE_STORAGE) {
-        it.needs(capability, "access to a storage image of this kind")?;
+    for (applies, capability) in [
+        (image.dim == Dim::Dim1D, Capability::Image1D),
+        (image.dim == Dim::Rect, Capability::ImageRect),
+        (image.dim == Dim::Buffer, Capability::ImageBuffer),
+        (image.dim == Dim::Cube && image.arrayed, Capability::ImageCubeArray),
+        (image.multisampled && image.arrayed, Capability::ImageMSArray),
+    ] {
+        if applies && image.sampled == USE_STORAGE {
+            it.needs(capability, "access to a storage image of this kind")?;
+        }
     }
     check_coordinate(it, NUMBERS.bits(32), image.texel_size())
 }

@@ -18,7 +18,7 @@ pub(super) enum Use {
 
 const OFFSETS: O = O(O::ConstOffset.0 | O::Offset.0 | O::ConstOffsets.0 | O::Offsets.0);
 
-pub(super) fn check(it: &Operation, image: Image, kind: Use, texel: Ty, mask_at: usize) -> Check {
+pub(super) fn check(it: &Operation, image: Image, kind: Use, mask_at: usize) -> Check {
     let mask = O(it.arg(mask_at));
     ensure!(
         !image.multisampled || mask.contains(O::Sample),
@@ -30,7 +30,7 @@ pub(super) fn check(it: &Operation, image: Image, kind: Use, texel: Ty, mask_at:
     while bits != 0 {
         let bit = O(bits & bits.wrapping_neg());
         ensure!(
-            is_allowed(it.cx, bit, mask, kind),
+            is_allowed(it, bit, mask, kind),
             "{} cannot take the image operand {bit}{}",
             it.op(),
             if bit == O::MinLod { " without Grad" } else { "" }
@@ -38,12 +38,16 @@ pub(super) fn check(it: &Operation, image: Image, kind: Use, texel: Ty, mask_at:
         at += check_bit(it, image, kind, bit, mask, at)?;
         bits &= bits - 1;
     }
-    check_signedness(it, image, mask, texel)
+    check_signedness(it, image, mask)
 }
 
-fn is_allowed(cx: &Cx, bit: O, mask: O, kind: Use) -> bool {
+fn is_allowed(it: &Operation, bit: O, mask: O, kind: Use) -> bool {
+    let cx = it.cx;
     match (bit, kind) {
-        (O::Bias | O::Lod, Use::Gather) => cx.has(Capability::ImageGatherBiasLodAMD),
+        (O::Bias | O::Lod, Use::Gather) => {
+            cx.has(Capability::ImageGatherBiasLodAMD)
+                && matches!(it.op(), Op::ImageGather | Op::ImageSparseGather)
+        }
         (O::Lod, Use::Read | Use::Write) => {
             cx.has_any(&[Capability::ImageReadWriteLodAMD, Capability::ImageMipmap])
         }
@@ -68,7 +72,7 @@ fn check_bit(it: &Operation, image: Image, kind: Use, bit: O, mask: O, at: usize
         image.require_one_sample(bit)?;
     }
     ensure!(
-        !(OFFSETS.contains(bit) && image.dim == Dim::Cube),
+        !(OFFSETS.contains(bit) && bit != O::Offsets && image.dim == Dim::Cube),
         "{bit} cannot be used with a Cube image"
     );
     match bit {
@@ -110,10 +114,11 @@ fn check_bit(it: &Operation, image: Image, kind: Use, bit: O, mask: O, at: usize
 }
 
 /// An access is signed or unsigned by its mask, or else by the sampled type.
-fn check_signedness(it: &Operation, image: Image, mask: O, texel: Ty) -> Check {
+fn check_signedness(it: &Operation, image: Image, mask: O) -> Check {
     let extends = mask.intersects(O::SignExtend | O::ZeroExtend);
+    ensure!(!extends || !it.result.is_floats(), "only a texel of integers can be extended");
     ensure!(
-        !(mask.contains(O::ZeroExtend) && texel.is_signed() && it.result.exists()),
+        !(mask.contains(O::ZeroExtend) && it.result.is_signed()),
         "a texel that is read with ZeroExtend cannot be of a signed type"
     );
     if let Some(format) = types::format_is_signed(image.format).filter(|_| it.cx.is_vulkan()) {

@@ -63,7 +63,7 @@ pub(super) fn check(it: &Operation, form: Form) -> Check {
             "a projection needs a 1D, 2D, 3D or Rect image that is not arrayed"
         );
     }
-    let takes_integers = op == Op::ImageSampleExplicitLod && cx.has(Capability::Kernel);
+    let takes_integers = op == Op::ImageSampleExplicitLod;
     let needed = image.plane_size() + u32::from(image.arrayed) + u32::from(form.projects);
     check_coordinate(it, parameter(cx, if takes_integers { NUMBERS } else { FLOATS }), needed)?;
     if form.compares {
@@ -78,7 +78,7 @@ pub(super) fn check(it: &Operation, form: Form) -> Check {
         check_gather(it, image, form)?;
         mask_at += usize::from(op == Op::ImageGatherQCOM);
     }
-    operands::check(it, image, form.kind, texel, mask_at)?;
+    operands::check(it, image, form.kind, mask_at)?;
     processing::check_ordinary_use(it)?;
     if form.kind == Use::ImplicitLod { derivatives::available(cx, it.inst) } else { Ok(()) }
 }

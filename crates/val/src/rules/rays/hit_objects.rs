@@ -29,11 +29,11 @@ pub(super) fn check(it: &Operation) -> Check {
             hint_at = Some(2);
         }
         HitObjectRecordHitNV | HitObjectRecordHitMotionNV => {
-            it.operands(1, &[SCENE, I32, I32, I32, U32, I32, I32])?;
+            it.operands(1, &[SCENE, I32, I32, I32, U32, U32, U32])?;
             it.variable(ray(it, 8, moves())?, ATTRIBUTES)?;
         }
         HitObjectRecordHitWithIndexNV | HitObjectRecordHitWithIndexMotionNV => {
-            it.operands(1, &[SCENE, I32, I32, I32, U32, I32])?;
+            it.operands(1, &[SCENE, I32, I32, I32, U32, U32])?;
             it.variable(ray(it, 7, moves())?, ATTRIBUTES)?;
         }
         HitObjectRecordMissNV | HitObjectRecordMissMotionNV => {

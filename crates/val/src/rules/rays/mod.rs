@@ -50,7 +50,9 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
 /// The operands of a trace, from the acceleration structure at `at` to the payload. Returns the
 /// position after them.
 fn trace(it: &Operation, at: usize, has_time: bool) -> Check<usize> {
-    it.operands(at, &[SCENE, I32, I32, I32, I32, I32])?;
+    // The instructions on hit objects, which come first, take their table indexes unsigned.
+    let index = if at == 0 { I32 } else { U32 };
+    it.operands(at, &[SCENE, I32, index, index, index, index])?;
     check_flags(it, at + 1)?;
     let payload = ray(it, at + 6, has_time)?;
     it.variable(payload, PAYLOADS)?;
