@@ -7,10 +7,15 @@ mod calls;
 mod constructs;
 mod legality;
 mod liveness;
+mod loops;
 mod uniformity;
 
 pub use calls::CallGraph;
 pub use constructs::Constructs;
 pub use legality::{Address, Effect, Features, Legality, Reach, Root, Touch, effect_of_op};
 pub use liveness::{Liveness, LoopPressure, Pressure, registers};
+pub use loops::{
+    Affine, Comparison, Count, Counter, Evolution, Loop, LoopNest, Order, Relation, Term, Trips,
+    code_size, fold_scalar, known_scalar,
+};
 pub use uniformity::Uniformity;
