@@ -25,8 +25,7 @@ pub fn run(_: &[String]) -> Result {
 
 /// The example after `-O`, from a debug build of the checkout.
 pub fn expected_output() -> Result<Vec<u8>> {
-    let mut cargo = command!("cargo", "run", "--quiet", "--package", "spirula-cli", "--");
-    output(cargo.args(["opt", "-O", "examples/lights.spv", "-o", "-"]).current_dir(root()))
+    output(shell::debug_spirula().args(["opt", "-O", "examples/lights.spv", "-o", "-"]))
 }
 
 fn from_git(folder: &Path) -> Result {

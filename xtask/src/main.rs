@@ -2,6 +2,7 @@
 
 mod bench;
 mod counts;
+mod flags;
 mod grammar;
 mod install;
 mod measure;
@@ -21,6 +22,7 @@ type Task = (&'static str, &'static str, fn(&[String]) -> Result);
 
 const TASKS: &[Task] = &[
     ("grammar", "DIR: regenerate the grammar tables from Khronos's JSON files", grammar::run),
+    ("flags", "[--check]: regenerate docs/flags.md from the tables of flags", flags::run),
     ("bench", "DIR... [FLAGS] [--each]: time, memory and size next to spirv-opt", bench::run),
     ("workloads", "DIR [SCALE]: compile the large generated shaders", workloads::run),
     ("scaling", "[FLAGS]: time and memory at 1 and 10 times the size", workloads::scaling),

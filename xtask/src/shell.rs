@@ -49,6 +49,13 @@ pub fn spirula() -> Result<PathBuf> {
     Ok(messages.lines().rev().find_map(executable).ok_or("cargo built no program")?)
 }
 
+/// A debug build of the program, run in the root of the checkout.
+pub fn debug_spirula() -> Command {
+    let mut cargo = command!("cargo", "run", "--quiet", "--package", "spirula-cli", "--");
+    cargo.current_dir(root());
+    cargo
+}
+
 /// The folder of the pinned SPIRV-Tools and glslang, which are installed on first use.
 pub fn reference_tools() -> Result<PathBuf> {
     Ok(Path::new(&text(&mut command!(root().join("tools/reference")))?).join("bin"))

@@ -21,7 +21,7 @@ pub enum Takes {
 }
 
 /// One row of a command's table.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Flag {
     /// With its dashes.
     pub name: &'static str,

@@ -24,6 +24,11 @@ pub use optimize::{OptimizeOptions, Optimized, Pass, PassInfo, Remark, optimize}
 pub use text::{AssembleOptions, DisassembleOptions, assemble, disassemble, from_hex};
 pub use validate::{ValidateOptions, validate};
 
+/// Compiles the examples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;
+
 /// For the `spirula` program alone: not part of the interface, and free to change.
 #[doc(hidden)]
 pub mod internal {

@@ -5,6 +5,7 @@ mod completions;
 mod disassemble;
 mod links;
 mod optimize;
+mod reference;
 mod run;
 mod validate;
 mod verify;
@@ -23,6 +24,7 @@ pub static COMMANDS: &[&Command] = &[
     &disassemble::COMMAND,
     &links::COMMAND,
     &completions::COMMAND,
+    &reference::COMMAND,
 ];
 
 pub struct Command {
@@ -72,4 +74,12 @@ impl Command {
 
 pub fn find(name: &str) -> Option<&'static Command> {
     COMMANDS.iter().copied().find(|command| command.name == name)
+}
+
+#[test]
+fn no_command_has_a_flag_twice() {
+    for command in COMMANDS {
+        let mut seen = std::collections::BTreeSet::new();
+        command.all_flags().for_each(|flag| assert!(seen.insert(flag.name), "{}", flag.name));
+    }
 }
