@@ -13,9 +13,11 @@
 //!
 //! The output keeps the file's own `%names`; a new constant reads like `%uint_7`, and other new ids
 //! are numbers. `*` in TEXT matches anything. The IR is verified after every pass, and input and
-//! output are validated. `FILETEST=text` runs only the files whose path has that text.
+//! output are validated. `FILETEST=text` runs only the files whose path has that text, and
+//! `FILETEST_INPUTS=folder` saves each input there as a binary.
 
 use spirula_opt::{Observer, Options, Outcome, Progress, Step, optimize};
+use spirula_spirv::binary::bytes_from_words;
 use spirula_spirv::text::{self, AssembleOptions, DisassembleOptions};
 use spirula_spirv::{Module, TargetEnv};
 use std::collections::HashMap;
@@ -215,6 +217,11 @@ fn run(path: &Path) -> Result {
     let command = command(directive("flags").ok_or("no `; flags:` line")?)?;
     let (input, names) =
         assemble(&with_prelude(&source, directive("prelude"))?, command.options.env)?;
+    if let Some(folder) = std::env::var_os("FILETEST_INPUTS") {
+        let name = path.strip_prefix(tests())?.with_extension("spv");
+        let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "-");
+        std::fs::write(Path::new(&folder).join(name), bytes_from_words(&input))?;
+    }
     if command.validate_input {
         validate(&input, &command.validator, "input")?;
     }

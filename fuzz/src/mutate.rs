@@ -1,0 +1,84 @@
+//! Mutations that keep a module decodable, and often valid. Changes to single bytes rarely get past
+//! the reader.
+
+use crate::Random;
+use spirula::Binary;
+use spirula_spirv::{Inst, Module, Op, Operand};
+
+const GENERATOR: usize = 2;
+const BOUND: usize = 3;
+
+const EDGES: [u32; 14] =
+    [0, 1, 2, 3, 4, 8, 16, 32, 64, 0xffff, 0x7f80_0000, 0x7fff_ffff, 0x8000_0000, u32::MAX];
+
+/// libFuzzer's custom mutator: changes `data[..size]` and returns its new size, at most `most`.
+pub fn mutate(data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
+    let mut random = Random::new(seed);
+    let mutant = (!random.one_in(8)).then(|| mutant(&data[..size], &mut random)).flatten();
+    match mutant.map(|words| spirula::to_bytes(&words)).filter(|bytes| bytes.len() <= most) {
+        Some(bytes) => {
+            data[..bytes.len()].copy_from_slice(&bytes);
+            bytes.len()
+        }
+        None => libfuzzer_sys::fuzzer_mutate(data, size, most),
+    }
+}
+
+fn mutant(bytes: &[u8], random: &mut Random) -> Option<Vec<u32>> {
+    let original = bytes.to_words().ok()?;
+    let module = Module::parse(&original).ok()?;
+    let (inst, other) = (random.pick(module.insts())?, random.pick(module.insts())?);
+    let (mut words, start) = (original.to_vec(), inst.offset());
+    let place = start..start + inst.words().len();
+    match random.below(12) {
+        0 | 1 => words[GENERATOR] = random.word(),
+        2 => drop(words.drain(place)),
+        3 => words[start] = words[start] & !0xffff | similar_op(inst.op(), random)? as u32,
+        4 if inst.type_id() != 0 => words[start + 1] = similar_id(&module, inst.type_id(), random)?,
+        5 => {
+            let mut copy = inst.words().to_vec();
+            if inst.result_id() != 0 {
+                copy[1 + usize::from(inst.type_id() != 0)] = words[BOUND];
+                words[BOUND] = words[BOUND].wrapping_add(1);
+            }
+            let at = if random.one_in(2) { start } else { other.offset() };
+            words.splice(at..at, copy);
+        }
+        6 if other.offset() < start => {
+            words[other.offset()..place.end].rotate_right(place.len());
+        }
+        _ => {
+            let operand = random.pick(inst.operands())?;
+            words[start + operand.offset] = other_value(inst, operand, random)?;
+        }
+    }
+    Some(words)
+}
+
+/// An opcode of the same class with the same kinds of operands.
+fn similar_op(op: Op, random: &mut Random) -> Option<Op> {
+    let kinds = |op: Op| op.info().operands().iter().map(|operand| operand.kind);
+    let is_similar =
+        |&other: &Op| other.info().class == op.info().class && kinds(other).eq(kinds(op));
+    random.pick(Op::all().filter(is_similar))
+}
+
+/// Mostly a value of the same type, or a type or label for its like.
+fn similar_id(module: &Module, id: u32, random: &mut Random) -> Option<u32> {
+    let like = module.def(id).filter(|_| !random.one_in(4));
+    let sort = |inst: Inst| (inst.type_id(), inst.op().is_type());
+    let is_similar = |inst: &Inst| like.is_none_or(|like| sort(like) == sort(*inst));
+    let ids = module.insts().filter(is_similar).map(Inst::result_id);
+    random.pick(ids.filter(|&other| other != 0 && other != id))
+}
+
+fn other_value(inst: Inst, operand: Operand, random: &mut Random) -> Option<u32> {
+    if operand.kind.is_id() {
+        return similar_id(inst.module(), operand.word(), random);
+    }
+    let enumerant = random.pick(operand.kind.enumerants()).map(|row| row.value);
+    enumerant.or_else(|| match random.below(3) {
+        0 => Some(random.below(82) as u32),
+        _ => random.pick(EDGES),
+    })
+}
