@@ -7,8 +7,10 @@ const WIDTH: usize = 100;
 /// The column at which a flag's help starts.
 const HELP_COLUMN: usize = 32;
 
+/// Build scripts look for the Khronos version here, to learn which flags they may use.
 pub fn version() -> String {
-    format!("spirula {}\nTarget: SPIR-V 1.6\n", env!("CARGO_PKG_VERSION"))
+    let version = env!("CARGO_PKG_VERSION");
+    format!("spirula {version}, in place of SPIRV-Tools v2026.4\nTarget: SPIR-V 1.6\n")
 }
 
 pub fn overview() -> String {

@@ -120,6 +120,9 @@ pub fn parse_text(
 
 /// What a file is, if it does not even start as assembly does.
 fn mistaken_for(text: &str) -> Option<&'static str> {
+    if !text.contains(['\n', '\0']) && text.trim_end().contains('\r') {
+        return Some("its lines end in a lone CR; save it with LF or CRLF");
+    }
     let mut lines = text.lines().map(str::trim);
     let Some(first) = lines.find(|line| !line.is_empty() && !line.starts_with(';')) else {
         return Some(if text.is_empty() { "the file is empty" } else { "it has no instructions" });

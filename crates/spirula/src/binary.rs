@@ -24,6 +24,7 @@ mod sealed {
     pub trait Sealed {}
     impl Sealed for [u8] {}
     impl Sealed for [u32] {}
+    impl<T: ?Sized> Sealed for &T {}
     impl<T> Sealed for Vec<T> {}
     impl<T, const N: usize> Sealed for [T; N] {}
 }
@@ -42,6 +43,12 @@ impl Binary for [u32] {
 impl Binary for [u8] {
     fn to_words(&self) -> Result<Cow<'_, [u32]>> {
         words_from_bytes(self).map(Cow::Owned).map_err(Error::malformed)
+    }
+}
+
+impl<T: Binary + ?Sized> Binary for &T {
+    fn to_words(&self) -> Result<Cow<'_, [u32]>> {
+        T::to_words(self)
     }
 }
 

@@ -29,7 +29,7 @@ pub enum ErrorKind {
 }
 
 /// A failure, with at least one diagnostic. `Display` prints them all.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
     diagnostics: Vec<Diagnostic>,
@@ -75,6 +75,13 @@ impl fmt::Display for Error {
             write!(f, "{}{diagnostic}", if index == 0 { "" } else { "\n" })?;
         }
         Ok(())
+    }
+}
+
+/// Readable, because `unwrap` and a failing `main` or build script show this form.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind)
     }
 }
 

@@ -37,7 +37,8 @@ fn every_form_of_a_module_reads_the_same() {
 #[test]
 fn other_files_are_named_for_what_they_are() {
     let saved_as_text = utf16(&String::from_utf8_lossy(&binary()), u16::to_le_bytes);
-    let cases: [(&[u8], &str); 8] = [
+    let cases: [(&[u8], &str); 9] = [
+        (b"OpNop ; a comment\rOpNop\r", "its lines end in a lone CR"),
         (b"", "the file is empty"),
         (b"; only a comment\n", "it has no instructions"),
         (b"#version 450\nvoid main() {}\n", "it looks like shader source"),
