@@ -9,6 +9,7 @@ mod binary;
 mod env;
 mod error;
 mod exec;
+mod inspect;
 mod optimize;
 mod text;
 mod validate;
@@ -33,6 +34,7 @@ struct Manual;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::error::printable;
+    pub use crate::inspect::control_flow_graph;
     pub use crate::optimize::optimize_observed;
     pub use crate::text::{disassemble_to_bytes, states_version};
     pub use spirula_opt::{Observer, Progress};

@@ -3,6 +3,7 @@
 mod assemble;
 mod completions;
 mod disassemble;
+mod graph;
 mod links;
 mod optimize;
 mod reference;
@@ -22,6 +23,7 @@ pub static COMMANDS: &[&Command] = &[
     &run::COMMAND,
     &assemble::COMMAND,
     &disassemble::COMMAND,
+    &graph::COMMAND,
     &links::COMMAND,
     &completions::COMMAND,
     &reference::COMMAND,
