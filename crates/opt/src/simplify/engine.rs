@@ -1,0 +1,234 @@
+//! The simplifier's walk. Blocks are visited in dominator order, so the operands of an instruction
+//! are final when its rules run; only loop phis see values that come later, and a worklist settles
+//! them afterwards. The graph is never edited.
+
+use super::facts::Facts;
+use super::numbering::Numbering;
+use super::rules::{self, Rewrite, Rules};
+use crate::Goal;
+use crate::prelude::*;
+use spirula_analysis::{Effect, Legality, Reach, effect_of_op};
+use spirula_graph::{Dominators, Entity};
+
+/// How often the walk repeats because a loop phi went away.
+const MAX_WALKS: usize = 4;
+/// Bounds the rewrites of one run, in case rules should ever undo each other.
+const REWRITES_PER_INSTRUCTION: usize = 32;
+
+/// What a run does.
+#[derive(Clone, Copy)]
+pub(super) struct Work {
+    /// Fold, apply the algebraic rules and delete what is unused.
+    pub rules: bool,
+    /// How far an equal instruction is looked for.
+    pub reach: Reach,
+}
+
+struct Engine<'a> {
+    f: &'a mut Function,
+    g: &'a mut Globals,
+    legality: &'a Legality,
+    goal: Goal,
+    work: Work,
+    tree: &'a Dominators<Block>,
+    numbering: Numbering,
+    facts: Facts,
+    /// The instruction to visit next in the current block.
+    cursor: Option<Inst>,
+    /// Instructions that have lost a use.
+    orphans: Vec<Inst>,
+    fuel: usize,
+}
+
+pub(super) fn run(f: &mut Function, g: &mut Globals, context: &Context, work: Work) -> bool {
+    let (before, tree) = (f.edits(), f.dominators());
+    let mut engine = Engine {
+        numbering: Numbering::new(f),
+        fuel: (f.size() + 8) * REWRITES_PER_INSTRUCTION,
+        f,
+        g,
+        legality: &context.legality,
+        goal: context.goal,
+        work,
+        tree: &tree,
+        facts: Facts::default(),
+        cursor: None,
+        orphans: Vec::new(),
+    };
+    for _ in 0..MAX_WALKS {
+        let start = engine.f.edits();
+        tree.pre_order().iter().for_each(|&block| engine.visit_block(block));
+        if engine.f.edits() == start || !work.rules || !engine.settle_loop_phis() {
+            break;
+        }
+        engine.numbering.clear();
+    }
+    f.edits() != before
+}
+
+impl Engine<'_> {
+    fn visit_block(&mut self, block: Block) {
+        if self.work.rules {
+            self.facts.enter(self.f, self.g, self.tree, block);
+        }
+        self.cursor = self.f.first_inst(block);
+        while let Some(inst) = self.cursor {
+            self.cursor = self.f.next_inst(inst);
+            self.visit(inst);
+        }
+    }
+
+    #[inline]
+    fn visit(&mut self, inst: Inst) {
+        if !self.facts.is_empty() && self.f.op(inst) != Op::Phi {
+            self.use_known_conditions(inst);
+        }
+        let Some(ty) = self.f.ty(inst) else { return };
+        if self.work.rules {
+            if self.is_dead(inst) {
+                self.orphans.push(inst);
+                return self.sweep();
+            }
+            if self.fuel > 0 && self.apply_rules(inst, ty) {
+                self.fuel -= 1;
+                debug_assert!(self.fuel > 0, "the rules for {:?} cycle", self.f.op(inst));
+                return;
+            }
+        }
+        if self.work.reach != Reach::Never
+            && let Some(earlier) = self.numbering.enter(self.f, self.g, inst)
+        {
+            self.merge(earlier, inst);
+        }
+    }
+
+    #[inline]
+    fn use_known_conditions(&mut self, inst: Inst) {
+        while let Some((index, holds)) = (self.f.args(inst).iter().enumerate())
+            .find_map(|(index, &arg)| Some((index, self.facts.condition(arg)?)))
+        {
+            self.f.set_arg(inst, index, self.g.bool_constant(holds));
+        }
+    }
+
+    /// Returns whether a rule applied. The walk then resumes at what the rule has added.
+    #[inline]
+    fn apply_rules(&mut self, inst: Inst, ty: Type) -> bool {
+        let first_new = self.f.inst_limit();
+        let (legality, goal, facts, tree) = (self.legality, self.goal, &self.facts, self.tree);
+        let mut rules = Rules { f: self.f, g: self.g, legality, goal, facts, tree, inst, ty };
+        let Some(rewrite) = rules.apply() else {
+            debug_assert_eq!(first_new, self.f.inst_limit(), "a failed rule left code behind");
+            return false;
+        };
+        let old_args = Args::from_slice(self.f.args(inst));
+        let decor = rules::decor_after(self.f, inst, &rewrite, first_new);
+        for new in (first_new..self.f.inst_limit()).map(Inst::new) {
+            self.f.set_decor(new, decor.only(Decor::RELAXED_PRECISION.with(Decor::NON_UNIFORM)));
+        }
+        let earlier = std::iter::successors(Some(inst), |&at| self.f.previous_inst(at));
+        self.cursor = earlier.take_while(|&at| at == inst || at.index() >= first_new).last();
+        match rewrite {
+            Rewrite::Value(value) => self.replace(inst, value),
+            Rewrite::Inst(op, args) => {
+                self.f.rewrite(inst, op, &args);
+                self.f.set_decor(inst, decor);
+                self.orphans.extend(old_args.iter().filter_map(|arg| arg.local()));
+                self.sweep();
+            }
+        }
+        true
+    }
+
+    fn merge(&mut self, earlier: Inst, inst: Inst) {
+        let (f, g) = (&*self.f, &*self.g);
+        let reach = self.legality.can_merge(f, g, inst).min(self.work.reach);
+        let (from, to) = (f.block_of(earlier), f.block_of(inst));
+        if self.numbering.reaches(f, self.tree, reach, from, to)
+            && let Some(decor) = self.legality.merged_decor(f.decor(earlier), f.decor(inst))
+        {
+            self.f.set_decor(earlier, decor);
+            self.numbering.enter(self.f, self.g, earlier);
+            self.replace(inst, earlier.into());
+        }
+    }
+
+    fn replace(&mut self, inst: Inst, value: Value) {
+        self.step_over(inst);
+        self.orphans.extend(self.f.args(inst).iter().filter_map(|arg| arg.local()));
+        replace(self.f, inst, value);
+        self.sweep();
+    }
+
+    /// Keeps the cursor off an instruction that is about to go.
+    fn step_over(&mut self, inst: Inst) {
+        if self.cursor == Some(inst) {
+            self.cursor = self.f.next_inst(inst);
+        }
+    }
+
+    #[inline]
+    fn is_dead(&self, inst: Inst) -> bool {
+        !self.f.is_used(inst) && is_disposable(self.f, self.g, self.legality, inst)
+    }
+
+    fn sweep(&mut self) {
+        while let Some(inst) = self.orphans.pop() {
+            if self.is_dead(inst) {
+                self.step_over(inst);
+                self.orphans.extend(self.f.args(inst).iter().filter_map(|arg| arg.local()));
+                self.f.remove(inst);
+            }
+        }
+    }
+
+    /// Removes the phis that became trivial behind the walk. Returns whether there were any.
+    fn settle_loop_phis(&mut self) -> bool {
+        let (f, tree) = (&*self.f, self.tree);
+        let has_back_edge =
+            |&&block: &&Block| f.preds(block).iter().any(|&pred| tree.dominates(block, pred));
+        let headers = tree.pre_order().iter().filter(has_back_edge);
+        let mut worklist: Vec<Inst> = headers.flat_map(|&block| f.phis(block)).collect();
+        let mut settled = false;
+        while let Some(phi) = worklist.pop() {
+            if !self.f.is_removed(phi)
+                && let Some(value) = rules::only_input(self.f, self.g, tree, phi)
+            {
+                worklist.extend(self.f.users(phi).filter(|&user| self.f.op(user) == Op::Phi));
+                self.replace(phi, value);
+                settled = true;
+            }
+        }
+        settled
+    }
+}
+
+/// Replaces an instruction by a value that is equal to it. `NonUniform` moves to that value.
+pub(super) fn replace(f: &mut Function, inst: Inst, value: Value) {
+    if let Value::Local(new) = value {
+        f.set_decor(new, f.decor(new).with(f.decor(inst).only(Decor::NON_UNIFORM)));
+    }
+    f.replace(inst, value);
+}
+
+/// Whether it goes once unused. Variables are left to the passes that know their debug records.
+fn is_disposable(f: &Function, g: &Globals, legality: &Legality, inst: Inst) -> bool {
+    !f.is_removed(inst)
+        && effect_of_op(f.op(inst)) != Effect::Declaration
+        && legality.can_delete(f, g, inst)
+}
+
+/// Removes those of `candidates` that are unused, and then what only they used.
+pub(super) fn remove_unused(
+    f: &mut Function,
+    g: &Globals,
+    legality: &Legality,
+    mut candidates: Vec<Inst>,
+) {
+    while let Some(inst) = candidates.pop() {
+        if !f.is_used(inst) && is_disposable(f, g, legality, inst) {
+            candidates.extend(f.args(inst).iter().filter_map(|arg| arg.local()));
+            f.remove(inst);
+        }
+    }
+}

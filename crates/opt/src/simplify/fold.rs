@@ -1,0 +1,287 @@
+//! Evaluates one instruction whose operands are constants. The arithmetic is `spirula_scalar`'s.
+
+use crate::prelude::*;
+use spirula_analysis::Legality;
+use spirula_scalar::{self as scalar, Fault, Scalar, Scalars};
+use spirula_spirv::{ExecutionMode, ExtSet, Glsl};
+
+/// The largest constant composite that an insert may copy.
+pub(super) const MAX_COPIED_MEMBERS: u32 = 16;
+
+/// Which float operations may be evaluated now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Floats {
+    /// All, to a precision that the target may not reach.
+    Any,
+    /// Those that every target rounds correctly, on finite numbers that are not denormal.
+    Exact,
+}
+
+impl Floats {
+    pub fn of(f: &Function, legality: &Legality, inst: Inst) -> Floats {
+        if legality.may_relax_float(f, inst) { Floats::Any } else { Floats::Exact }
+    }
+}
+
+/// Whether the instruction's result may be replaced by a constant.
+pub(super) fn may_fold(f: &Function, g: &Globals, legality: &Legality, inst: Inst) -> bool {
+    !f.decor(inst).has_others() && f.ty(inst).is_some_and(|ty| legality.is_plain_data(g, ty))
+}
+
+/// The constant result; `None` if an operand is not constant, or the result is undefined.
+pub(super) fn fold(
+    g: &mut Globals,
+    op: Op,
+    ty: Type,
+    args: &[Value],
+    floats: Floats,
+) -> Option<Value> {
+    let is_constant = |g: &Globals, value| g.constant(value).is_some();
+    match (op, args) {
+        (Op::CopyObject, &[value]) => is_constant(g, value).then_some(value),
+        (Op::CompositeExtract, [composite, path @ ..]) => {
+            path.iter().try_fold(*composite, |outer, index| g.constant_member(outer, index.word()))
+        }
+        (Op::CompositeInsert, [object, composite, path @ ..]) if is_constant(g, *object) => {
+            insert(g, *object, *composite, path)
+        }
+        (Op::CompositeConstruct, _) if args.iter().all(|&arg| is_constant(g, arg)) => {
+            construct(g, ty, args)
+        }
+        (Op::VectorShuffle, [a, b, picks @ ..]) => {
+            let lanes = [members(g, *a)?, members(g, *b)?].concat();
+            let undefined = g.undef(g.components(ty).0);
+            let pick = |pick: &Value| lanes.get(pick.word() as usize).copied().unwrap_or(undefined);
+            Some(composite(g, ty, picks.iter().map(pick).collect()))
+        }
+        (Op::Select, &[condition, a, b]) if g.bool_value(condition).is_some() => {
+            Some(if g.bool_value(condition)? { a } else { b }).filter(|&it| is_constant(g, it))
+        }
+        (Op::ExtInst, [import, number, rest @ ..]) if g.ext_set(*import)? == ExtSet::Glsl => {
+            evaluate(g, Operation::Glsl(Glsl(number.word())), ty, rest, floats)
+        }
+        _ => evaluate(g, Operation::Core(op), ty, args, floats),
+    }
+}
+
+/// The constant with these members. Undefined ones become zero, unless all are undefined.
+pub(super) fn composite(g: &mut Globals, ty: Type, mut members: Args) -> Value {
+    if !members.is_empty() && members.iter().all(|&member| g.is_undef(member)) {
+        return g.undef(ty);
+    }
+    for member in &mut members {
+        if let Some(ty) = member.global().filter(|_| g.is_undef(*member)).and_then(|it| g[it].ty) {
+            *member = g.null_constant(ty);
+        }
+    }
+    g.composite_constant(ty, &members)
+}
+
+/// The members of a small constant composite.
+pub(super) fn members(g: &mut Globals, value: Value) -> Option<Args> {
+    let count = g.member_count(g[value.global()?].ty?).filter(|&it| it <= MAX_COPIED_MEMBERS)?;
+    (0..count).map(|index| g.constant_member(value, index)).collect()
+}
+
+fn construct(g: &mut Globals, ty: Type, parts: &[Value]) -> Option<Value> {
+    let mut flat = Args::new();
+    let is_vector = g[ty].op == Op::TypeVector;
+    for &part in parts {
+        match is_vector.then(|| members(g, part)).flatten() {
+            Some(lanes) => flat.extend(lanes),
+            None => flat.push(part),
+        }
+    }
+    (g.member_count(ty)? as usize == flat.len()).then(|| composite(g, ty, flat))
+}
+
+fn insert(g: &mut Globals, object: Value, mut inner: Value, path: &[Value]) -> Option<Value> {
+    let mut levels = Vec::new();
+    for index in path.iter().map(|index| index.word() as usize) {
+        let (ty, parts) = (g[inner.global()?].ty?, members(g, inner)?);
+        inner = *parts.get(index)?;
+        levels.push((ty, parts, index));
+    }
+    Some(levels.into_iter().rev().fold(object, |member, (ty, mut parts, index)| {
+        parts[index] = member;
+        composite(g, ty, parts)
+    }))
+}
+
+#[derive(Clone, Copy)]
+enum Operation {
+    Core(Op),
+    Glsl(Glsl),
+}
+
+impl Operation {
+    /// Whether its float result has one right value, given the rounding mode.
+    fn is_exact(self) -> bool {
+        use Glsl as G;
+        match self {
+            Operation::Core(op) => !matches!(
+                op,
+                Op::FDiv
+                    | Op::FRem
+                    | Op::FMod
+                    | Op::Dot
+                    | Op::VectorTimesMatrix
+                    | Op::MatrixTimesVector
+                    | Op::MatrixTimesMatrix
+            ),
+            Operation::Glsl(op) => {
+                matches!(op, G::FAbs | G::Floor | G::Ceil | G::Trunc | G::RoundEven | G::Step)
+            }
+        }
+    }
+
+    fn on_lane(self, result: scalar::Type, args: &[Scalar]) -> Result<Scalar, Fault> {
+        match self {
+            Operation::Core(op) => scalar::eval(op, result, args),
+            Operation::Glsl(op) => scalar::eval_glsl(op, result, args),
+        }
+    }
+
+    fn on_whole(self, result: scalar::Type, count: usize, args: &[Scalars]) -> Option<Scalars> {
+        let args: SmallVec<[&[Scalar]; 3]> = args.iter().map(Scalars::as_slice).collect();
+        match self {
+            Operation::Core(op) => scalar::eval_whole(op, result, count, &args).ok(),
+            Operation::Glsl(op) => scalar::eval_glsl_whole(op, result, count, &args).ok(),
+        }
+    }
+}
+
+/// The scalar type of a scalar, vector or matrix type, and how many of them it holds.
+pub(super) fn layout(g: &Globals, ty: Type) -> Option<(scalar::Type, usize)> {
+    let (column, columns) = match g.shape(ty) {
+        Shape::Matrix { column, count } => (column, count),
+        _ => (ty, 1),
+    };
+    let (element, rows) = g.components(column);
+    let element = match g.shape(element) {
+        Shape::Bool => scalar::Type::Bool,
+        Shape::Int { width, .. } => scalar::Type::int(width)?,
+        Shape::Float { width } => scalar::Type::float(width)?,
+        _ => return None,
+    };
+    let count = rows.checked_mul(columns).filter(|count| (1..=64).contains(count))?;
+    Some((element, count as usize))
+}
+
+/// The scalars of a constant scalar, vector or matrix, column after column.
+pub(super) fn scalars(g: &Globals, value: Value) -> Option<Scalars> {
+    let constant = g.constant(value)?;
+    let (ty, count) = layout(g, g[value.global()?].ty?)?;
+    let flat: Scalars = match constant {
+        Constant::Scalar(bits) => Scalars::from_elem(Scalar::new(ty, bits), 1),
+        Constant::Null => Scalars::from_elem(Scalar::new(ty, 0), count),
+        Constant::Splat(member) => scalars(g, member)?.into_iter().cycle().take(count).collect(),
+        Constant::Composite(members) => {
+            let mut flat = Scalars::new();
+            for &member in members {
+                flat.extend(scalars(g, member)?);
+            }
+            flat
+        }
+        Constant::Undef => return None,
+    };
+    (flat.len() == count).then_some(flat)
+}
+
+/// The inverse of [`scalars`].
+pub(super) fn from_scalars(g: &mut Globals, ty: Type, flat: &[Scalar]) -> Value {
+    let (Some(member), Some(count)) = (g.member_type(ty, 0), g.member_count(ty)) else {
+        return g.scalar_constant(ty, flat[0].bits);
+    };
+    let parts = flat.chunks(flat.len() / count as usize);
+    let members: Args = parts.map(|part| from_scalars(g, member, part)).collect();
+    g.composite_constant(ty, &members)
+}
+
+fn evaluate(
+    g: &mut Globals,
+    operation: Operation,
+    ty: Type,
+    args: &[Value],
+    floats: Floats,
+) -> Option<Value> {
+    // Most candidates fail here, before anything is built.
+    if args.is_empty() || args.iter().any(|&arg| g.constant(arg).is_none()) {
+        return None;
+    }
+    let inputs: Vec<Scalars> = args.iter().map(|&arg| scalars(g, arg)).collect::<Option<_>>()?;
+    if g[ty].op == Op::TypeStruct {
+        return evaluate_pair(g, operation, ty, &inputs, floats);
+    }
+    let (element, count) = layout(g, ty)?;
+    let result = match operation {
+        Operation::Core(Op::Transpose) => {
+            let columns = g.member_count(ty)? as usize;
+            let rows = count / columns;
+            let at = |index: usize| inputs[0].get(index % rows * columns + index / rows).copied();
+            (0..count).map(at).collect()
+        }
+        _ => lane_by_lane(operation, element, count, &inputs)
+            .or_else(|| operation.on_whole(element, count, &inputs)),
+    }?;
+    let float_values = || inputs.iter().flatten().chain(&result).filter(|it| it.ty.is_float());
+    let is_portable = match floats {
+        // Drivers disagree about which operations give a NaN.
+        Floats::Any => {
+            matches!(operation, Operation::Core(Op::Bitcast))
+                || !result.iter().any(|it| it.ty.is_float() && it.to_f64().is_nan())
+        }
+        Floats::Exact => {
+            float_values().next().is_none()
+                || (operation.is_exact()
+                    && !g.has_mode(ExecutionMode::RoundingModeRTZ)
+                    && float_values().all(|it| it.to_f64().is_finite() && !it.is_denormal()))
+        }
+    };
+    is_portable.then(|| from_scalars(g, ty, &result))
+}
+
+/// A scalar operand of a vector operation counts for every lane.
+fn lane_by_lane(
+    operation: Operation,
+    element: scalar::Type,
+    count: usize,
+    inputs: &[Scalars],
+) -> Option<Scalars> {
+    if inputs.iter().any(|input| input.len() != count && input.len() != 1) {
+        return None;
+    }
+    let lane = |index: usize| {
+        let args: SmallVec<[Scalar; 4]> =
+            inputs.iter().map(|input| input[index % input.len()]).collect();
+        operation.on_lane(element, &args).ok()
+    };
+    (0..count).map(lane).collect()
+}
+
+/// An operation whose result is a struct of two.
+fn evaluate_pair(
+    g: &mut Globals,
+    operation: Operation,
+    ty: Type,
+    inputs: &[Scalars],
+    floats: Floats,
+) -> Option<Value> {
+    let types = [g.member_type(ty, 0)?, g.member_type(ty, 1)?];
+    let (second, count) = layout(g, types[1])?;
+    let lane = |index: usize| match (operation, inputs) {
+        (Operation::Core(op), [a, b]) => scalar::eval_pair(op, *a.get(index)?, *b.get(index)?).ok(),
+        (Operation::Glsl(op), [a]) if floats == Floats::Any => {
+            scalar::eval_glsl_pair(op, second, *a.get(index)?).ok()
+        }
+        _ => None,
+    };
+    let lanes: Vec<[Scalar; 2]> = (0..count).map(lane).collect::<Option<_>>()?;
+    if layout(g, types[0])?.1 != count {
+        return None;
+    }
+    let members = [0, 1].map(|half| {
+        from_scalars(g, types[half], &lanes.iter().map(|lane| lane[half]).collect::<Scalars>())
+    });
+    Some(g.composite_constant(ty, &members))
+}

@@ -1,0 +1,153 @@
+//! The algebraic rules, by subject.
+//!
+//! A rule looks at one instruction and at the definitions of its operands, and names what is to
+//! stand in its place. No rule adds more instructions than it leaves unused, and one that has added
+//! any must succeed.
+
+mod aggregate;
+mod bits;
+mod bounds;
+mod compare;
+mod convert;
+mod float;
+mod glsl;
+mod integer;
+mod lanes;
+mod logic;
+mod matching;
+mod memory;
+mod phi;
+mod select;
+mod vector;
+
+pub(super) use phi::only_input;
+
+use super::comparison::is_comparison;
+use super::facts::Facts;
+use super::fold::{self, Floats};
+use crate::Goal;
+use crate::prelude::*;
+use spirula_analysis::Legality;
+use spirula_graph::{Dominators, Entity};
+
+/// What stands in the place of an instruction.
+#[derive(Debug)]
+pub(super) enum Rewrite {
+    /// A value of the same type.
+    Value(Value),
+    /// Another operation, with the same result type.
+    Inst(Op, Args),
+}
+
+/// `None` where no rule applies.
+type Outcome = Option<Rewrite>;
+
+fn becomes(op: Op, args: &[Value]) -> Outcome {
+    Some(Rewrite::Inst(op, Args::from_slice(args)))
+}
+
+/// One instruction under the rules.
+pub(super) struct Rules<'a> {
+    pub f: &'a mut Function,
+    pub g: &'a mut Globals,
+    pub legality: &'a Legality,
+    pub goal: Goal,
+    pub facts: &'a Facts,
+    pub tree: &'a Dominators<Block>,
+    pub inst: Inst,
+    /// The type of its result.
+    pub ty: Type,
+}
+
+impl Rules<'_> {
+    #[inline]
+    pub fn apply(&mut self) -> Outcome {
+        let op = self.f.op(self.inst);
+        match op {
+            Op::Load | Op::Variable | Op::FunctionCall => return None,
+            Op::Phi => return self.phi(),
+            _ if self.f.decor(self.inst).has_others() => return None,
+            Op::AccessChain | Op::InBoundsAccessChain => return self.access_chain(),
+            Op::CopyObject => return self.equals(self.arg(0)),
+            _ => {}
+        }
+        if !self.legality.is_plain_data(self.g, self.ty) {
+            return self.on_special_type(op);
+        }
+        if self.f.args(self.inst).iter().all(|arg| arg.local().is_none()) {
+            let floats = Floats::of(self.f, self.legality, self.inst);
+            if let Some(value) = fold::fold(self.g, op, self.ty, self.f.args(self.inst), floats) {
+                return self.equals(value);
+            }
+        }
+        self.on_plain_data(op)
+    }
+
+    /// Pointers, images and storage-only numbers, which can only be passed on.
+    fn on_special_type(&mut self, op: Op) -> Outcome {
+        match op {
+            Op::CompositeExtract => self.extract(),
+            Op::Select => self.decided_select(),
+            Op::Bitcast => self.equals(self.unary(self.arg(0), Op::Bitcast)?),
+            Op::Image => self.equals(self.f.arg(self.def(self.arg(0), Op::SampledImage)?, 0)),
+            _ => None,
+        }
+    }
+
+    fn on_plain_data(&mut self, op: Op) -> Outcome {
+        use Op::*;
+        match op {
+            Undef => Some(Rewrite::Value(self.g.undef(self.ty))),
+            CompositeExtract => self.extract(),
+            CompositeInsert | CompositeConstruct | VectorShuffle if self.is_vector(self.ty) => {
+                self.rebuild_vector()
+            }
+            CompositeInsert => self.insert(),
+            CompositeConstruct => self.construct(),
+            VectorExtractDynamic | VectorInsertDynamic => self.dynamic_lane(op),
+            CopyLogical => self.copy_logical(),
+            Transpose => self.equals(self.unary(self.arg(0), Transpose)?),
+            IAdd | ISub | SNegate | IMul | UDiv | SDiv | UMod | SRem | SMod => self.integer(op),
+            BitwiseAnd | BitwiseOr | BitwiseXor | Not | ShiftLeftLogical | ShiftRightLogical
+            | ShiftRightArithmetic | BitReverse | BitFieldUExtract | BitFieldSExtract => {
+                self.bitwise(op)
+            }
+            FAdd | FSub | FNegate | FMul | FDiv | VectorTimesScalar | MatrixTimesScalar | Dot => {
+                self.may_relax(self.inst).then(|| self.float(op))?
+            }
+            Bitcast | UConvert | SConvert | FConvert | ConvertSToF | ConvertUToF => {
+                self.conversion(op)
+            }
+            LogicalNot | LogicalAnd | LogicalOr | LogicalEqual | LogicalNotEqual | Any | All => {
+                self.logic(op)
+            }
+            Select => self.select(),
+            ExtInst => self.glsl(),
+            _ if is_comparison(op) => self.compare(),
+            _ => self.constant_image_offset(op),
+        }
+    }
+}
+
+/// The decorations of an instruction after a rewrite. Promises about wrapping were made for other
+/// operands; precision stays relaxed only if it was in each computation that is bypassed.
+pub(super) fn decor_after(f: &Function, inst: Inst, rewrite: &Rewrite, first_new: usize) -> Decor {
+    let mut decor = f.decor(inst).without(Decor::NO_SIGNED_WRAP.with(Decor::NO_UNSIGNED_WRAP));
+    let kept = match rewrite {
+        Rewrite::Value(value) => std::slice::from_ref(value),
+        Rewrite::Inst(_, args) => args.as_slice(),
+    };
+    let is_kept = |arg: &Value| {
+        let mut new = (first_new..f.inst_limit()).map(Inst::new);
+        kept.contains(arg) || new.any(|new| f.args(new).contains(arg))
+    };
+    for arg in f.args(inst) {
+        if let Some(bypassed) = arg.local().filter(|_| !is_kept(arg)).map(|arg| f.decor(arg)) {
+            decor = decor.with(bypassed.only(Decor::NON_UNIFORM));
+            if !bypassed.has(Decor::RELAXED_PRECISION) {
+                decor = decor.without(Decor::RELAXED_PRECISION);
+            }
+        }
+    }
+    decor
+}
