@@ -39,6 +39,13 @@ impl Fault {
         self.0.inst.get_or_insert(inst.index());
         self
     }
+
+    /// Adds what only the caller knows to the message.
+    #[cold]
+    pub fn with_note(mut self, note: std::fmt::Arguments) -> Fault {
+        self.0.message = format!("{} ({note})", self.0.message);
+        self
+    }
 }
 
 /// Makes a [`Fault`]: `fault!("text {x}")`, or `fault!(["VUID-..."] "text")`; an empty VUID is none.
@@ -98,6 +105,15 @@ impl Report {
 
     pub fn is_clean(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// For `?`: `None` once a rule is broken.
+    pub fn passed(&self) -> Option<()> {
+        self.is_clean().then_some(())
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 
     pub fn finish(self) -> Result<(), Vec<Diagnostic>> {

@@ -4,8 +4,6 @@
 //! file or folder for each family of rules, and `dispatch` runs them in stages: a stage runs only
 //! when the earlier ones passed, so one fault is not reported again as its consequences.
 
-#![allow(dead_code)]
-
 #[macro_use]
 mod diagnostic;
 #[macro_use]
@@ -21,7 +19,7 @@ pub use options::{DescriptorLayout, FlagError, Limits, Options};
 
 /// What every family of rules imports.
 mod prelude {
-    pub(crate) use crate::context::{Contains, Cx, Decorated, EntryPoint, Ty};
+    pub(crate) use crate::context::{Chain, Contains, Cx, Decorated, EntryPoint, Ty, Variable};
     pub(crate) use crate::diagnostic::{Check, Fault, Report};
     pub(crate) use spirula_spirv::*;
 }

@@ -20,7 +20,7 @@ pub(crate) struct Decorated<'a> {
 }
 
 impl<'a> Decorated<'a> {
-    pub(super) fn new(inst: Inst<'a>) -> Self {
+    pub fn new(inst: Inst<'a>) -> Self {
         let on_id = matches!(inst.op(), Op::Decorate | Op::DecorateId | Op::DecorateString);
         let at = if on_id { 1 } else { 2 };
         Decorated {
@@ -35,6 +35,16 @@ impl<'a> Decorated<'a> {
     /// Its first parameter; 0 if it has none.
     pub fn value(&self) -> u32 {
         self.args.first().copied().unwrap_or(0)
+    }
+}
+
+/// Prints its target.
+impl std::fmt::Display for Decorated<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.member {
+            Some(member) => write!(f, "member {member} of %{}", self.target),
+            None => write!(f, "%{}", self.target),
+        }
     }
 }
 
@@ -63,6 +73,11 @@ impl<'a> Cx<'a> {
         for (at, decorated) in self.decorations.iter().enumerate().rev() {
             if let Some(def) = self.module.def_index(decorated.target) {
                 self.slots[def].decorations = at as u32;
+                if (decorated.kind, decorated.value())
+                    == (Decoration::BuiltIn, BuiltIn::WorkgroupSize.0)
+                {
+                    self.workgroup_size = Some(decorated.target);
+                }
             }
         }
     }
@@ -107,6 +122,12 @@ impl<'a> Cx<'a> {
     pub fn member_decoration(&self, id: Id, member: u32, kind: Decoration) -> Option<u32> {
         let all = self.member_decorations(id, member);
         all.iter().find(|other| other.kind == kind).map(Decorated::value)
+    }
+
+    pub fn linkage(&self, id: Id) -> Option<LinkageType> {
+        let linkage =
+            self.decorations(id).iter().find(|it| it.kind == Decoration::LinkageAttributes)?;
+        linkage.args.last().copied().map(LinkageType)
     }
 
     pub fn is_decorated(&self, id: Id, kind: Decoration) -> bool {

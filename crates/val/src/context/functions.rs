@@ -31,10 +31,6 @@ impl Function {
             reaching: OnceCell::new(),
         }
     }
-
-    pub fn is_entry_point(&self) -> bool {
-        !self.own_entry_points.is_empty()
-    }
 }
 
 /// The indices of a block's first and last instructions.
@@ -97,6 +93,11 @@ impl<'a> Cx<'a> {
     #[inline]
     pub fn block_at(&self, index: usize) -> Option<u32> {
         Some(self.slots[index].block).filter(|&block| block != NONE)
+    }
+
+    /// The id of the block at a position in `Cx::blocks`.
+    pub fn label(&self, block: u32) -> Id {
+        self.module.inst(self.blocks[block as usize].label as usize).result_id()
     }
 
     #[inline]

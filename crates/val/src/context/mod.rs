@@ -2,13 +2,17 @@
 //!
 //! Every query is total: on an id that is undefined or of the wrong sort it answers "no" or "none".
 
+mod contains;
 mod decorations;
 mod functions;
+mod pointers;
 mod types;
 
-pub(crate) use decorations::Decorated;
+pub(crate) use contains::Contains;
+pub(crate) use decorations::{Decorated, MAX_DECORATIONS};
 pub(crate) use functions::{Block, EntryPoint, Function};
-pub(crate) use types::{Contains, Ty};
+pub(crate) use pointers::{Chain, Variable};
+pub(crate) use types::Ty;
 
 use crate::Options;
 use spirula_graph::{Digraph, EntitySet};
@@ -43,7 +47,12 @@ pub(crate) struct Cx<'a> {
     pub entry_points: Vec<EntryPoint<'a>>,
     /// The index of the first `OpFunction` or graph; the instruction count if there is none.
     pub globals_end: usize,
+    /// The constant that is decorated as the built-in `WorkgroupSize`.
+    pub workgroup_size: Option<Id>,
+    /// What `OpSamplerImageAddressingModeNV` declares.
+    pub bindless_bits: Option<u32>,
     capabilities: EntitySet<u32>,
+    storage_only: Contains,
     /// Sorted.
     extensions: Vec<String>,
     slots: Vec<Slot>,
@@ -55,7 +64,8 @@ pub(crate) struct Cx<'a> {
     /// From each function to those that it calls.
     pub calls: Digraph<u32>,
     callers: OnceCell<Digraph<u32>>,
-    users: OnceCell<Digraph<u32>>,
+    /// By instruction index: see [`Cx::root`].
+    roots: OnceCell<Vec<Id>>,
 }
 
 impl<'a> Cx<'a> {
@@ -71,7 +81,10 @@ impl<'a> Cx<'a> {
             blocks: Vec::new(),
             entry_points: Vec::new(),
             globals_end: module.inst_count(),
+            workgroup_size: None,
+            bindless_bits: None,
             capabilities: EntitySet::default(),
+            storage_only: Contains::NOTHING,
             extensions: Vec::new(),
             slots: Vec::with_capacity(module.inst_count()),
             types: vec![types::TypeInfo::NONE],
@@ -79,7 +92,7 @@ impl<'a> Cx<'a> {
             modes: Vec::new(),
             calls: Digraph::build(0, |_, _| {}),
             callers: OnceCell::new(),
-            users: OnceCell::new(),
+            roots: OnceCell::new(),
         };
         cx.scan();
         cx
@@ -112,6 +125,7 @@ impl<'a> Cx<'a> {
                 | Op::MemberDecorateIdEXT
                 | Op::MemberDecorateString => self.decorations.push(Decorated::new(inst)),
                 Op::GroupDecorate | Op::GroupMemberDecorate => groups.push(inst),
+                Op::SamplerImageAddressingModeNV => self.bindless_bits = Some(inst.arg(0)),
                 Op::GraphARM => self.globals_end = self.globals_end.min(index),
                 Op::Function => {
                     self.globals_end = self.globals_end.min(index);
@@ -142,7 +156,18 @@ impl<'a> Cx<'a> {
         self.extensions.sort_unstable();
         self.modes.sort_by_key(|mode| (mode.arg(0), mode.arg(1)));
         self.index_decorations(&groups);
+        self.summarize_types();
         self.index_calls(&calls);
+        if self.has(Capability::Shader) {
+            self.storage_only = [
+                (Capability::Int8, Contains::INT8),
+                (Capability::Int16, Contains::INT16),
+                (Capability::Float16, Contains::FLOAT16),
+            ]
+            .into_iter()
+            .filter(|&(capability, _)| !self.has(capability))
+            .fold(Contains::NOTHING, |all, (_, kind)| all | kind);
+        }
     }
 
     /// Recursion is bounded by the grammar's chains of implied capabilities.
@@ -175,6 +200,17 @@ impl<'a> Cx<'a> {
     #[inline]
     pub fn is_vulkan(&self) -> bool {
         self.env.is_vulkan()
+    }
+
+    /// The narrow types that a shader may keep in memory, but lacks the capability to compute with.
+    #[inline]
+    pub fn storage_only(&self) -> Contains {
+        self.storage_only
+    }
+
+    /// For a rule that holds everywhere, but has a name only in Vulkan.
+    pub fn vuid(&self, vuid: &'static str) -> &'static str {
+        if self.is_vulkan() { vuid } else { "" }
     }
 
     /// Whether the environment is Vulkan 1.`minor` or later.
@@ -237,23 +273,6 @@ impl<'a> Cx<'a> {
         let known = matches!(def.op(), Op::Constant | Op::SpecConstant | Op::ConstantNull);
         let bits = u64::from(def.arg(0)) | u64::from(def.arg(1)) << 32;
         (known && ty.is_int()).then(|| bits & u64::MAX >> (64 - ty.width().clamp(1, 64)))
-    }
-
-    /// The instructions that use `id` as an operand or result type, once for each use, with names
-    /// and decorations. The first call indexes the whole module: keep it off the path of common
-    /// shaders, and check at the user instead.
-    pub fn users(&self, id: Id) -> impl Iterator<Item = Inst<'a>> + Clone + '_ {
-        let module = self.module;
-        let users = self.users.get_or_init(|| {
-            let used = Digraph::<u32>::build(module.inst_count(), |user, defs| {
-                let inst = module.inst(user as usize);
-                let ids = inst.id_operands().chain([inst.type_id()]);
-                defs.extend(ids.filter_map(|id| Some(module.def_index(id)? as u32)));
-            });
-            used.reversed()
-        });
-        let users = module.def_index(id).map_or(&[][..], |def| users.successors(def as u32));
-        users.iter().map(move |&user| module.inst(user as usize))
     }
 }
 

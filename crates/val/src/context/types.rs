@@ -1,54 +1,8 @@
 //! Types, with the answers to the common questions worked out once.
 
-use super::Cx;
+use super::contains::{decorated_kind, own_kind};
+use super::{Contains, Cx};
 use spirula_spirv::*;
-
-/// Kinds of type that occur in a type, itself included. Pointers are not followed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Contains(u32);
-
-impl Contains {
-    pub const NOTHING: Self = Self(0);
-    pub const BOOL: Self = Self(1);
-    pub const INT8: Self = Self(1 << 1);
-    pub const INT16: Self = Self(1 << 2);
-    /// IEEE half precision.
-    pub const FLOAT16: Self = Self(1 << 3);
-    pub const BFLOAT16: Self = Self(1 << 4);
-    pub const FLOAT8: Self = Self(1 << 5);
-    /// A float of fewer than 8 bits.
-    pub const TINY_FLOAT: Self = Self(1 << 6);
-    pub const INT: Self = Self(1 << 7);
-    pub const FLOAT64: Self = Self(1 << 8);
-    pub const RUNTIME_ARRAY: Self = Self(1 << 9);
-    /// A pointer, typed or untyped, into any storage class but `PhysicalStorageBuffer`.
-    pub const POINTER: Self = Self(1 << 10);
-    pub const BUFFER_POINTER: Self = Self(1 << 11);
-    /// An image, a sampler or a sampled image.
-    pub const IMAGE: Self = Self(1 << 12);
-    pub const ACCELERATION_STRUCTURE: Self = Self(1 << 13);
-    /// Any opaque type, the two above included.
-    pub const OPAQUE: Self = Self(1 << 14);
-    pub const COOPERATIVE_MATRIX: Self = Self(1 << 15);
-    /// `OpTypeVectorIdEXT`, which is also the cooperative vector.
-    pub const VECTOR_ID: Self = Self(1 << 16);
-    pub const MATRIX: Self = Self(1 << 17);
-    pub const STRUCT: Self = Self(1 << 18);
-    pub const UNTYPED_POINTER: Self = Self(1 << 19);
-    pub const TENSOR: Self = Self(1 << 20);
-
-    pub const fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl std::ops::BitOr for Contains {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        self.or(other)
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct TypeInfo<'a> {
@@ -65,6 +19,8 @@ pub(super) struct TypeInfo<'a> {
     depth: u32,
     struct_depth: u32,
     contains: Contains,
+    largest_scalar: u8,
+    is_block: bool,
 }
 
 impl TypeInfo<'_> {
@@ -80,6 +36,8 @@ impl TypeInfo<'_> {
         depth: 0,
         struct_depth: 0,
         contains: Contains::NOTHING,
+        largest_scalar: 0,
+        is_block: false,
     };
 }
 
@@ -114,23 +72,50 @@ impl<'a> Cx<'a> {
             }
             _ => {}
         }
-        let members = if op == Op::TypeStruct { args } else { &[] };
-        for part in members.iter().map(|&id| slot(id)).chain([info.element]) {
-            let part = &self.types[part as usize];
-            info.contains = info.contains | part.contains;
-            info.depth = info.depth.max(part.depth + 1);
-            info.struct_depth = info.struct_depth.max(part.struct_depth);
-        }
-        // A part that is declared later can only be a forward pointer.
-        let parts = if info.element == 0 && op != Op::TypeStruct { args.get(..1) } else { None };
-        let is_array = matches!(op, Op::TypeArray | Op::TypeRuntimeArray);
-        let later = parts.filter(|_| is_array).unwrap_or(members).iter();
-        for def in later.filter_map(|&id| self.def(id)).filter(|def| def.index() > inst.index()) {
-            info.contains = info.contains | own_kind(def);
-        }
-        info.struct_depth += u32::from(op == Op::TypeStruct);
-        info.contains = info.contains | own_kind(inst);
         info
+    }
+
+    /// Works out, parts first, what each type holds. Decorations have been indexed.
+    pub(super) fn summarize_types(&mut self) {
+        for at in 1..self.types.len() {
+            let mut info = self.types[at];
+            let Some(inst) = self.def(info.id) else { continue };
+            let ty = self.ty_at(at as u32);
+            info.contains = own_kind(inst);
+            info.depth = 1;
+            let parts = match info.op {
+                Op::TypeStruct => info.args,
+                _ if ty.is_array() || info.element != 0 => &info.args[..1],
+                _ => &[],
+            };
+            for &id in parts {
+                let part = self.ty(id).info;
+                // A part that is declared later can only be a forward pointer.
+                let later = self.def(id).filter(|_| part.depth == 0 && part.id != 0);
+                info.contains = info.contains | later.map_or(part.contains, own_kind);
+                info.largest_scalar =
+                    info.largest_scalar.max(if later.is_some() { 8 } else { part.largest_scalar });
+                info.depth = info.depth.max(part.depth + 1);
+                info.struct_depth = info.struct_depth.max(part.struct_depth);
+            }
+            if ty.is_struct() || ty.is_array() {
+                info.struct_depth += u32::from(ty.is_struct());
+                for decorated in self.decorations_with_members(info.id) {
+                    let kind = decorated_kind(decorated.kind);
+                    info.contains = info.contains | kind;
+                    info.is_block |= ty.is_struct() && kind.meets(Contains::BLOCK);
+                }
+            } else if ty.is_number() {
+                info.largest_scalar = info.width.div_ceil(8).min(128) as u8;
+            } else if ty.is_pointer() {
+                info.largest_scalar = 8;
+            } else if ty.is_vector() && !matches!(info.count, 1..=4) {
+                let kind =
+                    if info.count == 0 { Contains::OPEN_VECTOR } else { Contains::LONG_VECTOR };
+                info.contains = info.contains | kind;
+            }
+            self.types[at] = info;
+        }
     }
 
     fn earlier_length(&self, id: Id) -> u32 {
@@ -176,56 +161,6 @@ impl<'a> Cx<'a> {
     /// Every declared type, in the module's order.
     pub fn types(&self) -> impl DoubleEndedIterator<Item = Ty<'_>> {
         self.types[1..].iter().map(|info| Ty { cx: self, info })
-    }
-}
-
-fn own_kind(inst: Inst) -> Contains {
-    let pointer = match StorageClass(inst.arg(0)) {
-        StorageClass::PhysicalStorageBuffer => Contains::BUFFER_POINTER,
-        _ => Contains::POINTER,
-    };
-    match (inst.op(), inst.args()) {
-        (Op::TypeBool, _) => Contains::BOOL,
-        (Op::TypeInt, [8, _]) => Contains::INT | Contains::INT8,
-        (Op::TypeInt, [16, _]) => Contains::INT | Contains::INT16,
-        (Op::TypeInt, _) => Contains::INT,
-        (Op::TypeFloat, [16]) => Contains::FLOAT16,
-        (Op::TypeFloat, [16, _]) => Contains::BFLOAT16,
-        (Op::TypeFloat, [8, ..]) => Contains::FLOAT8,
-        (Op::TypeFloat, [..8, ..]) => Contains::TINY_FLOAT,
-        (Op::TypeFloat, [64, ..]) => Contains::FLOAT64,
-        (Op::TypeRuntimeArray, _) => Contains::RUNTIME_ARRAY,
-        (Op::TypePointer, _) => pointer,
-        (Op::TypeUntypedPointerKHR, _) => pointer | Contains::UNTYPED_POINTER,
-        (Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage, _) => {
-            Contains::IMAGE | Contains::OPAQUE
-        }
-        (Op::TypeAccelerationStructureKHR, _) => {
-            Contains::ACCELERATION_STRUCTURE | Contains::OPAQUE
-        }
-        (Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV, _) => {
-            Contains::COOPERATIVE_MATRIX
-        }
-        (Op::TypeVectorIdEXT, _) => Contains::VECTOR_ID,
-        (Op::TypeMatrix, _) => Contains::MATRIX,
-        (Op::TypeStruct, _) => Contains::STRUCT,
-        (Op::TypeTensorARM, _) => Contains::TENSOR,
-        (
-            Op::TypeOpaque
-            | Op::TypeEvent
-            | Op::TypeDeviceEvent
-            | Op::TypeReserveId
-            | Op::TypeQueue
-            | Op::TypePipe
-            | Op::TypePipeStorage
-            | Op::TypeNamedBarrier
-            | Op::TypeRayQueryKHR
-            | Op::TypeHitObjectNV
-            | Op::TypeHitObjectEXT
-            | Op::TypeBufferEXT,
-            _,
-        ) => Contains::OPAQUE,
-        _ => Contains::NOTHING,
     }
 }
 
@@ -348,10 +283,6 @@ impl<'a> Ty<'a> {
         self.is_int() && self.width() == 32
     }
 
-    pub fn is_float32(self) -> bool {
-        self.is_float() && self.width() == 32
-    }
-
     /// An integer or float scalar.
     pub fn is_number(self) -> bool {
         self.is_int() || self.is_float()
@@ -368,11 +299,6 @@ impl<'a> Ty<'a> {
 
     pub fn is_scalar_or_vector(self) -> bool {
         self.is_scalar() || self.is_vector()
-    }
-
-    /// A Boolean scalar or vector.
-    pub fn is_bools(self) -> bool {
-        self.scalar_op() == Op::TypeBool && self.is_scalar_or_vector()
     }
 
     /// An integer scalar or vector.
@@ -440,9 +366,29 @@ impl<'a> Ty<'a> {
         if self.op() == Op::TypePointer { self.arg_ty(1) } else { self.cx.ty_at(0) }
     }
 
+    /// Whether it is a typed pointer to `pointee`.
+    pub fn points_to(self, pointee: Ty) -> bool {
+        self.op() == Op::TypePointer && self.arg(1) == pointee.id()
+    }
+
+    /// A struct decorated with `Block` or `BufferBlock`.
+    pub fn is_block(self) -> bool {
+        self.info.is_block
+    }
+
+    /// A type that a descriptor heap can hold.
+    pub fn is_descriptor(self) -> bool {
+        self.contains(Contains::DESCRIPTOR) && !self.is_struct() && !self.is_array()
+    }
+
+    /// The bytes in the widest number or pointer in it; 0 if it has none.
+    pub fn largest_scalar(self) -> u32 {
+        self.info.largest_scalar.into()
+    }
+
     /// Whether any of `kinds` occurs in it.
     pub fn contains(self, kinds: Contains) -> bool {
-        self.info.contains.0 & kinds.0 != 0
+        self.info.contains.meets(kinds)
     }
 
     /// How deeply composites nest in it; 1 for a type without parts.

@@ -1,25 +1,78 @@
 //! The stages of validation, and which family checks which opcode.
 
 mod operations;
+mod structure;
 
+use crate::context::Function;
 use crate::prelude::*;
+use crate::rules::control::Flow;
 use crate::rules::*;
 
 /// Each stage may rely on what the earlier ones established.
-pub(crate) fn run(cx: &Cx, report: &mut Report) {
-    // Afterwards every id is defined, before its use unless a forward reference is allowed there;
-    // result types are types; and types form cycles only through pointers.
-    for inst in cx.module.insts() {
-        report.add(inst, ids::check(cx, inst));
+pub(crate) fn run(cx: &Cx, report: &mut Report) -> Option<()> {
+    report.add_global(environment::header(cx));
+    report.add_global(limits::header(cx));
+    report.add_global(layout::check(cx));
+    report.passed()?;
+
+    // Afterwards result types are types, and types form cycles only through pointers.
+    let mut ids = ids::Walk::new(cx);
+    for inst in cx.globals() {
+        report.add(inst, ids.check(inst, None));
     }
-    if !report.is_clean() {
-        return;
+    report.add_global(limits::type_depth(cx));
+    report.passed()?;
+
+    let mut declared = types::Declared::default();
+    for inst in cx.globals() {
+        report.add(inst, structure::check_global(cx, inst, &mut declared));
     }
-    for inst in cx.module.insts() {
-        report.add(inst, operations::check(cx, inst));
+    report.passed()?;
+    decorations::check_module(cx, report);
+    for entry in &cx.entry_points {
+        report.add(
+            entry.inst,
+            interfaces::entry_point(cx, entry).and_then(|()| modes::entry_point(cx, entry)),
+        );
     }
-    // Afterwards each instruction is well-typed on its own.
-    if report.is_clean() {
-        operations::check_module(cx, report);
+
+    // Afterwards every id is defined where it is used, and each instruction is well-typed on its own.
+    let mut next = cx.globals_end;
+    for function in &cx.functions {
+        check_insts(cx, next..function.insts.start, None, &mut ids, report);
+        check_function(cx, function, &mut ids, report);
+        next = function.insts.end;
+    }
+    check_insts(cx, next..cx.module.inst_count(), None, &mut ids, report);
+    report.passed()?;
+
+    let uses = ids.finish();
+    structure::check_module(cx, &uses, report);
+    operations::check_module(cx, &uses, report);
+    report.passed()
+}
+
+fn check_function(cx: &Cx, function: &Function, ids: &mut ids::Walk, report: &mut Report) {
+    match Flow::new(cx, function) {
+        Ok(flow) => {
+            let earlier = report.count();
+            check_insts(cx, function.insts.clone(), Some(&flow), ids, report);
+            if report.count() == earlier {
+                flow.check(cx, report);
+            }
+        }
+        Err(fault) => report.push(fault),
+    }
+}
+
+fn check_insts(
+    cx: &Cx,
+    range: std::ops::Range<usize>,
+    flow: Option<&Flow>,
+    ids: &mut ids::Walk,
+    report: &mut Report,
+) {
+    for inst in cx.insts(range) {
+        report.add(inst, ids.check(inst, flow).and_then(|()| structure::check(cx, inst)));
     }
 }

@@ -9,7 +9,6 @@ pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
     use Op::*;
     let family = match inst.op() {
         ExtInst | ExtInstWithForwardRefsKHR => extended::check,
-        ExtInstImport => extended::check_import,
         TypeImage => images::check_image_type,
         TypeSampledImage => images::check_sampled_image_type,
         TypeGraphARM => graphs::check_type,
@@ -87,8 +86,8 @@ pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
 }
 
 /// Rules that span the module.
-pub(super) fn check_module(cx: &Cx, report: &mut Report) {
-    builtins::check_module(cx, report);
+pub(super) fn check_module(cx: &Cx, uses: &ids::Uses, report: &mut Report) {
+    builtins::check_module(cx, uses, report);
     debug::check_module(cx, report);
     graphs::check_module(cx, report);
     for decorated in cx.all_decorations() {

@@ -67,6 +67,9 @@ pub(crate) fn check_module(cx: &Cx, report: &mut Report) {
         report.add(inst, outcome);
         previous = inst.op();
     }
+    if names.is_empty() && !cx.has(Capability::Linkage) {
+        report.push(fault!("a module with the capability GraphARM needs an OpGraphEntryPointARM"));
+    }
 }
 
 /// A graph's body is its inputs, its operations, then its outputs.

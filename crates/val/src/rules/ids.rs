@@ -1,14 +1,231 @@
-//! Ids: the bound, definition before use, and what may stand where a value is expected.
+//! Ids: definition before use, dominance, and what may stand where a value is expected.
 
+use super::control::Flow;
+use super::{capabilities, images};
+use crate::context::Function;
 use crate::prelude::*;
+use spirula_graph::EntitySet;
 
-pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
-    let ty = inst.type_id();
-    ensure!(ty == 0 || cx.is_type(ty), "the result type %{ty} is not a type");
-    for id in inst.id_operands() {
-        let Some(def) = cx.def(id) else { bail!("%{id} is never defined") };
-        let later = def.index() >= inst.index() && def.op() != Op::TypePointer;
-        ensure!(!(later && inst.op().is_type()), "%{id} is used before its definition");
+/// The first use in a function of a global variable, or of the constant `WorkgroupSize`.
+/// Both are instruction indices.
+#[derive(Clone, Copy)]
+pub(crate) struct Use {
+    pub user: u32,
+    pub variable: u32,
+}
+
+/// Which functions use which global variables, in the module's order.
+pub(crate) struct Uses(Vec<Use>);
+
+impl Uses {
+    pub fn all(&self) -> &[Use] {
+        &self.0
+    }
+
+    pub fn by(&self, function: &Function) -> &[Use] {
+        let end = |index: usize| self.0.partition_point(|it| (it.user as usize) < index);
+        &self.0[end(function.insts.start)..end(function.insts.end)]
+    }
+}
+
+/// The one walk over all operands. It also notes the global variables that each function uses.
+pub(crate) struct Walk<'a> {
+    cx: &'a Cx<'a>,
+    /// By instruction index: the pointer types that an `OpTypeForwardPointer` has announced.
+    announced: EntitySet<u32>,
+    checked_opcodes: EntitySet<u32>,
+    /// By the index of a global instruction: the last function that used it, plus one.
+    last_user: Vec<u32>,
+    uses: Vec<Use>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(cx: &'a Cx<'a>) -> Self {
+        Walk {
+            cx,
+            announced: EntitySet::default(),
+            checked_opcodes: EntitySet::default(),
+            last_user: vec![0; cx.globals_end],
+            uses: Vec::new(),
+        }
+    }
+
+    pub fn finish(self) -> Uses {
+        Uses(self.uses)
+    }
+
+    /// `flow` is that of the function around `inst`, if it has a body.
+    #[inline]
+    pub fn check(&mut self, inst: Inst, flow: Option<&Flow>) -> Check {
+        let cx = self.cx;
+        let (id, bound) = (inst.result_id(), cx.module.header.bound);
+        ensure!(id < bound, "%{id} is not below the header's id bound, {bound}");
+        let ty = inst.type_id();
+        // The context gives an instruction its type only if that was declared earlier.
+        if ty != 0 && (cx.result_type(inst).id() != ty) {
+            ensure!(cx.def(ty).is_some(), "the result type %{ty} is never defined");
+            ensure!(cx.is_type(ty), "the result type %{ty} is not a type");
+            bail!("the result type %{ty} is used before its definition");
+        }
+        if self.checked_opcodes.insert(inst.op() as u32) {
+            capabilities::opcode(cx, inst.op())?;
+        }
+        for operand in inst.operands() {
+            if !operand.kind.is_id() {
+                capabilities::operand(cx, inst, operand)?;
+                continue;
+            }
+            let id = operand.word();
+            let Some(def) = cx.def(id) else { bail!("%{id} is never defined") };
+            if def.index() >= inst.index() {
+                self.forward_reference(inst, operand.offset, def)?;
+            }
+            if def.type_id() == 0 || def.op() == Op::Function {
+                not_a_value(cx, inst, operand.offset, def)?;
+            } else if def.index() < cx.globals_end {
+                self.note_use(inst, def);
+            } else if let Some(flow) = flow {
+                dominance(cx, flow, inst, def)?;
+                if def.op() == Op::SampledImage {
+                    images::check_consumer(cx, inst, def)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn note_use(&mut self, inst: Inst, def: Inst) {
+        if (matches!(def.op(), Op::Variable | Op::UntypedVariableKHR)
+            || self.cx.workgroup_size == Some(def.result_id()))
+            && let Some(function) = self.cx.function_at(inst.index())
+            && std::mem::replace(&mut self.last_user[def.index()], function + 1) != function + 1
+        {
+            self.uses.push(Use { user: inst.index() as u32, variable: def.index() as u32 });
+        }
+    }
+
+    /// `offset` is the operand's word in the instruction.
+    fn forward_reference(&mut self, inst: Inst, offset: usize, def: Inst) -> Check {
+        use Op::*;
+        let allowed = match inst.op() {
+            Phi | Branch | SelectionMerge | LoopMerge | Name | MemberName => true,
+            EntryPoint | ExecutionMode | ExecutionModeId | GraphEntryPointARM => true,
+            ConditionalEntryPointINTEL | ConditionalCapabilityINTEL => true,
+            ConditionalExtensionINTEL | ExtInstWithForwardRefsKHR => true,
+            BranchConditional | Switch | GroupDecorate | GroupMemberDecorate => offset > 1,
+            TypeForwardPointer => {
+                self.announced.insert(def.index() as u32);
+                true
+            }
+            ExtInst => inst.ext_inst().is_some_and(|(set, number)| {
+                let refers_ahead = matches!(
+                    ShaderDebug(number),
+                    ShaderDebug::DebugTypeComposite | ShaderDebug::DebugFunction
+                );
+                set.is_debug_info() && !set.is_non_semantic() && refers_ahead
+            }),
+            op if op.info().class == Class::Annotation => true,
+            op if op.is_type() || op == TypeStructContinuedINTEL => {
+                def.index() != inst.index() && self.announced.contains(def.index() as u32)
+            }
+            _ => def.op() == Function,
+        };
+        ensure!(allowed, "%{} is used before its definition", def.result_id());
+        Ok(())
+    }
+}
+
+#[inline]
+fn dominance(cx: &Cx, flow: &Flow, inst: Inst, def: Inst) -> Check {
+    let id = def.result_id();
+    let (from, to) = (cx.block_at(def.index()), cx.block_at(inst.index()));
+    if from == to && from.is_some() {
+        return Ok(());
+    }
+    let home = cx.function_at(def.index());
+    ensure!(
+        home.is_none() || home == cx.function_at(inst.index()),
+        "%{id} is defined in another function"
+    );
+    // The inputs of a phi are checked against its edges.
+    if let (Some(from), Some(to)) = (from, to)
+        && inst.op() != Op::Phi
+    {
+        ensure!(
+            flow.is_available(from, to),
+            "%{id} is defined in the block %{}, which does not dominate this use in %{}",
+            cx.label(from),
+            cx.label(to)
+        );
     }
     Ok(())
+}
+
+/// An operand that is a type, a function, a label, a string, an import or a decoration group.
+fn not_a_value(cx: &Cx, inst: Inst, offset: usize, def: Inst) -> Check {
+    use Op::*;
+    let (op, id) = (inst.op(), def.result_id());
+    let class = op.info().class;
+    if def.op() == Label && class == Class::ControlFlow && op != ReturnValue {
+        return Ok(());
+    }
+    let describes = matches!(class, Class::Debug | Class::Annotation | Class::Vendor)
+        || inst.ext_inst().is_some_and(|(set, _)| set.is_non_semantic() || set.is_debug_info());
+    match def.op() {
+        DecorationGroup => ensure!(
+            matches!(op, Name | Decorate | DecorateId | DecorateString)
+                || matches!(op, GroupDecorate | GroupMemberDecorate)
+                || (describes && class == Class::Extension),
+            "the decoration group %{id} can only be named, decorated or applied"
+        ),
+        _ if describes => {}
+        Function => ensure!(
+            matches!(class, Class::ModeSetting | Class::DeviceSideEnqueue)
+                || (op == FunctionCall && offset == 3)
+                || matches!(op, CooperativeMatrixReduceEXT | CooperativeMatrixPerElementOpEXT)
+                || op == CooperativeMatrixLoadTensorNV,
+            "the function %{id} is not a value, and cannot be an operand of {op}"
+        ),
+        TypeFunction => ensure!(
+            op == Function
+                || (op == TypePointer && cx.has(self::Capability::FunctionPointersINTEL)),
+            "the function type %{id} cannot be an operand of {op}"
+        ),
+        // Their own families say what each operand must be.
+        _ if op.is_type() || matches!(class, Class::TypeDeclaration | Class::ModeSetting) => {}
+        ExtInstImport if inst.ext_inst().is_some() && offset == 3 => {}
+        AliasScopeListDeclINTEL | AsmTargetINTEL | ConstantStringAMDX | SpecConstantStringAMDX => {}
+        _ if cx.is_type(id) => {
+            ensure!(takes_type(inst, offset), "%{id} is a type, but a value is needed here")
+        }
+        other => bail!("%{id} is an {other}, but a value is needed here"),
+    }
+    Ok(())
+}
+
+fn takes_type(inst: Inst, offset: usize) -> bool {
+    use Op::*;
+    let (op, offset) = match inst.op() {
+        SpecConstantOp => (Op::lookup(inst.arg(0)).map_or(Nop, |info| info.op), offset - 1),
+        op => (op, offset),
+    };
+    match op {
+        Function | UntypedVariableKHR => offset == 4,
+        AbortKHR => offset == 1,
+        UntypedAccessChainKHR
+        | UntypedInBoundsAccessChainKHR
+        | UntypedPtrAccessChainKHR
+        | UntypedInBoundsPtrAccessChainKHR
+        | UntypedArrayLengthKHR
+        | UntypedImageTexelPointerEXT
+        | UntypedVariableLengthArrayINTEL
+        | CooperativeMatrixLengthKHR
+        | CooperativeMatrixLengthNV
+        | IsNodePayloadValidAMDX
+        | NodePayloadArrayLengthAMDX
+        | SizeOf
+        | ConstantSizeOfEXT => offset == 3,
+        _ => false,
+    }
 }

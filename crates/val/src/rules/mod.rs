@@ -1,7 +1,22 @@
 //! One file or folder for each family of rules. Its name is the `rule` of its diagnostics.
 
 // The module's structure.
+pub(crate) mod block_layout;
+pub(crate) mod capabilities;
+pub(crate) mod constants;
+pub(crate) mod control;
+pub(crate) mod decorations;
+pub(crate) mod environment;
+pub(crate) mod functions;
 pub(crate) mod ids;
+pub(crate) mod interfaces;
+pub(crate) mod layout;
+pub(crate) mod limits;
+pub(crate) mod memory;
+pub(crate) mod modes;
+pub(crate) mod names;
+pub(crate) mod narrow;
+pub(crate) mod types;
 
 // Operations on values.
 pub(crate) mod arithmetic;
@@ -28,4 +43,3 @@ pub(crate) mod scopes;
 pub(crate) mod semantics;
 pub(crate) mod subgroups;
 pub(crate) mod tensors;
-include!("pending.rs");

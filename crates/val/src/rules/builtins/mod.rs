@@ -7,9 +7,10 @@ mod mesh;
 mod table;
 
 use crate::operation::*;
+use crate::rules::ids::Uses;
 use table::{rule, stage, vuid};
 
-pub(crate) fn check_module(cx: &Cx, report: &mut Report) {
+pub(crate) fn check_module(cx: &Cx, uses: &Uses, report: &mut Report) {
     if !cx.is_vulkan() {
         return;
     }
@@ -19,31 +20,19 @@ pub(crate) fn check_module(cx: &Cx, report: &mut Report) {
             report.add(target, check_declaration(cx, target, decorated));
         }
     }
-    // By instruction index: for a global that holds built-ins, the stages not yet seen to use it.
-    let mut unseen = vec![0; cx.globals_end];
-    for inst in cx.globals().filter(|inst| inst.type_id() != 0) {
+    for inst in
+        cx.globals().filter(|inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR))
+    {
         for decorated in held_by(cx, inst) {
-            unseen[inst.index()] = table::Stages::MAX;
             report.add(inst, check_storage_class(cx, inst, BuiltIn(decorated.value())));
         }
     }
     if !report.is_clean() {
         return;
     }
-    for function in &cx.functions {
-        let stages = function.models.iter().fold(0, |all, &model| all | stage(model));
-        for inst in cx.insts(function.insts.clone()) {
-            for def in inst.id_operands().filter_map(|id| cx.module.def_index(id)) {
-                if let Some(unseen) = unseen.get_mut(def).filter(|unseen| **unseen & stages != 0) {
-                    let global = cx.module.inst(def);
-                    // Whether depth may be written is a matter of each entry point, not each stage.
-                    if !is_depth(cx, global) {
-                        *unseen &= !stages;
-                    }
-                    report.add(inst, check_use(cx, inst, global));
-                }
-            }
-        }
+    for it in uses.all() {
+        let user = cx.module.inst(it.user as usize);
+        report.add(user, check_use(cx, user, cx.module.inst(it.variable as usize)));
     }
     for entry in cx.entry_points.iter().filter(|entry| entry.model == ExecutionModel::MeshEXT) {
         report.add(entry.inst, mesh::check(cx, entry));
@@ -62,10 +51,6 @@ fn held_by<'a>(cx: &'a Cx, global: Inst) -> impl Iterator<Item = &'a Decorated<'
 /// Either all members of a struct are built-ins or none is, so the first one tells.
 fn has_builtin_member(cx: &Cx, ty: Ty) -> bool {
     cx.member_decoration(ty.id(), 0, Decoration::BuiltIn).is_some()
-}
-
-fn is_depth(cx: &Cx, global: Inst) -> bool {
-    held_by(cx, global).any(|decorated| decorated.value() == BuiltIn::FragDepth.0)
 }
 
 /// Outside a block these have one more level of array in a stage that sees many vertices or
@@ -111,6 +96,11 @@ fn check_declaration(cx: &Cx, target: Inst, decorated: &Decorated) -> Check {
         B::WorkgroupSize => ensure!(
             target.op().is_constant() || cx.has(Capability::TileShadingQCOM),
             [vuid!(WorkgroupSize "04426")] "the built-in {builtin} must be a constant"
+        ),
+        B::SamplerHeapEXT | B::ResourceHeapEXT => ensure!(
+            cx.result_type(target).storage_class() == Some(StorageClass::UniformConstant),
+            [if builtin == B::SamplerHeapEXT { vuid!(SamplerHeapEXT "11239") } else { vuid!(ResourceHeapEXT "11241") }]
+            "the built-in {builtin} must be in the storage class UniformConstant"
         ),
         B::TessLevelOuter | B::TessLevelInner => ensure!(
             decorated.member.is_some() || cx.is_decorated(decorated.target, Decoration::Patch),

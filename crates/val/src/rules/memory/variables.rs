@@ -1,0 +1,155 @@
+//! Variables: their place, their initializer, and the types that their storage class can hold.
+
+use super::{classes, vulkan_variables};
+use crate::prelude::*;
+use Capability as C;
+use StorageClass as S;
+
+pub(crate) fn variable(cx: &Cx, inst: Inst) -> Check {
+    let Some(variable) = Variable::new(cx, inst) else { return Ok(()) };
+    let Variable { class, ty, .. } = variable;
+    let pointer = cx.result_type(inst);
+    let expected =
+        if inst.op() == Op::Variable { Op::TypePointer } else { Op::TypeUntypedPointerKHR };
+    ensure!(pointer.op() == expected, "the result type {pointer} is not an {expected}");
+    ensure!(
+        !matches!(class, S::Generic | S::PhysicalStorageBuffer),
+        "a variable cannot be in the storage class {class}"
+    );
+    ensure!(
+        (class == S::Function) == cx.function_at(inst.index()).is_some(),
+        "variables have the storage class Function inside functions, and only there"
+    );
+    ensure!(
+        pointer.arg(0) == class.0,
+        "the storage class is {class}, but the result type has {}",
+        S(pointer.arg(0))
+    );
+    if inst.op() != Op::Variable {
+        untyped(variable)?;
+    }
+    if let Some(id) = variable.initializer {
+        initializer(cx, variable, id)?;
+    }
+    if ty.is_pointer() {
+        held_pointer(cx, variable)?;
+    }
+    if ty.contains(cx.storage_only()) {
+        narrow(cx, variable)?;
+    }
+    if class != S::Function {
+        global(cx, variable)?;
+    }
+    if cx.is_vulkan() { vulkan_variables::check(cx, variable) } else { Ok(()) }
+}
+
+fn untyped(Variable { inst, class, ty, .. }: Variable) -> Check {
+    ensure!(ty.exists() || inst.args().len() == 1, "the data type %{} is not a type", inst.arg(1));
+    ensure!(
+        ty.exists() || !matches!(class, S::Function | S::Private | S::Workgroup),
+        "an untyped variable in the storage class {class} needs a data type"
+    );
+    Ok(())
+}
+
+fn initializer(cx: &Cx, variable: Variable, id: Id) -> Check {
+    let is_global = Variable::with_id(cx, id).is_some_and(|other| other.class != S::Function);
+    ensure!(
+        is_global || cx.is_constant(id),
+        "the initializer %{id} is neither a constant nor a global variable"
+    );
+    let (actual, Variable { class, ty, .. }) = (cx.type_of(id), variable);
+    ensure!(actual == ty, "the initializer has the type {actual}, but the variable holds a {ty}");
+    ensure!(
+        !matches!(class, S::Input | S::PushConstant | S::TaskPayloadWorkgroupEXT),
+        "a variable in the storage class {class} cannot have an initializer"
+    );
+    ensure!(
+        cx.linkage(variable.id()) != Some(LinkageType::Import),
+        "a variable with the linkage type Import cannot have an initializer"
+    );
+    Ok(())
+}
+
+fn held_pointer(cx: &Cx, Variable { class, ty, .. }: Variable) -> Check {
+    let target = S(ty.arg(0));
+    if !cx.is_logical(target) || cx.options.relaxes_pointers() {
+        return Ok(());
+    }
+    ensure!(
+        cx.allows_variable_pointers(target),
+        "holding a logical pointer needs variable pointers, which the declared capabilities do not \
+         allow in {target}"
+    );
+    ensure!(
+        matches!(class, S::Function | S::Private),
+        "a variable that holds a logical pointer must be in the storage class Function or Private"
+    );
+    Ok(())
+}
+
+fn narrow(cx: &Cx, variable: Variable) -> Check {
+    let Variable { class, ty, .. } = variable;
+    let is_buffer =
+        class == S::Uniform && cx.is_decorated(variable.resource().id(), Decoration::BufferBlock);
+    let capabilities = classes::narrow_storage(if is_buffer { S::StorageBuffer } else { class });
+    let kinds = [(8, Contains::INT8), (16, Contains::INT16), (16, Contains::FLOAT16)];
+    for (bits, kind) in
+        kinds.into_iter().filter(|&(_, kind)| ty.contains(kind) && cx.storage_only().meets(kind))
+    {
+        let full = if kind == Contains::FLOAT16 {
+            C::Float16
+        } else if bits == 8 {
+            C::Int8
+        } else {
+            C::Int16
+        };
+        match capabilities[bits / 16] {
+            Some(needed) => {
+                ensure!(cx.has(needed), "{bits}-bit types in {class} need the capability {needed}")
+            }
+            None => bail!("{bits}-bit types in {class} need the capability {full}"),
+        }
+    }
+    Ok(())
+}
+
+fn global(cx: &Cx, variable: Variable) -> Check {
+    let Variable { class, ty, .. } = variable;
+    if ty.contains(Contains::BOOL) {
+        match class {
+            S::Input | S::Output => ensure!(
+                ty.contains(Contains::BUILT_IN) || cx.is_decorated(variable.id(), Decoration::BuiltIn),
+                [cx.vuid(standalone!("Input-07290"))] "a Boolean in the storage class {class} must be a built-in"
+            ),
+            S::Uniform
+            | S::StorageBuffer
+            | S::PushConstant
+            | S::ShaderRecordBufferKHR
+            | S::AtomicCounter
+            | S::Image => {
+                bail!(
+                    "a Boolean has no representation in memory, so it cannot be in the storage class {class}"
+                )
+            }
+            _ => {}
+        }
+    }
+    ensure!(
+        class == S::Private || !ty.contains(Contains::COOPERATIVE_MATRIX),
+        "a cooperative matrix can only be in the storage class Function or Private"
+    );
+    ensure!(
+        class == S::Private
+            || !ty.contains(Contains::TINY_FLOAT)
+            || classes::narrow_storage(class)[0].is_some() && class != S::Workgroup,
+        "a float of fewer than 8 bits cannot be in the storage class {class}"
+    );
+    if class == S::TileAttachmentQCOM {
+        ensure!(
+            ty.op() != Op::TypeImage || Dim(ty.arg(1)) == Dim::Dim2D,
+            [cx.vuid(standalone!("OpTypeImage-10693"))] "an image in {class} must have the dimensionality 2D"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! The core debug instructions: names, sources and lines.
+
+use crate::prelude::*;
+
+pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
+    let id = inst.arg(0);
+    match inst.op() {
+        Op::Line => ensure!(cx.op_of(id) == Op::String, "the file %{id} is not an OpString"),
+        Op::MemberName => super::decorations::member(cx, id, inst.arg(1))?,
+        _ => {}
+    }
+    Ok(())
+}
