@@ -1,7 +1,7 @@
 //! Why a run ended early.
 
 use spirula_spirv::text::{Names, format_inst};
-use spirula_spirv::{ExtSet, Inst, Module, Op, ParseError, ShaderDebug};
+use spirula_spirv::{Module, ParseError};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,29 +100,10 @@ impl Stop {
             let inst = module.inst(index as usize);
             let text = format_inst(inst, &Names::new(module));
             message += &format!(", at `{}` (instruction {index})", text);
-            if let Some((file, line)) = source_line(inst) {
-                message += &format!(", {}:{line}", file.escape_debug());
+            if let Some(source) = inst.source_position() {
+                message += &format!(", {}:{}", source.file.escape_debug(), source.line);
             }
         }
         Error { kind: self.0.kind, message }
     }
-}
-
-/// The file and line that the last line instruction of its block gives to `inst`.
-fn source_line(inst: Inst) -> Option<(String, u32)> {
-    let module = inst.module();
-    let string = |id| Some(module.def(id)?.string_arg(0));
-    for earlier in (0..inst.index()).rev().map(|index| module.inst(index)) {
-        let debug = earlier.ext_inst().filter(|&(set, _)| set == ExtSet::ShaderDebug);
-        match (earlier.op(), debug.map(|(_, number)| ShaderDebug(number))) {
-            (Op::Line, _) => return Some((string(earlier.arg(0))?, earlier.arg(1))),
-            (_, Some(ShaderDebug::DebugLine)) => {
-                let file = string(module.def(earlier.arg(2))?.arg(2))?;
-                return Some((file, module.def(earlier.arg(3))?.arg(0)));
-            }
-            (Op::NoLine | Op::Label, _) | (_, Some(ShaderDebug::DebugNoLine)) => break,
-            _ => {}
-        }
-    }
-    None
 }

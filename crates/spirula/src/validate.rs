@@ -1,9 +1,13 @@
 //! The validator.
 
-use crate::{Binary, Diagnostic, Error, ErrorKind, Result, TargetEnv};
+use crate::{Binary, Diagnostic, Error, ErrorKind, Result, SourceLocation, TargetEnv};
 use spirula_spirv::Module;
 use spirula_spirv::text::{Names, format_inst};
 use spirula_val::FlagError;
+use std::ops::Range;
+
+/// How many instructions a diagnostic shows on each side of the one at fault.
+const NEIGHBOURS: usize = 2;
 
 /// The options of [`validate`]: a target environment, and any of `spirv-val`'s flags.
 ///
@@ -48,16 +52,29 @@ pub fn validate(module: &(impl Binary + ?Sized), options: &ValidateOptions) -> R
 pub(crate) fn validate_module(module: &Module, options: &spirula_val::Options) -> Result<()> {
     spirula_val::validate(module, options).map_err(|faults| {
         let names = Names::new(module);
-        let describe = |fault: spirula_val::Diagnostic| {
-            let inst = fault.inst.map(|index| module.inst(index));
-            Diagnostic {
-                rule: Some(fault.rule),
-                vuid: fault.vuid,
-                word_offset: inst.map(|inst| inst.offset()),
-                instruction: inst.map(|inst| format_inst(inst, &names)),
-                ..Diagnostic::error(fault.message)
-            }
-        };
-        Error::with(ErrorKind::Invalid, faults.into_iter().map(describe).collect())
+        let diagnostics = faults.iter().map(|fault| describe(module, &names, fault));
+        Error::with(ErrorKind::Invalid, diagnostics.collect())
     })
+}
+
+fn describe(module: &Module, names: &Names, fault: &spirula_val::Diagnostic) -> Diagnostic {
+    let message = fault.message_with(|id| names.format(id));
+    let placeless =
+        Diagnostic { rule: Some(fault.rule), vuid: fault.vuid, ..Diagnostic::error(message) };
+    let Some(at) = fault.inst else { return placeless };
+    let inst = module.inst(at);
+    let lines = |range: Range<usize>| range.map(|at| format_inst(module.inst(at), names)).collect();
+    Diagnostic {
+        word_offset: Some(inst.offset()),
+        instruction: Some(format_inst(inst, names)),
+        before: lines(at.saturating_sub(NEIGHBOURS)..at),
+        after: lines(at + 1..module.inst_count().min(at + 1 + NEIGHBOURS)),
+        source: inst.source_position().map(|it| SourceLocation {
+            file: it.file,
+            line: it.line,
+            column: it.column,
+            source_line: it.text,
+        }),
+        ..placeless
+    }
 }

@@ -1,6 +1,6 @@
 //! Broken rules: how a check states one, and how they are collected.
 
-use spirula_spirv::Inst;
+use spirula_spirv::{Id, Inst};
 
 /// Validation stops collecting after this many diagnostics.
 const MAX_DIAGNOSTICS: usize = 20;
@@ -12,10 +12,25 @@ pub struct Diagnostic {
     pub rule: &'static str,
     /// The Vulkan valid usage id, where the rule has one.
     pub vuid: Option<&'static str>,
-    /// Ids are written as `%7`; rendering replaces them with their names.
+    /// Ids are written as `%7`; see [`Diagnostic::message_with`].
     pub message: String,
     /// The index of the instruction at fault; `None` for the module as a whole.
     pub inst: Option<usize>,
+}
+
+impl Diagnostic {
+    /// The message, with each id as `name` writes it.
+    pub fn message_with(&self, name: impl Fn(Id) -> String) -> String {
+        let mut parts = self.message.split('%');
+        let start = parts.next().unwrap_or_default().to_owned();
+        parts.fold(start, |text, part| {
+            let rest = part.trim_start_matches(|letter: char| letter.is_ascii_digit());
+            match part[..part.len() - rest.len()].parse() {
+                Ok(id) => text + &name(id) + rest,
+                Err(_) => text + "%" + part,
+            }
+        })
+    }
 }
 
 /// A diagnostic on its way out of a check. Boxed, so that passing costs one register.

@@ -19,6 +19,7 @@ use std::process::ExitCode;
 pub static COMMANDS: &[&Command] = &[
     // Keep one command a line.
     &optimize::COMMAND,
+    &validate::COMMAND,
     &verify::COMMAND,
     &run::COMMAND,
     &assemble::COMMAND,

@@ -1,8 +1,26 @@
 //! `spirula val`, and the validator's flags for the other commands.
 
+use super::Command;
 use crate::args::{Args, Flag, TARGET_ENV};
-use crate::failure::Result;
-use spirula::ValidateOptions;
+use crate::failure::{Failure, Result};
+use crate::json::Json;
+use crate::{input, output, parallel};
+use spirula::{Diagnostic, TargetEnv, ValidateOptions};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+pub static COMMAND: Command = Command {
+    usage: "[OPTIONS] [INPUT...]",
+    about: "Each INPUT is a module, or a folder whose .spv files are checked. Without one, or with \
+            `-`, standard input is read. The exit status is 0 if every module is valid, and \
+            otherwise 1.",
+    flags: &[
+        FLAGS,
+        &[Flag::switch("--json", "Print one JSON object for each module."), parallel::JOBS],
+    ],
+    replaces_peer: true,
+    ..Command::new("val", "Check modules against the rules of SPIR-V and of a client API", run)
+};
 
 pub const FLAGS: &[Flag] = &[
     TARGET_ENV,
@@ -61,4 +79,93 @@ pub fn options(args: &Args) -> Result<ValidateOptions> {
         options = options.with_flag(&given.joined()?)?;
     }
     Ok(options)
+}
+
+/// Why a module did not pass.
+enum Rejection {
+    Unread(Failure),
+    Invalid(spirula::Error),
+}
+
+fn run(args: Args) -> Result<ExitCode> {
+    let (options, env, paths) = (options(&args)?, args.target_env()?, paths(&args)?);
+    // Counting the cores takes longer than checking a small shader.
+    let jobs = if paths.len() > 1 || args.has("--jobs") { parallel::jobs(&args)? } else { 1 };
+    let outcomes = parallel::map(jobs, &paths, |path| check(path, env, &options).err());
+    for (name, outcome) in paths.iter().map(|path| input::name(path)).zip(&outcomes) {
+        match outcome {
+            _ if args.has("--json") => {
+                output::print(&format!("{}\n", to_json(name, outcome.as_ref())))?
+            }
+            Some(Rejection::Unread(failure)) => output::eprint(failure.text()),
+            Some(Rejection::Invalid(error)) => output::eprint(Failure::library(name, error).text()),
+            None => {}
+        }
+    }
+    let rejected = outcomes.iter().flatten().count();
+    if rejected > 0 && paths.len() > 1 && !args.has("--json") {
+        output::eprint(&format!("{rejected} of {} modules did not pass\n", paths.len()));
+    }
+    Ok(if rejected == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn paths(args: &Args) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for operand in args.operands.iter().map(PathBuf::from) {
+        if operand.as_os_str() == "-" || !operand.is_dir() {
+            paths.push(operand);
+            continue;
+        }
+        let found = input::modules_under(&operand)?;
+        if found.is_empty() {
+            return Err(Failure::about(operand.display(), "it has no .spv files"));
+        }
+        paths.extend(found);
+    }
+    Ok(if paths.is_empty() { vec!["-".into()] } else { paths })
+}
+
+fn check(
+    path: &Path,
+    env: Option<TargetEnv>,
+    options: &ValidateOptions,
+) -> std::result::Result<(), Rejection> {
+    let input = input::read_module(path, env).map_err(Rejection::Unread)?;
+    spirula::validate(&input.words, options).map_err(Rejection::Invalid)
+}
+
+fn to_json(name: String, rejection: Option<&Rejection>) -> Json {
+    let errors = match rejection {
+        Some(Rejection::Invalid(error)) => error.diagnostics().iter().map(error_json).collect(),
+        Some(Rejection::Unread(failure)) => {
+            vec![Json::object([("message", failure.text().trim_end().into())])]
+        }
+        None => Vec::new(),
+    };
+    Json::object([
+        ("module", name.into()),
+        ("valid", rejection.is_none().into()),
+        ("errors", Json::Array(errors)),
+    ])
+}
+
+fn error_json(error: &Diagnostic) -> Json {
+    let source = error.source.as_ref().map(|source| {
+        Json::object([
+            ("file", (&source.file).into()),
+            ("line", source.line.into()),
+            ("column", source.column.into()),
+            ("text", source.source_line.as_ref().into()),
+        ])
+    });
+    Json::object([
+        ("message", (&error.message).into()),
+        ("rule", error.rule.into()),
+        ("vuid", error.vuid.into()),
+        ("word_offset", error.word_offset.into()),
+        ("instruction", error.instruction.as_ref().into()),
+        ("before", Json::array(&error.before)),
+        ("after", Json::array(&error.after)),
+        ("source", source.into()),
+    ])
 }

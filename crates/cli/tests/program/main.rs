@@ -4,3 +4,4 @@ mod conventions;
 mod inputs;
 mod outputs;
 mod support;
+mod validate;

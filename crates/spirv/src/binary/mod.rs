@@ -4,6 +4,7 @@ mod decode;
 mod error;
 mod header;
 mod module;
+mod source;
 mod string;
 
 pub use error::{ParseError, ParseErrorKind};
@@ -11,4 +12,5 @@ pub use header::{
     GENERATOR, HEADER_WORDS, Header, MAGIC, Version, bytes_from_words, words_from_bytes,
 };
 pub use module::{Id, Inst, Module, Operand};
+pub use source::SourcePosition;
 pub use string::{push_string, string_bytes, string_from_words, string_word_count};
