@@ -51,6 +51,12 @@ pub struct Trips {
     pub most: Option<u64>,
 }
 
+impl Count {
+    pub fn comparison(&self) -> Option<&Comparison> {
+        if let Count::Symbolic(test) = self { Some(test) } else { None }
+    }
+}
+
 impl Trips {
     /// The number of back edges taken, if it is always the same.
     pub fn constant(&self) -> Option<u64> {
@@ -188,19 +194,23 @@ impl Evolution<'_> {
         let Some(test) = self.comparison(id, condition, stays) else {
             return self.evaluate(id, condition, stays, MAX_EVALUATED).map(constant);
         };
-        let Comparison { start, step, relation, bound, .. } = &test;
-        let known = match (start.as_constant(), bound.as_constant()) {
-            (Some(start), Some(bound)) => Some((start, bound)),
-            _ if relation.is_equality() => self.difference(bound, start).map(|gap| (0, gap)),
-            _ => None,
-        };
-        if let Some((from, to)) = known {
-            return relation.passes(start.width, from, *step, to).map(constant);
+        if let Some((from, to)) = self.known_ends(&test) {
+            return test.relation.passes(test.start.width, from, test.step, to).map(constant);
         }
         Some(match self.count_range(&test) {
             Some((least, most)) if least == most => constant(most),
             range => (Count::Symbolic(test), range.map(|range| range.1)),
         })
+    }
+
+    /// A constant start and bound that give the same outcomes as the comparison's own.
+    pub fn known_ends(&self, test: &Comparison) -> Option<(i64, i64)> {
+        let Comparison { start, relation, bound, .. } = test;
+        match (start.as_constant(), bound.as_constant()) {
+            (Some(start), Some(bound)) => Some((start, bound)),
+            _ if relation.is_equality() => self.difference(bound, start).map(|gap| (0, gap)),
+            _ => None,
+        }
     }
 
     /// The range of a form as the relation reads it, if it does not wrap.

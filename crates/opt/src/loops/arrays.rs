@@ -1,0 +1,142 @@
+//! Finds the loops whose unrolling lets a local array become values.
+//!
+//! That pays only if *every* index into the array becomes a constant, so the choice is made per
+//! array: all the loops that it needs, or none.
+
+use super::cost::deciding_loops;
+use super::hints::Hints;
+use super::toolkit::Survey;
+use super::unroll::MAX_GROWTH;
+use crate::Goal;
+use crate::prelude::*;
+use spirula_analysis::{Count, Loop, code_size};
+
+/// The most elements of an array that is worth keeping in registers.
+const MAX_ELEMENTS: u32 = 32;
+/// The most instructions that a nest may be unrolled to, before it is simplified.
+const MAX_NEST_SIZE: u64 = 2048;
+/// The most that all nests of a function may be unrolled to.
+const MAX_TOTAL_SIZE: u64 = 16384;
+
+type Loops = SmallVec<[Loop; 4]>;
+
+/// For [`Goal::Speed`] small arrays count. For [`Goal::Legalize`] those of resources and pointers do,
+/// which no valid module can keep.
+pub(super) fn loops_indexing_arrays(survey: &Survey, goal: Goal) -> EntitySet<Loop> {
+    let Survey { f, g, .. } = *survey;
+    let counts = |&variable: &Inst| {
+        let ty = f.ty(variable).and_then(|pointer| g.pointee(pointer));
+        ty.is_some_and(|ty| match goal {
+            Goal::Legalize => g.traits(ty).has(Traits::OPAQUE.or(Traits::POINTER)),
+            _ => !g.traits(ty).has(Traits::SPEC_LENGTH),
+        })
+    };
+    let limit = if goal == Goal::Legalize { MAX_GROWTH } else { MAX_NEST_SIZE };
+    let mut search = Search { survey, goal, copies: SideMap::default() };
+    let arrays: Vec<Loops> =
+        f.variables().filter(counts).filter_map(|at| search.loops_for(at)).collect();
+    if arrays.is_empty() {
+        return EntitySet::default();
+    }
+    let sizes = search.unrolled_sizes(&arrays.iter().flatten().copied().collect());
+    let (mut chosen, mut budget) = (EntitySet::default(), MAX_TOTAL_SIZE.max(limit));
+    for loops in arrays.iter().filter(|loops| loops.iter().all(|&id| sizes[id] <= limit)) {
+        let added = loops.iter().filter(|&&id| !chosen.contains(id)).map(|&id| sizes[id]).sum();
+        if let Some(left) = budget.checked_sub(added) {
+            budget = left;
+            for &id in loops {
+                chosen.insert(id);
+            }
+        }
+    }
+    chosen
+}
+
+struct Search<'a> {
+    survey: &'a Survey<'a>,
+    goal: Goal,
+    /// For each loop that was looked at: its number of iterations, if that is or can be made constant,
+    /// with the loops to unroll for that.
+    copies: SideMap<Loop, Option<Option<(u64, Loops)>>>,
+}
+
+impl Search<'_> {
+    /// The loops that make all indices into a variable constant, if it has others.
+    fn loops_for(&mut self, variable: Inst) -> Option<Loops> {
+        let Survey { f, g, .. } = *self.survey;
+        let (mut loops, mut pointers): (FxHashSet<Loop>, SmallVec<[Inst; 8]>) = Default::default();
+        pointers.push(variable);
+        while let Some(pointer) = pointers.pop() {
+            for Use { user, index } in f.uses(pointer) {
+                match (f.op(user), index) {
+                    (Op::Load | Op::Store, 0) | (Op::CopyMemory, _) => continue,
+                    (Op::AccessChain | Op::InBoundsAccessChain, 0) => pointers.push(user),
+                    _ => return None,
+                }
+                let mut ty = g.pointee(f.ty(pointer)?)?;
+                for &index in &f.args(user)[1..] {
+                    let known = g.int_value(index);
+                    // A vector is a value whatever its index.
+                    if known.is_none() && !matches!(g.shape(ty), Shape::Vector { .. }) {
+                        let is_small = g.member_count(ty)? <= MAX_ELEMENTS;
+                        (is_small || self.goal == Goal::Legalize).then_some(())?;
+                        loops.extend(self.loops_for_index(index)?);
+                    }
+                    ty = g.member_type(ty, known.unwrap_or(0) as u32)?;
+                }
+            }
+        }
+        let mut loops: Loops = loops.into_iter().collect();
+        loops.sort_unstable();
+        (!loops.is_empty()).then_some(loops)
+    }
+
+    fn loops_for_index(&mut self, index: Value) -> Option<Loops> {
+        let (mut loops, mut next) = (Loops::new(), 0);
+        deciding_loops(self.survey, index, &mut loops)?;
+        while let Some(&id) = loops.get(next) {
+            next += 1;
+            if self.copies[id].is_none() {
+                self.copies[id] = Some(self.count(id));
+            }
+            for &outer in &self.copies[id].as_ref()?.as_ref()?.1 {
+                loops.extend((!loops.contains(&outer)).then_some(outer));
+            }
+        }
+        Some(loops)
+    }
+
+    fn count(&self, id: Loop) -> Option<(u64, Loops)> {
+        let (survey, mut outer) = (self.survey, Loops::new());
+        let hints = Hints::of(survey.f, survey.g, survey.nest.header(id));
+        (!hints.dont_unroll && hints.partial_count.is_none()).then_some(())?;
+        let trips = survey.evolution().trips(id)?;
+        let repeats = match trips.count {
+            Count::Constant(count) => count,
+            // A triangular nest: no side is taken to be longer than the outer loop.
+            Count::Symbolic(test) => {
+                deciding_loops(survey, test.counter_value, &mut outer)?;
+                deciding_loops(survey, test.bound_value, &mut outer)?;
+                let others = outer.iter().filter(|&&other| other != id);
+                others.map(|&other| survey.evolution().trips(other)?.most).min()??
+            }
+        };
+        Some((repeats.saturating_add(1), outer))
+    }
+
+    /// The size of each loop once the `chosen` ones are unrolled.
+    fn unrolled_sizes(&self, chosen: &EntitySet<Loop>) -> SideMap<Loop, u64> {
+        let Survey { f, nest, .. } = self.survey;
+        let mut sizes: SideMap<Loop, u64> = SideMap::default();
+        for id in nest.loops().rev() {
+            let own: u32 = nest.own_blocks(id).map(|block| code_size(f, &[block])).sum();
+            let copies = self.copies[id].iter().flatten().find(|_| chosen.contains(id));
+            sizes[id] =
+                sizes[id].saturating_add(own.into()).saturating_mul(copies.map_or(1, |it| it.0));
+            if let Some(parent) = nest.parent(id) {
+                sizes[parent] = sizes[parent].saturating_add(sizes[id]);
+            }
+        }
+        sizes
+    }
+}

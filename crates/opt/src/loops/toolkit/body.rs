@@ -1,0 +1,179 @@
+//! The code that a copy of a loop consists of, and whether it can be copied.
+
+use super::continues::Continues;
+use super::edges::is_left_early;
+use super::{Obstacle, Survey, can_close};
+use crate::prelude::*;
+use spirula_analysis::{Count, Trips, code_size};
+
+/// A loop with everything up to the one block where its ways out meet. Unlike the natural loop, it
+/// includes the blocks that only lead to a `break` or a `return`.
+pub struct Body {
+    pub header: Block,
+    /// The header first, and definitions before uses.
+    pub blocks: Vec<Block>,
+    pub size: u64,
+    pub(super) inside: FxHashSet<Block>,
+    pub(super) latch: Block,
+    /// The blocks that jump to the exit.
+    pub(super) breaks: SmallVec<[Block; 2]>,
+    /// Whether one of them lies in a switch, and not in the code that [`Continues`] wraps.
+    pub breaks_from_switch: bool,
+    pub(super) continues: Option<Continues>,
+    has_pointer_phi: bool,
+    is_unique: bool,
+}
+
+/// A conditional branch that ends a loop.
+#[derive(Clone, Copy, Debug)]
+pub struct Test {
+    pub branch: Inst,
+    /// The value of its condition that goes on with the loop.
+    pub stays_on: bool,
+    /// How often it passes before it fails, if that is always the same.
+    pub passes: Option<u64>,
+}
+
+impl Test {
+    pub fn of(f: &Function, trips: &Trips) -> Test {
+        let passes = match trips.count {
+            Count::Constant(count) if trips.decides => Some(count),
+            _ => None,
+        };
+        let stays_on = f.succs(trips.test)[0] == trips.stay;
+        Test { branch: f.terminator(trips.test), stays_on, passes }
+    }
+
+    pub fn passing(self) -> (Inst, bool) {
+        (self.branch, self.stays_on)
+    }
+
+    pub fn failing(self) -> (Inst, bool) {
+        (self.branch, !self.stays_on)
+    }
+
+    /// Its outcome in an iteration that is known to pass it.
+    pub fn known_in(self, iteration: u64) -> Option<(Inst, bool)> {
+        (iteration < self.passes?).then(|| self.passing())
+    }
+}
+
+impl Body {
+    /// Takes time in the size of the loop.
+    pub fn of(survey: &Survey, header: Block) -> Result<Body, Obstacle> {
+        let Survey { f, g, legality, .. } = *survey;
+        let (blocks, exit) = match legality.features.structured {
+            true => {
+                f.merge(header).map(|to| (survey.constructs().blocks(f, header).to_vec(), to.block))
+            }
+            false => unstructured_blocks(survey, header),
+        }
+        .ok_or(Obstacle::Irregular)?;
+        let inside: FxHashSet<Block> = blocks.iter().copied().collect();
+        let from_inside = |block| f.preds(block).iter().copied().filter(|at| inside.contains(at));
+        let mut latches = from_inside(header);
+        let latch = latches.next().filter(|_| latches.next().is_none());
+        let is_sealed = |&block: &Block| {
+            let roles = [f.merge_of(block), f.continue_of(block)];
+            f.preds(block).iter().chain(roles.iter().flatten()).all(|at| inside.contains(at))
+                && f.merge(block).is_none_or(|merge| inside.contains(&merge.block))
+        };
+        let latch =
+            latch.filter(|_| blocks[1..].iter().all(is_sealed)).ok_or(Obstacle::Irregular)?;
+        if !can_close(f, g, legality, &blocks, |block| inside.contains(&block)) {
+            return Err(Obstacle::Escapes);
+        }
+        let continue_target = f.merge(header).and_then(|merge| merge.continue_target);
+        let joins = [header, exit].into_iter().chain(continue_target);
+        let mut phi_types = joins.flat_map(|block| f.phis(block)).filter_map(|phi| f.ty(phi));
+        let is_unique = |&block: &Block| f.insts(block).any(|at| !legality.can_duplicate(f, at));
+        let mut body = Body {
+            header,
+            size: code_size(f, &blocks).into(),
+            latch,
+            breaks: from_inside(exit).collect(),
+            breaks_from_switch: false,
+            continues: None,
+            has_pointer_phi: phi_types.any(|ty| !legality.can_phi(g, ty)),
+            is_unique: blocks.iter().any(is_unique),
+            blocks,
+            inside,
+        };
+        if legality.features.structured {
+            body.continues = Continues::find(survey, &body)?;
+            let is_wrapped = |block| body.continues.as_ref().is_some_and(|it| it.wraps(block));
+            body.breaks_from_switch =
+                body.breaks.iter().any(|&at| !is_wrapped(at) && body.is_in_switch(survey, at));
+        }
+        Ok(body)
+    }
+
+    /// For a loop whose code will exist more than once.
+    pub fn to_copy(survey: &Survey, header: Block) -> Result<Body, Obstacle> {
+        Some(Body::of(survey, header)?).filter(|body| !body.is_unique).ok_or(Obstacle::Unique)
+    }
+
+    /// Whether a jump out of the loop can be passed on by a flag.
+    pub fn check_diversion(&self) -> Result<(), Obstacle> {
+        if self.has_pointer_phi { Err(Obstacle::PointerPhi) } else { Ok(()) }
+    }
+
+    pub fn contains(&self, block: Block) -> bool {
+        self.inside.contains(&block)
+    }
+
+    /// Whether a jump from the block leaves a switch inside the loop.
+    pub(super) fn is_in_switch(&self, survey: &Survey, block: Block) -> bool {
+        survey.f.op(survey.f.terminator(block)) == Op::Switch
+            || (block != self.header
+                && survey.constructs().enclosing_breakable(block) != Some(self.header))
+    }
+
+    /// Whether the code runs straight to the exit once the test is decided in every iteration, so
+    /// that copies of it need no construct to break out of.
+    pub fn leaves_only_by(&self, survey: &Survey, test: Option<Test>) -> bool {
+        let f = survey.f;
+        let (Some(test), &[source]) = (test, &self.breaks[..]) else {
+            return self.breaks.is_empty();
+        };
+        let block = f.block_of(test.branch);
+        let leads_out = source == block
+            || (source == f.succs(block)[usize::from(test.stays_on)]
+                && f.preds(source) == [block]
+                && f.succs(source).len() == 1);
+        leads_out && !is_left_early(f, block) && self.is_on_spine(survey, block)
+    }
+
+    /// Whether the one jump to the exit is a plain branch that lies in no inner construct.
+    pub fn ends_plainly(&self, survey: &Survey) -> bool {
+        let is_plain =
+            |&block: &Block| survey.f.succs(block).len() == 1 && self.is_on_spine(survey, block);
+        self.breaks.len() <= 1 && self.breaks.iter().all(is_plain)
+    }
+
+    /// Whether the block lies in no construct inside the loop, also after [`Continues`] has added one.
+    fn is_on_spine(&self, survey: &Survey, block: Block) -> bool {
+        !self.continues.as_ref().is_some_and(|continues| continues.wraps(block))
+            && (block == self.header || survey.constructs().enclosing(block) == Some(self.header))
+    }
+}
+
+/// Without structure: what the header reaches before its merge block, or else its first exit.
+fn unstructured_blocks(survey: &Survey, header: Block) -> Option<(Vec<Block>, Block)> {
+    let (f, dominators) = (survey.f, survey.nest.dominators());
+    let declared = f.merge(header).map(|merge| merge.block);
+    let exit = declared
+        .or_else(|| Some(survey.nest.exits(f, survey.nest.headed_by(header)?).next()?.1))?;
+    let (mut blocks, mut next) = (vec![header], 0);
+    let mut seen: FxHashSet<Block> = [header, exit].into_iter().collect();
+    while let Some(&block) = blocks.get(next) {
+        if !dominators.dominates(header, block) {
+            return None;
+        }
+        blocks.extend(f.succs(block).iter().filter(|&&succ| seen.insert(succ)));
+        next += 1;
+    }
+    blocks.sort_by_key(|&block| dominators.pre_order_index(block));
+    let has_exit = blocks.iter().any(|&block| f.succs(block).contains(&exit));
+    (has_exit && !survey.nest.has_irreducible_cycle()).then_some((blocks, exit))
+}

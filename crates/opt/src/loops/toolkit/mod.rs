@@ -1,0 +1,31 @@
+//! What the loop passes are built from.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `edges` | preheaders, dedicated exits, single-trip constructs, deciding a branch |
+//! | `close` | loop-closed SSA, which is all the repair that copying a loop needs |
+//! | `survey` | the analyses of one function, made on first need |
+//! | `body` | whether a loop can be copied, and if not, why |
+//! | `continues` | turns `continue` into a jump that stays legal outside a loop |
+//! | `chain` | copies of iterations, or of the loop, in front of the original |
+//! | `replay` | recomputes a value of the loop ahead of its place |
+//! | `rounds` | applies a pass to all loops without analysing the function once per loop |
+
+mod body;
+mod chain;
+mod close;
+mod continues;
+mod edges;
+mod obstacle;
+mod replay;
+mod rounds;
+mod survey;
+
+pub use body::{Body, Test};
+pub use chain::Chain;
+pub use close::{can_close, close};
+pub use edges::{decide, dedicate_exit, insert_preheader, preheader};
+pub use obstacle::Obstacle;
+pub use replay::Replay;
+pub use rounds::{Editor, LoopPass, Plan, may_have_loops, run};
+pub use survey::Survey;

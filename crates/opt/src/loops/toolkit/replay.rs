@@ -1,0 +1,67 @@
+//! Computes values of a loop ahead of their place: before the loop, or at the start of an iteration.
+
+use super::{Obstacle, Survey};
+use crate::prelude::*;
+
+/// The most instructions that are computed again.
+const MAX_STEPS: usize = 32;
+
+/// The instructions between the loop's phis and some values, operands first. Operands are as they
+/// were when the function was surveyed.
+pub struct Replay {
+    steps: Vec<(Inst, Args)>,
+    results: Args,
+}
+
+impl Replay {
+    /// For `results` that are used in the loop of `header`, which must be a loop of the nest.
+    pub fn of(survey: &Survey, header: Block, results: &[Value]) -> Result<Replay, Obstacle> {
+        let mut replay = Replay { steps: Vec::new(), results: results.into() };
+        let gathered = results.iter().try_for_each(|&at| replay.gather(survey, header, at, 0));
+        gathered.map(|()| replay).ok_or(Obstacle::Guarded)
+    }
+
+    /// The same, for values that a new branch will depend on.
+    pub fn for_branch(
+        survey: &Survey,
+        header: Block,
+        results: &[Value],
+    ) -> Result<Replay, Obstacle> {
+        let replay = Replay::of(survey, header, results)?;
+        match results.iter().any(|&result| survey.may_be_undefined(result)) {
+            true => Err(Obstacle::MaybeUndefined),
+            false => Ok(replay),
+        }
+    }
+
+    fn gather(&mut self, survey: &Survey, header: Block, value: Value, depth: usize) -> Option<()> {
+        let (Survey { f, g, legality, .. }, id) = (survey, survey.nest.headed_by(header)?);
+        let Some(inst) = value.local().filter(|_| survey.nest.defines(f, id, value)) else {
+            return Some(());
+        };
+        let is_state = f.op(inst) == Op::Phi && f.block_of(inst) == header;
+        if is_state || self.steps.iter().any(|step| step.0 == inst) {
+            return Some(());
+        }
+        if self.steps.len() + depth >= MAX_STEPS || !legality.can_speculate(f, g, inst) {
+            return None;
+        }
+        f.args(inst).iter().try_for_each(|&arg| self.gather(survey, header, arg, depth + 1))?;
+        self.steps.push((inst, f.args(inst).into()));
+        Some(())
+    }
+
+    /// Adds the instructions, with `state` for the phis of the header, and returns the results.
+    pub fn emit(&self, f: &mut Function, at: At, mut state: Vec<(Inst, Value)>) -> Args {
+        let translate = |state: &[(Inst, Value)], values: &Args| -> Args {
+            let copy_of = |value| state.iter().find(|it| value == Value::Local(it.0));
+            values.iter().map(|&value| copy_of(value).map_or(value, |it| it.1)).collect()
+        };
+        for (inst, args) in &self.steps {
+            let copy = f.insert_copy(at, *inst);
+            f.set_args(copy, &translate(&state, args));
+            state.push((*inst, copy.into()));
+        }
+        translate(&state, &self.results)
+    }
+}

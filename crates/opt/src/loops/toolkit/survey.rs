@@ -1,0 +1,112 @@
+//! The analyses of one function, as it is before a round of changes.
+
+use super::{Body, Obstacle};
+use crate::prelude::*;
+use spirula_analysis::{Constructs, Evolution, Legality, Loop, LoopNest, Uniformity};
+use spirula_spirv::Glsl;
+use std::cell::OnceCell;
+
+/// The analyses that few loops need are made on first use.
+pub struct Survey<'a> {
+    pub f: &'a Function,
+    pub g: &'a Globals,
+    pub legality: &'a Legality,
+    pub nest: LoopNest,
+    constructs: OnceCell<Constructs>,
+    uniformity: OnceCell<Uniformity>,
+    undefined: OnceCell<EntitySet<Inst>>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(f: &'a Function, g: &'a Globals, legality: &'a Legality) -> Survey<'a> {
+        let (constructs, uniformity, undefined) = Default::default();
+        Survey { f, g, legality, nest: LoopNest::new(f), constructs, uniformity, undefined }
+    }
+
+    pub fn evolution(&self) -> Evolution<'_> {
+        Evolution::new(self.f, self.g, self.legality, &self.nest)
+    }
+
+    pub fn constructs(&self) -> &Constructs {
+        self.constructs.get_or_init(|| Constructs::new(self.f))
+    }
+
+    /// Every loop header, outer before inner and definitions before uses. A loop construct whose
+    /// back edge cannot be reached is among them, though the nest does not have it.
+    pub fn headers(&self) -> Vec<Block> {
+        let is_header = |&block: &Block| {
+            self.nest.headed_by(block).is_some()
+                || (self.legality.features.structured && self.f.is_loop_header(block))
+        };
+        self.nest.dominators().reverse_post_order().iter().copied().filter(is_header).collect()
+    }
+
+    /// The blocks of a loop that end in `op`, have a real choice, and are no source of a back edge.
+    pub fn inner_branches(&self, id: Loop, op: Op) -> impl Iterator<Item = Block> {
+        let (f, dominators) = (self.f, self.nest.dominators());
+        self.nest.blocks(id).iter().copied().filter(move |&block| {
+            let succs = f.succs(block);
+            f.op(f.terminator(block)) == op
+                && succs.iter().any(|&succ| succ != succs[0])
+                && !succs.iter().any(|&succ| dominators.dominates(succ, block))
+        })
+    }
+
+    /// Whether invocations may be sent to different copies of `body` by a value used in `block`.
+    pub fn check_convergence(
+        &self,
+        body: &Body,
+        value: Value,
+        block: Block,
+    ) -> Result<(), Obstacle> {
+        let Survey { f, g, legality, .. } = *self;
+        let mut insts = body.blocks.iter().flat_map(|&block| f.insts(block));
+        let uniformity = || self.uniformity.get_or_init(|| Uniformity::new(f, g, legality));
+        let is_safe = !insts.any(|inst| legality.is_convergent(f, g, inst))
+            || uniformity().is_uniform(f, g, value, block);
+        is_safe.then_some(()).ok_or(Obstacle::Divergent)
+    }
+
+    /// Whether the value may stem from an uninitialized variable or a shift out of range. No new
+    /// branch may depend on such a value.
+    pub fn may_be_undefined(&self, value: Value) -> bool {
+        let Value::Local(inst) = value else { return self.g.is_undef(value) };
+        self.undefined.get_or_init(|| self.find_undefined()).contains(inst)
+    }
+
+    fn find_undefined(&self) -> EntitySet<Inst> {
+        let f = self.f;
+        let mut stack: Vec<Inst> = f.all_insts().filter(|&at| self.starts_undefined(at)).collect();
+        let mut found: EntitySet<Inst> = stack.iter().copied().collect();
+        while let Some(inst) = stack.pop() {
+            stack.extend(f.users(inst).filter(|&user| found.insert(user)));
+        }
+        found
+    }
+
+    fn starts_undefined(&self, inst: Inst) -> bool {
+        use StorageClass as S;
+        let (f, g, args) = (self.f, self.g, self.f.args(inst));
+        let source = match f.op(inst) {
+            Op::Undef => true,
+            Op::Load => {
+                let class = f.type_of(g, args[0]).and_then(|ty| g.storage_class(ty));
+                matches!(class, Some(S::Function | S::Private | S::Workgroup | S::Output))
+            }
+            Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+                !self.is_limited(args[1])
+            }
+            _ => false,
+        };
+        source || args.iter().any(|&arg| g.is_undef(arg))
+    }
+
+    /// Whether a shift amount is a constant, or was brought into a range by one.
+    fn is_limited(&self, amount: Value) -> bool {
+        let (f, g) = (self.f, self.g);
+        let Value::Local(inst) = amount else { return true };
+        let limits = matches!(f.op(inst), Op::BitwiseAnd | Op::UMod)
+            || matches!(f.glsl(g, inst), Some((Glsl::UMin, _)));
+        limits && f.args(inst).iter().any(|&arg| g.constant(arg).is_some())
+    }
+}

@@ -1,0 +1,138 @@
+//! Lifts a branch on an invariant out of a loop, with a copy of the loop for each way.
+//!
+//! ```text
+//! for (...) {                      if (c) for (...) { a(); d(); }
+//!   if (c) a(); else b();    =>    else   for (...) { b(); d(); }
+//!   d();
+//! }
+//! ```
+
+use super::toolkit::{self, Body, Editor, LoopPass, Obstacle, Plan, Replay, Survey};
+use crate::prelude::*;
+use spirula_analysis::Loop;
+use std::fmt;
+
+/// The most instructions that lifting one branch may copy.
+const MAX_GROWTH: u64 = 2000;
+/// What all copies in a function may add up to, besides its own size. Each branch doubles a loop.
+const BUDGET: u64 = 4000;
+
+/// `--loop-unswitch`.
+pub fn unswitch(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    toolkit::run(f, g, context, Unswitch, BUDGET + f.size() as u64)
+}
+
+struct Unswitch;
+
+struct Lifting {
+    block: Block,
+    condition: Replay,
+    /// Its targets, each once.
+    ways: Vec<Block>,
+}
+
+impl LoopPass for Unswitch {
+    const NAME: &'static str = "unswitch";
+    const REFUSAL: &'static str = "not unswitched";
+    type Change = Lifting;
+
+    fn plan(&mut self, survey: &Survey, header: Block) -> Result<Plan<Lifting>, Obstacle> {
+        let id = survey.nest.headed_by(header).ok_or(Obstacle::NotAsked)?;
+        let (f, mut obstacle) = (survey.f, Obstacle::NoInvariantCondition);
+        let mut body = None;
+        let branches = survey.inner_branches(id, Op::BranchConditional);
+        for block in branches.chain(survey.inner_branches(id, Op::Switch)) {
+            let condition = f.arg(f.terminator(block), 0);
+            if survey.g.constant(condition).is_some()
+                || !survey.evolution().is_invariant(id, condition)
+            {
+                continue;
+            }
+            let whole = body.take().map_or_else(|| Body::to_copy(survey, header), Ok)?;
+            match Lifting::of(survey, id, &whole, block) {
+                Ok((change, growth)) => return Ok(Plan { body: whole, growth, change }),
+                Err(found) => (obstacle, body) = (found, Some(whole)),
+            }
+        }
+        Err(obstacle)
+    }
+
+    fn apply(editor: &mut Editor, body: Body, Lifting { block, condition, ways }: Lifting) {
+        let (fork, exit) = editor.isolate(&body);
+        let Editor { f, g, legality, map } = editor;
+        let entry = f.split_edge(fork, body.header);
+        let (branch, targets) = (f.terminator(block), f.succs(block).to_vec());
+        let (op, mut args) = (f.op(branch), Args::from_slice(f.args(branch)));
+        args[0] = condition.emit(f, At::End(fork), Vec::new())[0];
+        // A merge block of its own is part of each copy, and so is a preheader.
+        let merge = toolkit::dedicate_exit(f, body.header, exit, |block| body.contains(block));
+        let blocks: Vec<Block> = [entry].into_iter().chain(body.blocks).chain([merge]).collect();
+        let position = |way: Block| targets.iter().position(|&target| target == way).unwrap_or(0);
+        let mut entries: FxHashMap<Block, Block> = [(ways[0], entry)].into_iter().collect();
+        for &way in &ways[1..] {
+            map.clear();
+            f.clone_blocks(&blocks, map);
+            take_way(f, g, map.block(block), position(way));
+            entries.insert(way, map.block(entry));
+        }
+        take_way(f, g, block, position(ways[0]));
+        let succs: Vec<Block> = targets.iter().map(|target| entries[target]).collect();
+        f.set_terminator(fork, op, &args, &succs);
+        f.set_merge(fork, legality.features.structured.then(|| Merge::selection(exit)));
+    }
+}
+
+/// Leaves a block only its successor at `position`. A switch stays one, for its breaks.
+fn take_way(f: &mut Function, g: &mut Globals, block: Block, position: usize) {
+    let target = f.succs(block)[position];
+    match f.op(f.terminator(block)) {
+        Op::Switch => drop(f.set_terminator(block, Op::Switch, &[g.u32_constant(0)], &[target])),
+        _ => toolkit::decide(f, g, block, position == 0),
+    }
+}
+
+impl Lifting {
+    /// With the number of instructions that it copies.
+    fn of(
+        survey: &Survey,
+        id: Loop,
+        body: &Body,
+        block: Block,
+    ) -> Result<(Lifting, u64), Obstacle> {
+        let f = survey.f;
+        let (branch, mut ways) = (f.terminator(block), f.succs(block).to_vec());
+        ways.sort_unstable();
+        ways.dedup();
+        let growth = (ways.len() as u64 - 1) * body.size;
+        if growth > MAX_GROWTH {
+            return Err(Obstacle::TooLarge { size: growth, limit: MAX_GROWTH });
+        }
+        // A conditional fall-through needs no merge only while its target is a case.
+        let is_entered_by_choice = |&way: &Block| {
+            f.merge_of(way).is_none()
+                && f.preds(way).iter().any(|&at| at != block && f.succs(at).len() > 1)
+        };
+        if f.op(branch) == Op::Switch && ways.iter().any(is_entered_by_choice) {
+            return Err(Obstacle::Irregular);
+        }
+        let operand = &f.args(branch)[..1];
+        let condition = match is_certain_to_run(survey, id, block) {
+            true => Replay::of(survey, body.header, operand),
+            false => Replay::for_branch(survey, body.header, operand),
+        }?;
+        survey.check_convergence(body, operand[0], block)?;
+        Ok((Lifting { block, condition, ways }, growth))
+    }
+}
+
+/// Whether the first iteration is complete and runs the block.
+fn is_certain_to_run(survey: &Survey, id: Loop, block: Block) -> bool {
+    survey.nest.runs_every_iteration(id, block)
+        && survey.evolution().trips(id).and_then(|trips| trips.constant()) > Some(0)
+}
+
+impl fmt::Display for Lifting {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "lifted an invariant branch out, making {} loops", self.ways.len())
+    }
+}
