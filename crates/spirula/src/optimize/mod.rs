@@ -2,6 +2,7 @@
 
 mod options;
 mod pass;
+mod verify;
 
 pub use options::OptimizeOptions;
 pub use pass::{Pass, PassInfo};
@@ -11,6 +12,7 @@ use crate::validate::validate_module;
 use crate::{Binary, Diagnostic, Error, ErrorKind, Result, Severity, SourceLocation};
 use spirula_opt::{Observer, Progress, Step};
 use spirula_spirv::Module;
+use verify::Verifier;
 
 /// The result of [`optimize`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,16 +75,15 @@ fn run(words: &[u32], options: &OptimizeOptions, observer: &mut dyn Observer) ->
         observer.before("validate");
         validate_module(&module, &options.for_validator())?;
     }
-    if options.verify {
-        return Err(Error::new(
-            ErrorKind::BadOption,
-            "--verify is not connected to the interpreter yet",
-        ));
-    }
     let steps: Vec<Step> = options.passes.iter().map(|pass| pass.0.clone()).collect();
     let mut checker = Checker { observer, options, broken: None };
     let outcome = spirula_opt::optimize(&module, &steps, &options.for_passes(), &mut checker);
-    let outcome = outcome.map_err(|error| checker.broken.unwrap_or_else(|| failure(error)))?;
+    let mut outcome = outcome.map_err(|error| checker.broken.unwrap_or_else(|| failure(error)))?;
+    if options.verify {
+        observer.before("verify");
+        let verifier = Verifier { input: &module, steps: &steps, output: &outcome.words, options };
+        outcome.warnings.extend(verifier.check()?);
+    }
     let warning =
         |message| Diagnostic { severity: Severity::Warning, ..Diagnostic::error(message) };
     Ok(Optimized {
