@@ -146,7 +146,8 @@ pub struct VerifyOptions {
     pub entry: Option<String>,
     /// The first seed to try; the others follow it.
     pub first_seed: u64,
-    /// How many seeds to compare on. Up to four times as many are tried, to replace dropped ones.
+    /// How many seeds to compare on. Dropped ones are replaced, and if more than one is asked for,
+    /// further seeds are added where they reach new code.
     pub seeds: u32,
     /// Compare floats bit for bit, and accept no rounding as an explanation.
     pub strict_floats: bool,

@@ -37,6 +37,8 @@ pub struct Style {
     round_floats: bool,
     /// Whether the inputs of neighbouring fragments are close, so that a quad mostly stays together.
     pub smooth: bool,
+    /// Whether half of the scalars take a style of their own, for code behind several tests.
+    motley: bool,
 }
 
 pub const STYLE_COUNT: u64 = 8;
@@ -54,7 +56,14 @@ impl Style {
             6 => (Between(0, 300), Any, (-8.0, 40.0), false, true),
             _ => (Between(0, 5), Any, (0.05, 1.5), false, false),
         };
-        Style { parameters, data, floats, round_floats, smooth }
+        Style {
+            parameters,
+            data,
+            floats,
+            round_floats,
+            smooth,
+            motley: seed / STYLE_COUNT % 4 >= 2,
+        }
     }
 
     pub fn float(&self, hash: u64) -> f64 {
@@ -66,6 +75,9 @@ impl Style {
     }
 
     pub fn scalar(&self, hash: u64, ty: Type, is_data: bool) -> Scalar {
+        if self.motley && mix(hash, 0) >> 63 != 0 {
+            return Style::of(mix(hash, 1) % STYLE_COUNT).scalar(hash, ty, is_data);
+        }
         if ty.is_float() {
             return Scalar::from_f64(ty, self.float(hash));
         }

@@ -35,11 +35,14 @@ pub struct Settings {
     /// Track races, and read addresses that are raced for as undefined.
     pub races: Option<Races>,
     pub print: bool,
+    /// Set by the run, also by one that fails.
+    pub steps_taken: u64,
 }
 
 impl Settings {
     pub fn new(seed: u64, limits: RunLimits) -> Settings {
-        Settings { dispatch: Dispatch::of(seed), limits, noise: 0, races: None, print: false }
+        let dispatch = Dispatch::of(seed);
+        Settings { dispatch, limits, noise: 0, races: None, print: false, steps_taken: 0 }
     }
 }
 
@@ -72,10 +75,9 @@ pub fn execute<'a>(
     let dispatch = settings.dispatch;
     let mut machine =
         Machine { program, inputs, settings, outcome, spare: Vec::new(), register_bytes: 0 };
-    for group in dispatch.groups() {
-        machine.workgroup(group)?;
-    }
-    Ok(machine.outcome)
+    let result = dispatch.groups().try_for_each(|group| machine.workgroup(group));
+    machine.settings.steps_taken = machine.outcome.steps;
+    result.map(|()| machine.outcome)
 }
 
 impl Machine<'_, '_> {

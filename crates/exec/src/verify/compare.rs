@@ -1,6 +1,6 @@
 //! Both modules on one seed.
 
-use super::{Difference, Side, Verification};
+use super::{Difference, Side};
 use crate::error::{Result, Stop};
 use crate::inputs::Inputs;
 use crate::machine::{Settings, execute};
@@ -25,26 +25,17 @@ pub struct Case<'a> {
     pub strict_floats: bool,
 }
 
+#[derive(Default)]
 pub struct Compared {
     pub difference: Option<Difference>,
     /// Of the first module.
     pub steps: u64,
-    explained: bool,
-    values: u64,
-    executed: [u64; 2],
-    reached: Vec<bool>,
-}
-
-impl Compared {
-    pub fn add_to(self, report: &mut Verification, reached: &mut [bool]) -> Compared {
-        report.seeds_compared += 1;
-        report.seeds_explained += u32::from(self.explained);
-        report.values_compared += self.values;
-        report.executed_before += self.executed[0];
-        report.executed_after += self.executed[1];
-        reached.iter_mut().zip(&self.reached).for_each(|(ever, now)| *ever |= now);
-        self
-    }
+    pub reached: Vec<bool>,
+    pub values: u64,
+    pub undefined_values: u64,
+    /// Whether there were mismatches, and rounding or a race explains them all.
+    pub explained: bool,
+    pub executed: [u64; 2],
 }
 
 /// A place where the first module's value is defined and the second's is not the same.
@@ -82,67 +73,67 @@ impl<'a> Case<'a> {
         (x.is_nan() && y.is_nan()) || (near && !self.strict_floats)
     }
 
+    /// Runs the first module, and adds the steps that it takes to `spent` even if it fails.
+    pub fn run_first(&self, spent: &mut u64) -> Result<Outcome<'a>> {
+        let mut settings = self.settings(self.limits.steps);
+        let outcome = execute(&self.programs[0], self.inputs, &mut settings);
+        *spent = spent.saturating_add(settings.steps_taken);
+        outcome
+    }
+
     /// The outer error drops the seed, and the inner one means that the modules cannot be compared.
-    pub fn compare(&self) -> Result<Result<Compared, Error>> {
-        let before =
-            execute(&self.programs[0], self.inputs, &mut self.settings(self.limits.steps))?;
-        let after =
-            execute(&self.programs[1], self.inputs, &mut self.settings(Case::steps_like(&before)));
-        let (values, explained, difference) = match &after {
-            Ok(after) => self.outputs(&before, after)?,
+    pub fn compare(&self, before: Outcome) -> Result<Result<Compared, Error>> {
+        let mut compared =
+            Compared { steps: before.steps, executed: [before.executed, 0], ..Compared::default() };
+        match execute(&self.programs[1], self.inputs, &mut self.settings(Case::steps_like(&before)))
+        {
+            Ok(after) => self.outputs(&before, &after, &mut compared)?,
             Err(stop)
                 if matches!(stop.kind(), ErrorKind::UndefinedBehaviour | ErrorKind::StepLimit) =>
             {
-                (0, false, Some(self.failure(&before, stop)?))
+                compared.difference = Some(self.failure(&before, &stop)?);
             }
-            Err(stop) => return Ok(Err(self.sides[1].describe(stop))),
-        };
-        let executed = [before.executed, after.map_or(0, |after| after.executed)];
-        Ok(Ok(Compared {
-            difference,
-            steps: before.steps,
-            explained,
-            values,
-            executed,
-            reached: before.reached,
-        }))
+            Err(stop) => return Ok(Err(self.sides[1].describe(&stop))),
+        }
+        Ok(Ok(Compared { reached: before.reached, ..compared }))
     }
 
-    /// How many values were compared, whether mismatches were explained, and what is left.
-    fn outputs(
-        &self,
-        before: &Outcome,
-        after: &Outcome,
-    ) -> Result<(u64, bool, Option<Difference>)> {
+    fn outputs(&self, before: &Outcome, after: &Outcome, compared: &mut Compared) -> Result<()> {
+        compared.executed[1] = after.executed;
         let mut places = before.places();
         places.extend(
             after.places().into_iter().filter(|place| matches!(place, Place::Memory { .. })),
         );
         places.sort();
         places.dedup();
-        let (mut values, mut mismatches) = (0, Vec::new());
-        for (place, value) in
-            places.into_iter().filter_map(|place| Some((place, before.value(place)?)))
-        {
-            values += 1;
+        let mut mismatches = Vec::new();
+        for place in places {
+            let Some(value) = before.value(place) else {
+                compared.undefined_values += 1;
+                continue;
+            };
+            compared.values += 1;
             let other = after.value(place);
             if !other.is_some_and(|other| self.equal(value, other)) {
                 mismatches.push(Mismatch { place, before: value, after: other });
             }
         }
-        if mismatches.is_empty() {
-            return Ok((values, false, None));
+        if !mismatches.is_empty() {
+            let left = self.unexplained(before, mismatches)?;
+            compared.explained = left.is_empty();
+            compared.difference = left.first().map(|first| self.at(first.place, before, after));
         }
-        let Some(&Mismatch { place, .. }) = self.unexplained(before, mismatches)?.first() else {
-            return Ok((values, true, None));
-        };
+        Ok(())
+    }
+
+    fn at(&self, place: Place, before: &Outcome, after: &Outcome) -> Difference {
         let mut output = Names::new(self.sides[0].entry.module()).place(before, place);
         if let Some(invocation) = place.invocation() {
             output += &format!(" of invocation {invocation}");
         }
         let show =
             |outcome: &Outcome| outcome.number(place).map_or("undefined".into(), |n| n.to_string());
-        Ok((values, false, Some(self.difference(output, show(before), show(after)))))
+        self.difference(output, show(before), show(after))
     }
 
     /// The difference if only the second module fails; an error if the first one can fail too.

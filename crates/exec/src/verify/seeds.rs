@@ -21,6 +21,60 @@ const MIN_STEP_LIMIT: u64 = 1_000_000;
 /// All seeds together may take this many times the step limit of one.
 const TOTAL_STEP_FACTOR: u64 = 3;
 
+/// How many further seeds may be searched for each wanted one after the first, for those that reach
+/// new blocks. The search takes as many steps as the wanted seeds took, or at least this many.
+const SEARCHED_PER_SEED: u64 = 32;
+const MIN_SEARCH_STEPS: u64 = 300_000;
+
+/// What the seeds so far have shown.
+struct Tally {
+    compared: u32,
+    /// By block of the first module.
+    reached: Vec<bool>,
+    values: u64,
+    undefined_values: u64,
+    steps: u64,
+    longest: u64,
+    /// By style of input.
+    runs_away: [bool; STYLE_COUNT as usize],
+    first_failure: Option<Stop>,
+    difference: Option<Difference>,
+}
+
+impl Tally {
+    fn new(blocks: usize) -> Tally {
+        Tally {
+            compared: 0,
+            reached: vec![false; blocks],
+            values: 0,
+            undefined_values: 0,
+            steps: 0,
+            longest: 0,
+            runs_away: Default::default(),
+            first_failure: None,
+            difference: None,
+        }
+    }
+
+    fn add(&mut self, seed: Compared, report: &mut Verification) {
+        report.seeds_compared += 1;
+        report.seeds_explained += u32::from(seed.explained);
+        report.values_compared += seed.values;
+        report.executed_before += seed.executed[0];
+        report.executed_after += seed.executed[1];
+        self.reached.iter_mut().zip(&seed.reached).for_each(|(ever, now)| *ever |= now);
+        self.compared += 1;
+        self.values += seed.values;
+        self.undefined_values += seed.undefined_values;
+        self.longest = self.longest.max(seed.steps);
+        self.difference = seed.difference;
+    }
+
+    fn has_reached_all(&self) -> bool {
+        !self.reached.contains(&false)
+    }
+}
+
 pub struct Trial<'a> {
     before: Side<'a>,
     after: Side<'a>,
@@ -70,9 +124,13 @@ impl<'a> Trial<'a> {
         Trial { before, after, options, open: open.collect() }
     }
 
-    /// Every other seed keeps the defaults.
+    /// Whether the open constants keep their defaults, as they do for every other seed.
+    fn keeps_defaults(&self, seed: u64) -> bool {
+        self.open.is_empty() || seed % 2 == seed / STYLE_COUNT % 2
+    }
+
     fn constants(&self, seed: u64) -> Vec<(u32, Number)> {
-        let open = self.open.iter().filter(|_| (seed + seed / STYLE_COUNT) % 2 == 1);
+        let open = self.open.iter().filter(|_| !self.keeps_defaults(seed));
         let open = open.map(|&(id, default)| (id, varied(default, mix(seed, id.into()))));
         self.options.spec_constants.iter().copied().chain(open).collect()
     }
@@ -81,89 +139,114 @@ impl<'a> Trial<'a> {
         compile(side.source(constants, self.options.limits))
     }
 
-    /// Adds to the report's counts. Fails if no seed could be compared.
+    /// Adds to the report's counts. Fails if nothing could be compared.
     pub(super) fn run(&self, report: &mut Verification) -> Result<Option<Difference>, Error> {
-        let (options, fixed) = (self.options, &self.options.spec_constants[..]);
-        let usual = |side: Side| self.compile(side, fixed).map_err(|stop| side.describe(&stop));
+        let options = self.options;
+        let usual = |side: Side| {
+            self.compile(side, &options.spec_constants).map_err(|stop| side.describe(&stop))
+        };
         let usual = [usual(self.before)?, usual(self.after)?];
-        let mut reached = vec![false; usual[0].blocks.len()];
-        let (mut compared, mut first_failure, mut found) = (0, None, None);
-        let (mut longest, mut steps_left) =
-            (0u64, options.limits.steps.saturating_mul(TOTAL_STEP_FACTOR));
-        let mut runs_away = [false; STYLE_COUNT as usize];
-        for seed in (0..u64::from(options.seeds) * TRIES_PER_SEED)
-            .map(|n| options.first_seed.wrapping_add(n))
-        {
-            let style = (seed % STYLE_COUNT) as usize;
-            if compared == options.seeds || steps_left == 0 || found.is_some() {
+        let mut tally = Tally::new(usual[0].blocks.len());
+        let mut seeds = (0..).map(|n| options.first_seed.wrapping_add(n));
+        let mut most_steps = options.limits.steps.saturating_mul(TOTAL_STEP_FACTOR);
+        for seed in seeds.by_ref().take((u64::from(options.seeds) * TRIES_PER_SEED) as usize) {
+            self.try_seed(seed, false, &usual, &mut tally, report)?;
+            if tally.compared == options.seeds
+                || tally.steps >= most_steps
+                || tally.difference.is_some()
+            {
                 break;
-            } else if runs_away[style] {
-                continue;
-            }
-            let mut limits = options.limits;
-            if compared > 0 {
-                limits.steps =
-                    limits.steps.min(longest.saturating_mul(STEP_FACTOR).max(MIN_STEP_LIMIT));
-            }
-            match self.seed(seed, &usual, limits) {
-                Ok(result) => {
-                    let Compared { steps, difference, .. } = &result?.add_to(report, &mut reached);
-                    (longest, steps_left) =
-                        (longest.max(*steps), steps_left.saturating_sub(*steps));
-                    (compared, found) = (compared + 1, difference.clone());
-                }
-                Err(stop) => {
-                    runs_away[style] = stop.kind() == ErrorKind::StepLimit;
-                    steps_left =
-                        steps_left.saturating_sub(if runs_away[style] { limits.steps } else { 0 });
-                    report.seeds_dropped += 1;
-                    // Code that cannot be run might be wrong, whatever the other seeds show.
-                    if stop.kind() == ErrorKind::Unsupported
-                        && self.constants(seed).len() == fixed.len()
-                    {
-                        return Err(self.before.describe(&stop));
-                    }
-                    first_failure.get_or_insert(stop);
-                }
             }
         }
-        report.blocks += reached.len() as u32;
-        report.blocks_reached += reached.iter().filter(|&&reached| reached).count() as u32;
-        match first_failure {
-            _ if compared > 0 => Ok(found),
-            Some(stop) => {
-                let error = self.before.describe(&stop);
-                Err(Error {
-                    message: format!("every seed was dropped; {}", error.message),
-                    ..error
-                })
+        most_steps = most_steps.min(tally.steps.saturating_add(tally.steps.max(MIN_SEARCH_STEPS)));
+        for seed in
+            seeds.take((u64::from(options.seeds.saturating_sub(1)) * SEARCHED_PER_SEED) as usize)
+        {
+            if tally.has_reached_all() || tally.steps >= most_steps || tally.difference.is_some() {
+                break;
             }
-            None => {
-                Err(Error { kind: ErrorKind::BadOption, message: "no seeds were asked for".into() })
-            }
+            self.try_seed(seed, true, &usual, &mut tally, report)?;
         }
+        report.blocks += tally.reached.len() as u32;
+        report.blocks_reached += tally.reached.iter().filter(|&&reached| reached).count() as u32;
+        self.conclude(tally)
     }
 
-    /// The outer error drops the seed, and the inner one ends the trial.
-    fn seed(
+    fn conclude(&self, tally: Tally) -> Result<Option<Difference>, Error> {
+        // Comparing no value shows something only if the module is seen to write none.
+        let writes_nothing = tally.has_reached_all() && tally.undefined_values == 0;
+        let (kind, message) = match tally.first_failure {
+            _ if tally.difference.is_some() || tally.values > 0 || writes_nothing => {
+                return Ok(tally.difference);
+            }
+            _ if tally.compared > 0 => (
+                ErrorKind::Unsupported,
+                "no seed made the first module write a defined value".into(),
+            ),
+            Some(stop) => {
+                let Error { kind, message } = self.before.describe(&stop);
+                (kind, format!("every seed was dropped; {message}"))
+            }
+            None => (ErrorKind::BadOption, "no seeds were asked for".into()),
+        };
+        Err(Error { kind, message })
+    }
+
+    /// Compares the modules on a seed, or drops it. While `searching`, it counts only if it reaches
+    /// a new block.
+    fn try_seed(
+        &self,
+        seed: u64,
+        searching: bool,
+        usual: &[Program; 2],
+        tally: &mut Tally,
+        report: &mut Verification,
+    ) -> Result<(), Error> {
+        let (style, mut limits) = ((seed % STYLE_COUNT) as usize, self.options.limits);
+        if tally.runs_away[style] {
+            return Ok(());
+        }
+        if tally.compared > 0 {
+            let enough = tally.longest.saturating_mul(STEP_FACTOR).max(MIN_STEP_LIMIT);
+            limits.steps = limits.steps.min(enough);
+        }
+        let attempt = self.with_case(seed, usual, limits, |case| {
+            let before = case.run_first(&mut tally.steps)?;
+            let is_new =
+                before.reached.iter().zip(&tally.reached).any(|(&now, &ever)| now && !ever);
+            (is_new || !searching).then(|| case.compare(before)).transpose()
+        });
+        match attempt {
+            Ok(Some(compared)) => tally.add(compared?, report),
+            Ok(None) => {}
+            Err(stop) => {
+                // Code that cannot be run might be wrong, whatever the other seeds show.
+                if stop.kind() == ErrorKind::Unsupported && self.keeps_defaults(seed) {
+                    return Err(self.before.describe(&stop));
+                }
+                tally.runs_away[style] = stop.kind() == ErrorKind::StepLimit;
+                tally.first_failure.get_or_insert(stop);
+                report.seeds_dropped += u32::from(!searching);
+            }
+        }
+        Ok(())
+    }
+
+    fn with_case<T>(
         &self,
         seed: u64,
         usual: &[Program; 2],
         limits: RunLimits,
-    ) -> Result<Result<Compared, Error>> {
-        let constants = self.constants(seed);
-        let special;
-        let programs = if constants.len() == self.options.spec_constants.len() {
-            usual
-        } else {
-            special =
-                [self.compile(self.before, &constants)?, self.compile(self.after, &constants)?];
-            &special
+        work: impl FnOnce(&Case) -> Result<T>,
+    ) -> Result<T> {
+        let constants = &self.constants(seed);
+        let programs = match self.keeps_defaults(seed) {
+            true => usual,
+            false => &[self.compile(self.before, constants)?, self.compile(self.after, constants)?],
         };
-        let inputs = Inputs::new(&programs[0], seed)?;
+        let inputs = &Inputs::new(&programs[0], seed)?;
         let (sides, strict_floats) = ([self.before, self.after], self.options.strict_floats);
-        Case { sides, programs, inputs: &inputs, constants: &constants, limits, strict_floats }
-            .compare()
+        work(&Case { sides, programs, inputs, constants, limits, strict_floats })
     }
 
     pub(super) fn check_defined(&self, seeds: &[u64]) -> Result<(), Error> {

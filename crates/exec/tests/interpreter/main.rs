@@ -1,0 +1,10 @@
+//! Small shaders with results that were worked out from the specification.
+
+mod control;
+mod fragments;
+mod images;
+mod memory;
+mod subgroups;
+mod support;
+mod undefined;
+mod verify;
