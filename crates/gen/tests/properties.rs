@@ -1,0 +1,81 @@
+//! Passes keep the meaning of random programs.
+//!
+//! `SEEDS=1000..5000` replaces the few seeds of each test, and `PASS=text` keeps only the flags
+//! that have that text. A failure leaves its program in a file, and prints the command for it.
+
+use spirula::{ValidateOptions, Verdict};
+use spirula_gen::{Case, Choices, Program, flag, passes};
+use std::ops::Range;
+
+fn seeds(usual: u64) -> Range<u64> {
+    let Ok(given) = std::env::var("SEEDS") else { return 0..usual };
+    let (first, end) = given.split_once("..").expect("SEEDS is FIRST..END");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+/// Shows the failures with the shortest programs.
+fn check_all(test: &str, cases: impl Iterator<Item = Case>) {
+    let mut failures: Vec<_> = cases.filter_map(|case| Some((case.check().err()?, case))).collect();
+    failures.sort_by_key(|(_, case)| case.program.text.len());
+    for (number, (fault, case)) in failures.iter().enumerate().take(20) {
+        let path = format!("{}/{test}-{number}.spvasm", env!("CARGO_TARGET_TMPDIR"));
+        std::fs::write(&path, &case.program.text).unwrap();
+        let arguments = case.arguments();
+        eprintln!("spirula opt --verify --validate-after-all {arguments} {path}\n{fault}\n");
+    }
+    assert_eq!(failures.len(), 0, "cases fail");
+}
+
+#[test]
+fn programs_are_valid_and_nearly_always_defined() {
+    let (mut compared, mut dropped, mut reached, mut blocks) = (0, 0, 0, 0);
+    for seed in seeds(40) {
+        let program = Program::random(&mut Choices::from_seed(seed));
+        let (words, options) = (program.words().unwrap(), ValidateOptions::new(program.env));
+        spirula::validate(&words, &options).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        let found = spirula::verify(&words, &words, &Default::default()).unwrap();
+        assert_eq!(found.verdict, Verdict::Same, "seed {seed}");
+        (compared, dropped) = (compared + found.seeds_compared, dropped + found.seeds_dropped);
+        (reached, blocks) = (reached + found.blocks_reached, blocks + found.blocks);
+    }
+    assert!(dropped * 50 <= compared, "{dropped} runs are undefined, and {compared} are not");
+    assert!(reached * 3 >= blocks * 2, "only {reached} of {blocks} blocks run");
+}
+
+#[test]
+fn any_bytes_give_a_case() {
+    for byte in [0, 1, 7, 23, 119, 239, 255] {
+        for len in [0, 40, 100_000] {
+            Case::random(&mut Choices::from_bytes(&vec![byte; len])).check().unwrap();
+        }
+    }
+}
+
+/// Each pass gets programs of its own.
+fn cases_of(recipes: bool, usual: u64) -> impl Iterator<Item = Case> {
+    let wanted = std::env::var("PASS").unwrap_or_default();
+    let chosen = passes()
+        .filter(move |pass| pass.flag.starts_with("-O") == recipes && pass.flag.contains(&wanted));
+    chosen.flat_map(move |pass| {
+        let salt = pass.flag.bytes().fold(0u64, |hash, byte| hash.rotate_left(7) ^ u64::from(byte));
+        seeds(usual).map(move |seed| {
+            let choices = &mut Choices::from_seed(salt.wrapping_add(seed));
+            Case::with_flags(vec![flag(pass, choices)], choices)
+        })
+    })
+}
+
+#[test]
+fn each_pass_keeps_meaning() {
+    check_all("pass", cases_of(false, 3));
+}
+
+#[test]
+fn recipes_keep_meaning() {
+    check_all("recipe", cases_of(true, 25));
+}
+
+#[test]
+fn random_orders_keep_meaning() {
+    check_all("order", seeds(50).map(|seed| Case::random(&mut Choices::from_seed(seed))));
+}
