@@ -44,6 +44,13 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result {
     })
 }
 
+/// Whether a second [`write`] takes the place of the first. To a pipe or a device it adds.
+pub fn is_replaceable(path: &Path) -> bool {
+    let is_stream =
+        path.as_os_str() == "-" || path.starts_with("/dev/stdout") || is_descriptor(path);
+    !is_stream && fs::metadata(path).map_or(true, |found| found.is_file() || found.is_dir())
+}
+
 /// Follows links by hand, so that a link stays a link even if its target does not exist yet.
 fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut path = path.to_owned();

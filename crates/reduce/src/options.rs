@@ -20,8 +20,8 @@ pub struct Options {
 pub enum Error {
     /// The input cannot be split into instructions.
     Malformed(ParseError),
-    /// The input breaks a rule.
-    Invalid,
+    /// This module, the input, breaks a rule.
+    Invalid(Vec<u32>),
     /// The target function is not a function with a body.
     NoSuchFunction(Id),
     /// The input has undefined behaviour on every seed, so it cannot be kept defined.

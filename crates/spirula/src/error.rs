@@ -24,6 +24,8 @@ pub enum ErrorKind {
     Unsupported,
     /// A shader that was run has undefined behaviour.
     UndefinedBehaviour,
+    /// The module to reduce does not pass the test.
+    NotInteresting,
     /// A check found a fault in spirula's own result. Please report it.
     Internal,
 }

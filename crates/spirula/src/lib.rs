@@ -11,6 +11,7 @@ mod error;
 mod exec;
 mod inspect;
 mod optimize;
+mod reduce;
 mod text;
 mod validate;
 
@@ -22,6 +23,7 @@ pub use exec::{
     VerifyOptions, run, verify,
 };
 pub use optimize::{OptimizeOptions, Optimized, Pass, PassInfo, Remark, optimize};
+pub use reduce::{ReduceOptions, Reduced, Reducer, reduce};
 pub use text::{AssembleOptions, DisassembleOptions, assemble, disassemble, from_hex};
 pub use validate::{ValidateOptions, validate};
 

@@ -6,6 +6,7 @@ mod disassemble;
 mod graph;
 mod links;
 mod optimize;
+mod reduce;
 mod reference;
 mod run;
 mod validate;
@@ -22,6 +23,7 @@ pub static COMMANDS: &[&Command] = &[
     &validate::COMMAND,
     &verify::COMMAND,
     &run::COMMAND,
+    &reduce::COMMAND,
     &assemble::COMMAND,
     &disassemble::COMMAND,
     &graph::COMMAND,

@@ -41,9 +41,9 @@ pub static BYPASS: Reduction = Reduction::new("bypass", find_bypasses, bypass);
 
 /// All code but the control flow.
 fn removable(survey: &Survey) -> impl Iterator<Item = (usize, &Inst)> {
-    survey.code().filter(|(_, inst)| {
-        inst.op != Op::Label && !inst.is_merge() && !inst.op.is_terminator()
-    })
+    survey
+        .code()
+        .filter(|(_, inst)| inst.op != Op::Label && !inst.is_merge() && !inst.op.is_terminator())
 }
 
 /// First each instruction's first fitting operand, then its last. Constants are left to other

@@ -135,7 +135,8 @@ pub fn apply_reduction(
     options: &Options,
     choose: impl Fn(usize) -> bool,
 ) -> Result<Vec<u32>, ParseError> {
-    let reduction = REDUCTIONS.iter().find(|reduction| reduction.name == name).expect("a reduction");
+    let reduction =
+        REDUCTIONS.iter().find(|reduction| reduction.name == name).expect("a reduction");
     let survey = Survey::new(Arc::new(Draft::read(words)?), Arc::new(options.clone()));
     let edits = reduction.edits(&survey).into_iter().enumerate();
     let chosen = edits.filter(|&(number, _)| choose(number)).map(|(_, edit)| edit).collect();

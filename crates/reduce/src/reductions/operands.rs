@@ -37,9 +37,8 @@ fn local_operands<'a>(survey: &'a Survey, inst: &'a Inst) -> impl Iterator<Item 
 
 fn find_plain_operands(survey: &Survey) -> Vec<Edit> {
     let edits = survey.code().flat_map(|(at, inst)| {
-        let plain = local_operands(survey, inst).filter(|&(_, id)| {
-            survey.is_plain(survey.type_of(id))
-        });
+        let plain =
+            local_operands(survey, inst).filter(|&(_, id)| survey.is_plain(survey.type_of(id)));
         plain.map(move |(slot, _)| Edit { slot, ..Edit::at(at) })
     });
     edits.collect()
@@ -109,9 +108,10 @@ fn find_shared(survey: &Survey) -> Vec<Edit> {
             *keeper = inst.id;
         }
     }
-    let edits = constants().filter(|(_, inst)| !fixed.contains(&inst.id)).filter_map(|(at, inst)| {
-        let with = *keepers.get(&inst.ty).filter(|&&keeper| keeper != inst.id)?;
-        Some(Edit { with, ..Edit::at(at) })
-    });
+    let edits =
+        constants().filter(|(_, inst)| !fixed.contains(&inst.id)).filter_map(|(at, inst)| {
+            let with = *keepers.get(&inst.ty).filter(|&&keeper| keeper != inst.id)?;
+            Some(Edit { with, ..Edit::at(at) })
+        });
     edits.collect()
 }

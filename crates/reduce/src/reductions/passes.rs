@@ -73,7 +73,8 @@ fn inline(editor: &mut Editor, edits: &[Edit]) {
     let callees: FxHashSet<Id> = edits.iter().map(|edit| edit.with).collect();
     let mut marked = editor.draft.clone();
     for function in marked.insts.iter_mut().filter(|inst| inst.op == Op::Function) {
-        let control = if callees.contains(&function.id) { 0 } else { FunctionControl::DontInline.0 };
+        let control =
+            if callees.contains(&function.id) { 0 } else { FunctionControl::DontInline.0 };
         function.args[0] = Arg::Literal(control);
     }
     take_optimized(editor, edits, &marked, &["--inline-entry-points-exhaustive", "--merge-blocks"]);

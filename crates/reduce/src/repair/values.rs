@@ -7,7 +7,9 @@ struct Defined(FxHashSet<Id>);
 
 impl Defined {
     fn of(editor: &Editor) -> Defined {
-        Defined(editor.draft.insts.iter().filter(|inst| !inst.removed).map(|inst| inst.id).collect())
+        Defined(
+            editor.draft.insts.iter().filter(|inst| !inst.removed).map(|inst| inst.id).collect(),
+        )
     }
 
     /// An id that the module never defined is not lost.

@@ -95,7 +95,7 @@ impl Cursor {
             let candidate = Candidate::new(self.edited(edits));
             if candidate.size < self.best.size {
                 return Some(Arc::new(candidate));
-            } else if candidate.size == self.best.size {
+            } else if candidate.fingerprint == self.best.fingerprint {
                 self.bisection.accept();
             } else {
                 self.refuse();

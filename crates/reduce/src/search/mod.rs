@@ -91,7 +91,7 @@ impl Search {
     pub fn new(words: &[u32], options: Options) -> Result<Search, Error> {
         let draft = Draft::read(words).map_err(Error::Malformed)?;
         if !gate::is_valid(words, &options) {
-            return Err(Error::Invalid);
+            return Err(Error::Invalid(words.to_vec()));
         }
         let options = Arc::new(options);
         let cursor = Cursor::new(draft, options.clone());
@@ -157,7 +157,8 @@ impl Search {
         let (mut cursor, mut last) = (self.cursor.clone(), self.waiting.clone());
         while let Some(candidate) = last.filter(|_| self.batch.len() < count) {
             let status = self.cache.status(&candidate);
-            cursor.settle(candidate, matches!(status, Status::Tested(true) | Status::Counted(true)));
+            cursor
+                .settle(candidate, matches!(status, Status::Tested(true) | Status::Counted(true)));
             last = self.cache.next(&mut cursor).ok().flatten();
             let is_wanted = |next: &Arc<Candidate>| {
                 self.cache.status(next) == Status::Untested

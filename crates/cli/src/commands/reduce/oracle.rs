@@ -1,0 +1,202 @@
+//! Decides whether a candidate is interesting: by the user's test, a crash or a miscompile.
+
+use super::command_line::CommandLine;
+use super::process::{Outcome, Runner, is_crash};
+use super::scratch::{Folder, Scratch, cannot_write};
+use crate::args::Args;
+use crate::failure::{Failure, Result};
+use regex_lite::Regex;
+use spirula::internal::printable;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+/// How much of the end of a command's output is searched for the pattern.
+const MAX_OUTPUT_BYTES: u64 = 16 << 20;
+
+/// How much of it is shown when the input is not interesting.
+const SHOWN_LINES: usize = 10;
+
+enum Criterion {
+    /// The command succeeds.
+    Test,
+    /// It crashes; once the input has been tried, in the same way as on that.
+    Crash(Option<ExitStatus>),
+    /// It fails with this message.
+    Message(Regex),
+    /// It writes a module that behaves differently.
+    Miscompile,
+}
+
+pub enum Verdict {
+    Interesting,
+    /// With the reason.
+    Boring(String),
+    TimedOut,
+    Interrupted,
+}
+
+pub struct Oracle<'a> {
+    line: CommandLine,
+    criterion: Criterion,
+    runner: &'a Runner,
+    scratch: Scratch,
+    /// What the command printed on the input.
+    first_output: String,
+}
+
+/// What a command did with a candidate.
+struct Trial {
+    outcome: Outcome,
+    /// Its standard output and error, if they were asked for.
+    output: String,
+    /// What it wrote to `{out}`.
+    compiled: Option<Vec<u8>>,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(
+        args: &Args,
+        test: &[OsString],
+        runner: &'a Runner,
+        scratch: Scratch,
+    ) -> Result<Oracle<'a>> {
+        let pattern: Option<Regex> = args.value("--pattern")?;
+        if pattern.is_some() && !args.has("--crashes") {
+            return Err(args.usage_error("--pattern needs --crashes"));
+        }
+        let ways =
+            (CommandLine::from_words(test), args.last("--crashes"), args.last("--miscompiles"));
+        let (line, criterion) = match ways {
+            (Some(line), None, None) => (line, Criterion::Test),
+            (None, Some(given), None) => (
+                CommandLine::parse(given, &["{}"])?,
+                pattern.map_or(Criterion::Crash(None), Criterion::Message),
+            ),
+            (None, None, Some(given)) => {
+                (CommandLine::parse(given, &["{in}", "{out}"])?, Criterion::Miscompile)
+            }
+            _ => return Err(args.usage_error("give one of `-- TEST`, --crashes and --miscompiles")),
+        };
+        Ok(Oracle { line, criterion, runner, scratch, first_output: String::new() })
+    }
+
+    /// Tests the input, and notes how it fails.
+    pub fn calibrate(&mut self, words: &[u32]) -> Result<Verdict> {
+        let trial = self.try_on(words, true)?;
+        let verdict = self.judge(words, &trial);
+        if let (Criterion::Crash(way), Outcome::Ended(status)) =
+            (&mut self.criterion, trial.outcome)
+        {
+            *way = Some(status);
+        }
+        self.first_output = trial.output;
+        Ok(verdict)
+    }
+
+    pub fn test(&self, words: &[u32]) -> Result<Verdict> {
+        let trial = self.try_on(words, matches!(self.criterion, Criterion::Message(_)))?;
+        Ok(self.judge(words, &trial))
+    }
+
+    /// Says why the input is not interesting.
+    pub fn explain(&self, name: &str, verdict: Verdict) -> Failure {
+        let why = if let Verdict::Boring(why) = &verdict { why } else { "the test timed out" };
+        let mut failure = Failure::about(name, format_args!("the input is not interesting: {why}"));
+        let lines: Vec<&str> = self.first_output.lines().collect();
+        for line in &lines[lines.len().saturating_sub(SHOWN_LINES)..] {
+            failure = failure.note(format_args!("  | {}", printable(line)));
+        }
+        match self.scratch.isolates {
+            true => failure.note("with --jobs above 1, each test runs in a folder of its own"),
+            false => failure,
+        }
+    }
+
+    fn try_on(&self, words: &[u32], keep_output: bool) -> Result<Trial> {
+        let folder = self.scratch.folder()?;
+        let (log, compiled) =
+            (folder.module.with_extension("log"), folder.module.with_extension("out.spv"));
+        let written = fs::write(&folder.module, spirula::to_bytes(words));
+        written.map_err(|error| cannot_write(&folder.module, error))?;
+        let mut command = self.command(&folder, &compiled);
+        if keep_output {
+            let redirected = File::create(&log).and_then(|file| Ok((file.try_clone()?, file)));
+            let (out, err) = redirected.map_err(|error| cannot_write(&log, error))?;
+            command.stdout(out).stderr(err);
+        }
+        let outcome = self.runner.run(&mut command).map_err(|error| {
+            let cause = format_args!("cannot start the test: {error}");
+            Failure::about(self.line.program().display(), cause)
+        })?;
+        Ok(Trial {
+            outcome,
+            output: tail(&log).unwrap_or_default(),
+            compiled: fs::read(compiled).ok(),
+        })
+    }
+
+    fn command(&self, folder: &Folder, compiled: &Path) -> Command {
+        let paths: &[(&str, &Path)] = match self.criterion {
+            Criterion::Test => &[],
+            Criterion::Crash(_) | Criterion::Message(_) => &[("{}", &folder.module)],
+            Criterion::Miscompile => &[("{in}", &folder.module), ("{out}", compiled)],
+        };
+        let mut command = self.line.command(paths);
+        command.args(paths.is_empty().then_some(&folder.module));
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        if self.scratch.isolates {
+            folder.link_arguments(self.line.arguments());
+            command.current_dir(&folder.path);
+        }
+        command
+    }
+
+    fn judge(&self, words: &[u32], trial: &Trial) -> Verdict {
+        let status = match trial.outcome {
+            Outcome::Ended(status) => status,
+            Outcome::TimedOut => return Verdict::TimedOut,
+            Outcome::Interrupted => return Verdict::Interrupted,
+        };
+        let ended = |more: &str| Verdict::Boring(format!("the test ended with {status}{more}"));
+        match &self.criterion {
+            Criterion::Test | Criterion::Miscompile if !status.success() => ended(""),
+            Criterion::Crash(_) | Criterion::Message(_) if status.success() => ended(""),
+            Criterion::Crash(_) if !is_crash(status) => {
+                ended(", which is no crash; to keep an error message, give --pattern")
+            }
+            Criterion::Crash(Some(way)) if *way != status => ended(", unlike on the input"),
+            Criterion::Message(pattern) if !pattern.is_match(&trial.output) => {
+                ended(", but printed no match of the pattern")
+            }
+            Criterion::Miscompile => compare(words, trial.compiled.as_deref()),
+            _ => Verdict::Interesting,
+        }
+    }
+}
+
+/// An invalid result is another kind of bug, and the interpreter gives it no meaning.
+fn compare(words: &[u32], compiled: Option<&[u8]>) -> Verdict {
+    let Some(compiled) = compiled else {
+        return Verdict::Boring("the command wrote nothing to {out}".into());
+    };
+    let is_valid = |module: &[u8]| spirula::validate(module, &Default::default()).is_ok();
+    if !is_valid(compiled) && is_valid(&spirula::to_bytes(words)) {
+        return Verdict::Boring("the command wrote an invalid module".into());
+    }
+    match spirula::verify(words, compiled, &Default::default()).map(|found| found.verdict) {
+        Ok(spirula::Verdict::Differs(_)) => Verdict::Interesting,
+        Ok(spirula::Verdict::Inconclusive(why)) => Verdict::Boring(why),
+        Ok(_) => Verdict::Boring("the command's result behaves the same".into()),
+        Err(error) => Verdict::Boring(format!("the command's result: {error}")),
+    }
+}
+
+fn tail(path: &Path) -> io::Result<String> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MAX_OUTPUT_BYTES)))?;
+    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
