@@ -94,12 +94,22 @@ impl Engine<'_> {
                 debug_assert!(self.fuel > 0, "the rules for {:?} cycle", self.f.op(inst));
                 return;
             }
+        } else if let Some(original) = self.copied_value(inst) {
+            return self.replace(inst, original);
         }
-        if self.work.reach != Reach::Never
-            && let Some(earlier) = self.numbering.enter(self.f, self.g, inst)
-        {
+        if let Some(earlier) = self.numbering.enter(self.f, self.g, inst) {
             self.merge(earlier, inst);
         }
+    }
+
+    /// A copy, and a phi with one input, have the number of that value.
+    fn copied_value(&self, inst: Inst) -> Option<Value> {
+        let value = match self.f.op(inst) {
+            Op::CopyObject if !self.f.decor(inst).has_others() => self.f.arg(inst, 0),
+            Op::Phi => rules::only_input(self.f, self.g, self.tree, inst)?,
+            _ => return None,
+        };
+        (self.f.type_of(self.g, value) == self.f.ty(inst)).then_some(value)
     }
 
     #[inline]

@@ -1,14 +1,27 @@
 //! Folding, algebraic rules and value numbering.
 
+mod chains;
 mod comparison;
+mod components;
 mod engine;
 mod facts;
 mod fold;
+mod if_conversion;
+mod joins;
+mod loads;
 mod numbering;
+mod propagate;
 mod rules;
+pub mod spec;
+mod strength;
 
-use crate::Pass;
+pub use components::remove_dead_components;
+pub use if_conversion::convert_ifs;
+pub use loads::reduce_load_size;
+pub use propagate::propagate_constants;
+
 use crate::prelude::*;
+use crate::{Argument, Pass};
 use engine::Work;
 use spirula_analysis::Reach;
 
@@ -30,6 +43,66 @@ pub(crate) const PASSES: &[Pass] = &[
         "--local-redundancy-elimination",
         |f, g, context| engine::run(f, g, context, Work { rules: false, reach: Reach::SameBlock }),
         "Replaces an instruction by an equal one earlier in its block.",
+    ),
+    Pass::function(
+        "--ccp",
+        propagate_constants,
+        "Finds the values that are constant on every path that can be taken, also round loops. A \
+         branch may get a constant condition, which --eliminate-dead-branches then removes.",
+    ),
+    Pass::function(
+        "--if-conversion",
+        if_conversion::convert_ifs_and_phis,
+        "Replaces phis by selects, and removes a branch whose arms are cheap and safe to run \
+         regardless. Follows the Flatten and DontFlatten hints.",
+    ),
+    Pass::function(
+        "--vector-dce",
+        remove_dead_components,
+        "Removes what only computes vector components or composite members that nothing reads.",
+    ),
+    Pass::function("--eliminate-dead-inserts", remove_dead_components, "The same as --vector-dce."),
+    Pass::function(
+        "--combine-access-chains",
+        chains::combine_access_chains,
+        "Joins an access chain with the one that gives its base.",
+    ),
+    Pass::function(
+        "--strength-reduction",
+        strength::reduce_strength,
+        "Replaces integer multiplications, and unsigned divisions and remainders, by powers of two \
+         with shifts and masks.",
+    ),
+    Pass::function(
+        "--reduce-load-size",
+        reduce_load_size,
+        "Loads only the used members of a struct or array, if they are less than the share X of \
+         all. The default is 0.9; above 1 every such load is split.",
+    )
+    .taking(loads::THRESHOLD),
+    Pass::module(
+        "--set-spec-const-default-value",
+        spec::set_defaults,
+        "Sets the defaults of specialization constants, as in \"1:100 2:true 3:0.5\". Ids that the \
+         module lacks are ignored.",
+    )
+    .taking(Argument {
+        name: "\"ID:VALUE ...\"",
+        required: true,
+        check: |text| spec::parse_defaults(text).map(drop),
+    })
+    .changing_meaning(),
+    Pass::module(
+        "--freeze-spec-const",
+        spec::freeze_all,
+        "Turns scalar specialization constants into constants with their default values.",
+    )
+    .changing_meaning(),
+    Pass::module(
+        "--fold-spec-const-op-composite",
+        spec::fold_operations,
+        "Turns each OpSpecConstantOp and OpSpecConstantComposite whose value is known into a \
+         constant.",
     ),
 ];
 

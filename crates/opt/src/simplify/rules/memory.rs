@@ -2,30 +2,16 @@
 
 use super::{Outcome, Rewrite, Rules};
 use crate::prelude::*;
+use crate::simplify::chains;
 use spirula_spirv::{Class, ImageOperands};
-
-/// Joining longer chains would copy the same indices over and over.
-const MAX_JOINED_INDICES: usize = 16;
 
 impl Rules<'_> {
     pub(super) fn access_chain(&mut self) -> Outcome {
-        let [base, indices @ ..] = self.f.args(self.inst) else { return None };
-        if indices.is_empty() {
-            return self.equals(*base);
+        match (self.f.args(self.inst), chains::join(self.f, self.g, self.inst)) {
+            (_, Some((op, args))) => Some(Rewrite::Inst(op, args)),
+            (&[base], None) => self.equals(base),
+            _ => self.skip_sign_casts(),
         }
-        let is_chain =
-            |&inner: &Inst| matches!(self.f.op(inner), Op::AccessChain | Op::InBoundsAccessChain);
-        let Some(inner) = base.local().filter(is_chain) else { return self.skip_sign_casts() };
-        let prefix = self.f.args(inner);
-        if self.f.decor(inner).has_others() || prefix.len() + indices.len() > MAX_JOINED_INDICES {
-            return None;
-        }
-        let op = if self.f.op(inner) == self.f.op(self.inst) {
-            self.f.op(inner)
-        } else {
-            Op::AccessChain
-        };
-        Some(Rewrite::Inst(op, prefix.iter().chain(indices).copied().collect()))
     }
 
     /// An `Offset` that is constant becomes a `ConstOffset`, which Vulkan allows in more places.

@@ -2,6 +2,7 @@
 
 use super::{Outcome, Rules};
 use crate::prelude::*;
+use crate::simplify::joins::Choice;
 use spirula_graph::Dominators;
 
 /// How many phis that feed each other are looked at together.
@@ -41,6 +42,18 @@ pub(in crate::simplify) fn only_input(
 
 impl Rules<'_> {
     pub(super) fn phi(&mut self) -> Outcome {
-        self.equals(only_input(self.f, self.g, self.tree, self.inst)?)
+        match only_input(self.f, self.g, self.tree, self.inst) {
+            Some(value) => self.equals(value),
+            None => self.remembered_condition(),
+        }
+    }
+
+    /// A boolean that only records which way a branch went.
+    fn remembered_condition(&self) -> Outcome {
+        (self.g[self.ty].op == Op::TypeBool).then_some(())?;
+        let choice = Choice::before(self.f, self.tree, self.f.block_of(self.inst))?;
+        let [if_true, if_false] = choice.inputs(self.f, self.inst);
+        let is = |input, truth| input == choice.condition || self.truth(input) == Some(truth);
+        (is(if_true, true) && is(if_false, false)).then(|| self.equals(choice.condition))?
     }
 }

@@ -1,0 +1,234 @@
+//! If-conversion: runs both arms of a small branch, and selects between their results.
+//!
+//! ```text
+//! if (c) x = a + 1; else x = b;   =>   x = c ? a + 1 : b;
+//! ```
+//!
+//! Inner branches go first, so a chain of `&&` and `||` collapses in one run.
+
+use super::engine::replace;
+use super::joins::Choice;
+use crate::Goal;
+use crate::prelude::*;
+use spirula_analysis::Legality;
+use spirula_spirv::{Glsl, SelectionControl};
+
+/// What both arms and the selects may cost together, in simple arithmetic instructions.
+const BUDGET_FOR_SPEED: u32 = 10;
+const BUDGET_FOR_SIZE: u32 = 24;
+/// For a branch with the `Flatten` hint.
+const BUDGET_WHEN_ASKED: u32 = 64;
+/// Bounds the search where everything is free.
+const MAX_ARM_INSTRUCTIONS: usize = 64;
+const MAX_JOIN_PREDS: usize = 16;
+
+/// A straight run of blocks that only its branch leads to.
+struct Arm {
+    blocks: SmallVec<[Block; 2]>,
+    /// The block from which it reaches `join`: the branch's own if the arm is empty.
+    last: Block,
+    join: Block,
+    cost: u32,
+}
+
+/// Removes the branches whose arms are cheap and safe to run regardless. The blocks before and
+/// after such a branch are left for block merging to join.
+pub fn convert_ifs(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    let is_branch = |f: &Function, block| f.op(f.terminator(block)) == Op::BranchConditional;
+    if !f.blocks().any(|block| is_branch(f, block)) {
+        return false;
+    }
+    let mut changed = false;
+    for &block in f.dominators().pre_order().iter().rev() {
+        if !f.is_block_removed(block) && is_branch(f, block) {
+            changed |= flatten(f, g, context, block).is_some();
+        }
+    }
+    changed
+}
+
+/// [`convert_ifs`]; and where a branch must stay, a phi of values from before it becomes a select.
+pub(super) fn convert_ifs_and_phis(
+    f: &mut Function,
+    g: &mut Globals,
+    context: &mut Context,
+) -> bool {
+    let mut changed = convert_ifs(f, g, context);
+    let tree = f.dominators();
+    for &block in tree.pre_order() {
+        let Some(choice) = Choice::before(f, &tree, block) else { continue };
+        if hint(f, choice.header).contains(SelectionControl::DontFlatten) {
+            continue;
+        }
+        let is_available = |value: &Value| {
+            value.local().is_none_or(|def| tree.strictly_dominates(f.block_of(def), block))
+        };
+        let is_ready = |&phi: &Inst| {
+            f.args(phi).iter().all(is_available) && can_select(f, g, &context.legality, phi)
+        };
+        let phis: Vec<Inst> = f.phis(block).filter(is_ready).collect();
+        let Some(first) = f.insts(block).find(|&inst| f.op(inst) != Op::Phi) else { continue };
+        for phi in phis {
+            let inputs = choice.inputs(f, phi);
+            let value =
+                select(f, g, &context.legality, At::Before(first), phi, choice.condition, inputs);
+            replace(f, phi, value);
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn hint(f: &Function, header: Block) -> SelectionControl {
+    SelectionControl(
+        f.merge(header).filter(|merge| !merge.is_loop()).map_or(0, |merge| merge.control),
+    )
+}
+
+fn flatten(f: &mut Function, g: &mut Globals, context: &Context, header: Block) -> Option<()> {
+    let (legality, &[if_true, if_false]) = (&context.legality, f.succs(header)) else {
+        return None;
+    };
+    let budget = match context.goal {
+        _ if f.is_loop_header(header)
+            || hint(f, header).contains(SelectionControl::DontFlatten) =>
+        {
+            return None;
+        }
+        _ if hint(f, header).contains(SelectionControl::Flatten) => BUDGET_WHEN_ASKED,
+        Goal::Size => BUDGET_FOR_SIZE,
+        _ => BUDGET_FOR_SPEED,
+    };
+    let arms =
+        [follow(f, g, legality, header, if_true)?, follow(f, g, legality, header, if_false)?];
+    let join = arms[0].join;
+    if if_true == if_false
+        || arms[1].join != join
+        || f.merge(header).is_some_and(|merge| merge.block != join)
+        || f.preds(join).len() > MAX_JOIN_PREDS
+    {
+        return None;
+    }
+    let mut cost = arms[0].cost + arms[1].cost;
+    let mut phis: SmallVec<[(Inst, [Value; 2]); 4]> = SmallVec::new();
+    for phi in f.phis(join) {
+        let inputs = arms.each_ref().map(|arm| f.phi_input(phi, arm.last));
+        if inputs[0] != inputs[1] {
+            can_select(f, g, legality, phi).then_some(())?;
+            cost += select_cost(g, f.ty(phi)?);
+        }
+        phis.push((phi, inputs));
+    }
+    (cost <= budget).then_some(())?;
+
+    let (branch, blocks) = (f.terminator(header), || arms.iter().flat_map(|arm| &arm.blocks));
+    for &block in blocks() {
+        while let Some(inst) = f.first_inst(block).filter(|&inst| !f.op(inst).is_terminator()) {
+            f.move_inst(inst, At::Before(branch));
+        }
+    }
+    let condition = f.arg(branch, 0);
+    f.set_branch(header, join);
+    for &(phi, inputs) in &phis {
+        let value = select(f, g, legality, At::End(header), phi, condition, inputs);
+        f.set_phi_input(phi, header, value);
+    }
+    blocks().for_each(|&block| f.remove_block(block));
+    if f.preds(join).len() == 1 {
+        phis.iter().for_each(|&(phi, _)| replace(f, phi, f.arg(phi, 0)));
+    }
+    Some(())
+}
+
+/// The arm that starts at `block`, if all of it may be speculated.
+fn follow(
+    f: &Function,
+    g: &Globals,
+    legality: &Legality,
+    header: Block,
+    block: Block,
+) -> Option<Arm> {
+    let mut arm = Arm { blocks: SmallVec::new(), last: header, join: block, cost: 0 };
+    let mut length = 0;
+    while f.preds(arm.join).len() == 1 {
+        let block = arm.join;
+        let has_role =
+            f.merge(block).is_some() || f.merge_of(block).or(f.continue_of(block)).is_some();
+        if has_role || f.op(f.terminator(block)) != Op::Branch {
+            return None;
+        }
+        for inst in f.insts(block) {
+            length += 1;
+            if f.op(inst) != Op::Branch {
+                (length < MAX_ARM_INSTRUCTIONS && legality.can_speculate(f, g, inst))
+                    .then_some(())?;
+                arm.cost += cost(f, g, inst);
+            }
+        }
+        arm.blocks.push(block);
+        (arm.last, arm.join) = (block, f.succs(block)[0]);
+    }
+    Some(arm)
+}
+
+/// Roughly what a GPU spends on an instruction.
+pub(super) fn cost(f: &Function, g: &Globals, inst: Inst) -> u32 {
+    use Op::*;
+    match f.op(inst) {
+        CompositeExtract | CompositeInsert | CompositeConstruct | VectorShuffle | CopyObject
+        | Bitcast | FNegate | AccessChain | InBoundsAccessChain => 0,
+        FDiv | Dot | Load => 2,
+        UDiv | SDiv | UMod | SRem | SMod | FRem | FMod => 4,
+        VectorTimesMatrix | MatrixTimesVector | MatrixTimesScalar | OuterProduct => 6,
+        MatrixTimesMatrix => 24,
+        ExtInst => match f.glsl(g, inst).map(|(op, _)| op) {
+            Some(op) if (Glsl::Round..=Glsl::Degrees).contains(&op) => 1,
+            Some(op) if (Glsl::FMin..=Glsl::Step).contains(&op) || op == Glsl::Fma => 1,
+            Some(Glsl::NMin | Glsl::NMax | Glsl::NClamp) => 1,
+            Some(Glsl::Determinant | Glsl::MatrixInverse) => 32,
+            _ => 4,
+        },
+        _ => 1,
+    }
+}
+
+fn select_cost(g: &Globals, ty: Type) -> u32 {
+    match g.shape(ty) {
+        Shape::Matrix { count, .. } => count,
+        Shape::Struct { members } => 2 * members.len() as u32,
+        Shape::Array { .. } => BUDGET_WHEN_ASKED,
+        _ => 1,
+    }
+}
+
+/// Whether a select, if need be with a vector of conditions, can do a phi's work.
+fn can_select(f: &Function, g: &Globals, legality: &Legality, phi: Inst) -> bool {
+    f.ty(phi).is_some_and(|ty| {
+        let is_variable_pointer =
+            g.storage_class(ty).is_some() && legality.features.variable_pointers_storage_buffer;
+        is_variable_pointer || legality.can_select(g, g.components(ty).0)
+    })
+}
+
+/// The value of `phi`, given its inputs for a true and for a false condition.
+fn select(
+    f: &mut Function,
+    g: &mut Globals,
+    legality: &Legality,
+    at: At,
+    phi: Inst,
+    mut condition: Value,
+    [a, b]: [Value; 2],
+) -> Value {
+    let Some(ty) = f.ty(phi).filter(|_| a != b) else { return a };
+    let lanes = g.components(ty).1;
+    if lanes > 1 && !legality.can_select(g, ty) {
+        let boolean = g.bool_type();
+        let conditions = Args::from_elem(condition, lanes as usize);
+        condition =
+            f.insert(at, Op::CompositeConstruct, g.vector_type(boolean, lanes), &conditions).into();
+    }
+    let select = f.insert(at, Op::Select, ty, &[condition, a, b]);
+    f.set_decor(select, f.decor(phi));
+    select.into()
+}
