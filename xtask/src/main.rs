@@ -6,6 +6,7 @@ mod flags;
 mod fuzz;
 mod grammar;
 mod install;
+mod interpreter;
 mod measure;
 mod mutate;
 mod reference;
@@ -33,6 +34,9 @@ const TASKS: &[Task] = &[
     ("install", ": install from git and from packages, and run the result", install::run),
     ("wasm", ": build with the oldest supported Rust, and run under Node", wasm::run),
     ("mutate", "[--by-opcode] COUNT SEED DIR...: compare with spirv-val", mutate::run),
+    ("lavapipe", "COUNT|DIR...: the interpreter against a driver", interpreter::lavapipe::run),
+    ("mutants", "COUNT|DIR...: how many faults verify catches", interpreter::mutants::run),
+    ("bench-verify", "DIR... [FLAGS] [--peer]: verdicts and speed", interpreter::bench::run),
     // Keep one task a line.
 ];
 
