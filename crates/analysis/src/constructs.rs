@@ -98,6 +98,17 @@ impl Constructs {
         self.order.get(self.position[header] as usize..end as usize).unwrap_or(&[])
     }
 
+    /// Whether control leaves the construct at its merge block, and only there. Takes time in its
+    /// blocks.
+    pub fn is_closed(&self, f: &Function, header: Block) -> bool {
+        let Some(merge) = f.merge(header) else { return false };
+        let stays = |&block: &Block| match f.succs(block) {
+            [] => f.op(f.terminator(block)) == Op::Unreachable,
+            succs => succs.iter().all(|&to| to == merge.block || self.contains(f, header, to)),
+        };
+        !f.preds(merge.block).is_empty() && self.blocks(f, header).iter().all(stays)
+    }
+
     /// Whether `block` is `header` or lies in its construct.
     pub fn contains(&self, f: &Function, header: Block, block: Block) -> bool {
         f.merge(header).is_some_and(|merge| {

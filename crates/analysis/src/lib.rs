@@ -5,6 +5,7 @@
 
 mod calls;
 mod constructs;
+mod dependence;
 mod legality;
 mod liveness;
 mod loops;
@@ -12,6 +13,7 @@ mod uniformity;
 
 pub use calls::CallGraph;
 pub use constructs::Constructs;
+pub use dependence::{Access, Accesses, Conflict, Dependences, Place, Range};
 pub use legality::{Address, Effect, Features, Legality, Reach, Root, Touch, effect_of_op};
 pub use liveness::{Liveness, LoopPressure, Pressure, registers};
 pub use loops::{

@@ -163,6 +163,11 @@ impl Pressure {
         self.live.iter().copied().max().unwrap_or(0)
     }
 
+    /// See [`Liveness::is_live_into`].
+    pub fn is_live_into(&self, value: Inst, block: Block) -> bool {
+        self.liveness.is_live_into(value, block)
+    }
+
     fn in_block(&self, block: Block) -> &[u32] {
         let Interval { start, end } = self.liveness.blocks[block];
         &self.live[start as usize..end as usize]

@@ -36,7 +36,7 @@ struct Manual;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::error::printable;
-    pub use crate::inspect::control_flow_graph;
+    pub use crate::inspect::{FunctionStatistics, LoopStatistics, control_flow_graph, statistics};
     pub use crate::optimize::optimize_observed;
     pub use crate::text::{disassemble_to_bytes, states_version};
     pub use spirula_opt::{Observer, Progress};

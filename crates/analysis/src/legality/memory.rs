@@ -224,6 +224,21 @@ impl Legality {
             )
     }
 
+    /// The address of an atomic that orders no access to other memory, and touches no image.
+    pub fn relaxed_atomic(&self, f: &Function, g: &Globals, inst: Inst) -> Option<Address> {
+        let masks = match f.op(inst) {
+            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => 2,
+            _ if self.effect(f, g, inst) == Effect::Atomic => 1,
+            _ => return None,
+        };
+        let is_relaxed = |&semantics: &Value| g.int_value(semantics) == Some(0);
+        let address = Address::of(f, g, f.arg(inst, 0));
+        (f.args(inst).get(2..2 + masks)?.iter().all(is_relaxed)
+            && address.class != StorageClass::Image
+            && !self.is_volatile(f, g, &address))
+        .then_some(address)
+    }
+
     pub fn touch(&self, f: &Function, g: &Globals, inst: Inst) -> Touch {
         let ordered = || {
             let class = f.type_of(g, f.arg(inst, 0)).and_then(|ty| g.storage_class(ty));

@@ -105,6 +105,15 @@ impl Legality {
         }
     }
 
+    /// Whether what follows it in its block may never run.
+    #[inline]
+    pub fn may_end_invocation(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
+        match self.effect(f, g, inst) {
+            Effect::Call => self.summary(f, inst).acts,
+            effect => effect == Effect::Unknown,
+        }
+    }
+
     /// Whether it is a plain load from memory that nothing writes.
     pub fn is_constant_load(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
         f.op(inst) == Op::Load

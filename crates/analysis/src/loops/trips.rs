@@ -267,6 +267,14 @@ impl Evolution<'_> {
         Some((count(least), count(most)))
     }
 
+    /// A constant that the count is never below.
+    pub fn least_count(&self, count: &Count) -> u64 {
+        match count {
+            Count::Constant(count) => *count,
+            Count::Symbolic(test) => self.count_range(test).map_or(0, |range| range.0),
+        }
+    }
+
     /// Whether two counts are certainly equal, also if their counters wrap.
     pub fn same_count(&self, a: &Count, b: &Count) -> bool {
         let (a, b) = match (a, b) {

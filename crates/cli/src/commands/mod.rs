@@ -9,6 +9,7 @@ mod optimize;
 mod reduce;
 mod reference;
 mod run;
+mod statistics;
 mod validate;
 mod verify;
 
@@ -26,6 +27,7 @@ pub static COMMANDS: &[&Command] = &[
     &reduce::COMMAND,
     &assemble::COMMAND,
     &disassemble::COMMAND,
+    &statistics::COMMAND,
     &graph::COMMAND,
     &links::COMMAND,
     &completions::COMMAND,

@@ -3,20 +3,54 @@
 mod arrays;
 mod cost;
 mod counters;
+mod fission;
+mod fusion;
 mod hints;
+mod hoist;
 mod partial;
 mod peel;
 mod remarks;
+mod sink;
 pub mod toolkit;
 mod unroll;
 mod unswitch;
+mod wording;
 
 pub use counters::simplify_counters;
+pub use fusion::fuse_by_cost;
+pub use hoist::hoist_invariants;
+pub use remarks::{function_name, source_line};
+pub use sink::sink;
 pub use unroll::unroll_by_cost;
 
 use crate::{Argument, Pass};
 
 pub(crate) const PASSES: &[Pass] = &[
+    Pass::function(
+        "--loop-invariant-code-motion",
+        hoist::hoist_all,
+        "Move invariant arithmetic, access chains, and loads that the loop cannot overwrite as far \
+         out of loops as is safe.",
+    ),
+    Pass::function(
+        "--loop-fusion",
+        fusion::fuse,
+        "Fuse neighbouring loops of equal trip count, where no dependence is reversed and the \
+         fused loop needs at most N registers.",
+    )
+    .taking(Argument::POSITIVE),
+    Pass::function(
+        "--loop-fission",
+        fission::split_loops,
+        "Split the loops that need more than N registers, keeping every dependence.",
+    )
+    .taking(Argument::POSITIVE),
+    Pass::function(
+        "--code-sink",
+        sink,
+        "Move pure values, access chains, and loads that nothing can overwrite to the latest block \
+         that dominates their uses, but into no loop.",
+    ),
     Pass::function(
         "--loop-unroll",
         unroll::unroll_hinted,

@@ -49,12 +49,13 @@ pub(super) fn describe_loop(f: &Function, g: &Globals, header: Block) -> String 
     }
 }
 
-fn function_name(f: &Function, g: &Globals) -> String {
+/// The function's name, or its id.
+pub fn function_name(f: &Function, g: &Globals) -> String {
     g.text(g[f.global].name).unwrap_or_else(|| format!("%{}", g[f.global].id))
 }
 
 /// Front ends give the loop statement's line to the header's branch, or to the block after it.
-fn source_line(f: &Function, g: &Globals, header: Block) -> Option<(String, u32)> {
+pub fn source_line(f: &Function, g: &Globals, header: Block) -> Option<(String, u32)> {
     let following = f.succs(header).iter().take(1).flat_map(|&next| f.insts(next));
     f.insts_reversed(header).chain(following).find_map(|inst| g.source_line(f.loc(inst)))
 }

@@ -229,7 +229,7 @@ fn is_disposable(f: &Function, g: &Globals, legality: &Legality, inst: Inst) -> 
 }
 
 /// Removes those of `candidates` that are unused, and then what only they used.
-pub(super) fn remove_unused(
+pub(crate) fn remove_unused(
     f: &mut Function,
     g: &Globals,
     legality: &Legality,

@@ -20,6 +20,8 @@ pub use if_conversion::convert_ifs;
 pub use loads::reduce_load_size;
 pub use propagate::propagate_constants;
 
+pub(crate) use engine::remove_unused;
+
 use crate::prelude::*;
 use crate::{Argument, Pass};
 use engine::Work;

@@ -1,8 +1,10 @@
 //! Views of a module for people: its control-flow graph and its statistics.
 
 mod graph;
+mod statistics;
 
 pub use graph::control_flow_graph;
+pub use statistics::{FunctionStatistics, LoopStatistics, statistics};
 
 use crate::error::contain_panic;
 use crate::optimize::failure;

@@ -41,7 +41,7 @@ pub fn dedicate_exit(
 /// Makes a block that ends in a plain branch the header of a construct that runs once, so that the
 /// code after it may jump to `merge`. That is a switch with no cases, unless the jump has to leave
 /// another switch: only a loop allows that.
-pub(super) fn wrap(f: &mut Function, g: &mut Globals, header: Block, merge: Block, as_loop: bool) {
+pub fn wrap(f: &mut Function, g: &mut Globals, header: Block, merge: Block, as_loop: bool) {
     if as_loop {
         let never = f.add_block();
         f.set_branch(never, header);

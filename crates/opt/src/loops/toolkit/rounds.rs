@@ -131,7 +131,7 @@ fn report<P: LoopPass>(f: &Function, g: &Globals, context: &mut Context, (header
 }
 
 /// Removes the seams between new blocks, and between those and their neighbours.
-fn join_blocks(f: &mut Function, first_new: usize) {
+pub fn join_blocks(f: &mut Function, first_new: usize) {
     let mut is_fresh: EntitySet<Block> = f.blocks().filter(|at| at.index() >= first_new).collect();
     for &block in f.dominators().reverse_post_order() {
         let &[pred] = f.preds(block) else { continue };

@@ -1,0 +1,150 @@
+//! Dependence: in which iterations two accesses may touch the same memory, one of them writing.
+//!
+//! Only one invocation is looked at. Another sees its plain accesses only across a barrier or an
+//! ordered atomic, and those count as touching all shared memory.
+
+mod access;
+mod equation;
+mod subscript;
+
+pub use access::{Access, Accesses, Place};
+pub use equation::Range;
+
+use crate::{Address, Evolution, Loop, Trips};
+use equation::Pairs;
+use spirula_graph::Entity;
+use spirula_ir::{Inst, Value};
+use std::cell::OnceCell;
+
+/// Why an access may not move past a set of others.
+#[derive(Clone, Copy, Debug)]
+pub enum Conflict {
+    /// With this one, at these [`Dependences::distances`] from it.
+    With(Inst, Range),
+    /// There are too many to look at.
+    Crowded,
+}
+
+/// Answers for a function that does not change meanwhile.
+pub struct Dependences<'a> {
+    pub ev: Evolution<'a>,
+    trips: Vec<OnceCell<Option<Trips>>>,
+}
+
+impl<'a> Dependences<'a> {
+    pub fn new(ev: Evolution<'a>) -> Dependences<'a> {
+        Dependences { ev, trips: ev.nest.loops().map(|_| OnceCell::new()).collect() }
+    }
+
+    /// [`Evolution::trips`], remembered.
+    pub fn trips(&self, id: Loop) -> Option<&Trips> {
+        self.trips[id.index()].get_or_init(|| self.ev.trips(id)).as_ref()
+    }
+
+    /// The accesses of a loop and its inner loops, in order.
+    pub fn accesses(&self, id: Loop) -> impl Iterator<Item = Access> + '_ {
+        let insts = self.ev.nest.blocks(id).iter().flat_map(|&block| self.ev.f.insts(block));
+        insts.filter_map(move |inst| Access::of(&self.ev, inst, Some(id)))
+    }
+
+    /// The first of `others` on which `access` depends at distances that `forbids` picks.
+    pub fn conflict(
+        &self,
+        others: &Accesses,
+        access: &Access,
+        forbids: impl Fn(&Access, Range) -> bool,
+    ) -> Option<Conflict> {
+        let Some(mut rivals) = others.rivals(&self.ev, access) else {
+            return Some(Conflict::Crowded);
+        };
+        rivals.find_map(|other| {
+            let distances = self.distances(other, access)?;
+            forbids(other, distances).then_some(Conflict::With(other.inst, distances))
+        })
+    }
+
+    /// The iteration of `b` minus that of `a`, over all the times that the two must keep their
+    /// order; `None` if they never must. Loops around both stay in one iteration. If both are
+    /// [`Access::within`] a loop, it is the same one, or two with the same count.
+    pub fn distances(&self, a: &Access, b: &Access) -> Option<Range> {
+        let always = a.ordered && b.ordered;
+        if !always && !((a.writes || b.writes) && self.places_overlap(a, b)) {
+            return None;
+        }
+        let Some(first) = self.first_comparable_index(a, b).filter(|_| !always) else {
+            return Some(self.all_pairs(a, b, equation::ENDLESS)?.distance);
+        };
+        let (ours, theirs) = (self.subscripts(a), self.subscripts(b));
+        let mut pairs = self.all_pairs(a, b, ours.most_in_bounds.min(theirs.most_in_bounds))?;
+        let block = self.ev.f.block_of(a.inst);
+        let equations: smallvec::SmallVec<[_; 4]> = (ours.forms.iter().zip(&theirs.forms))
+            .skip(first)
+            .flat_map(|((a, a_low), (b, b_low))| {
+                let low_bits = (a_low.as_ref().or(a.as_ref())).zip(b_low.as_ref().or(b.as_ref()));
+                let is_masked = a_low.is_some() || b_low.is_some();
+                [a.as_ref().zip(b.as_ref()), low_bits.filter(|_| is_masked)]
+            })
+            .filter_map(|both| both.and_then(|(a, b)| self.equation(a, b, block)))
+            .collect();
+        // The second time round, each subscript sees what those after it have ruled out.
+        for equation in equations.iter().chain(equations.iter().rev().skip(1)) {
+            pairs = pairs.narrow(equation)?;
+        }
+        Some(pairs.distance)
+    }
+
+    fn all_pairs(&self, a: &Access, b: &Access, most: i128) -> Option<Pairs> {
+        let last = |access: &Access| {
+            let block = self.ev.f.block_of(access.inst);
+            access.within.map_or(0, |id| self.last_iteration(id, block).min(most))
+        };
+        Pairs::up_to(last(a), last(b))
+    }
+
+    fn places_overlap(&self, a: &Access, b: &Access) -> bool {
+        use Place::*;
+        let Evolution { f, g, legality, .. } = self.ev;
+        match (&a.place, &b.place) {
+            (Nowhere, _) | (_, Nowhere) => false,
+            // A pointer of unknown origin may be another in each iteration.
+            (At(ours), At(theirs)) if !self.is_fixed(a, ours.root.value()) => {
+                legality.roots_may_alias(ours, theirs)
+            }
+            (At(ours), At(theirs)) => legality.may_alias(f, g, ours, theirs),
+            (At(address), Shared) | (Shared, At(address)) => !address.is_private(),
+            (At(address), Reachable) => legality.can_reach(f, g, b.inst, address),
+            (Reachable, At(address)) => legality.can_reach(f, g, a.inst, address),
+            (At(_), _) | (_, At(_)) => false,
+            (Texel { image: ours, .. }, Texel { image: theirs, .. }) => {
+                ours.root == theirs.root || legality.roots_may_alias(ours, theirs)
+            }
+            _ => true,
+        }
+    }
+
+    fn is_fixed(&self, access: &Access, value: Value) -> bool {
+        access.within.is_none_or(|id| self.ev.is_invariant(id, value))
+    }
+
+    /// From which index on unequal indices mean different places; `None` for different objects.
+    fn first_comparable_index(&self, a: &Access, b: &Access) -> Option<usize> {
+        let same = |ours, theirs| {
+            self.ev.same_value(ours, theirs) && self.is_fixed(a, ours) && self.is_fixed(b, theirs)
+        };
+        // Two descriptors may show one object at different offsets.
+        let same_object = |ours: &Address, theirs: &Address, depth: usize| {
+            let mut picks = ours.path.iter().zip(&theirs.path).take(depth);
+            same(ours.root.value(), theirs.root.value()) && picks.all(|(&a, &b)| same(a, b))
+        };
+        match (&a.place, &b.place) {
+            (Place::At(ours), Place::At(theirs)) => {
+                let depth = ours.descriptor_depth(self.ev.f, self.ev.g);
+                same_object(ours, theirs, depth).then_some(depth)
+            }
+            (Place::Texel { image: ours, .. }, Place::Texel { image: theirs, .. }) => {
+                same_object(ours, theirs, usize::MAX).then_some(0)
+            }
+            _ => None,
+        }
+    }
+}

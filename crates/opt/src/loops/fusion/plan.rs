@@ -1,0 +1,190 @@
+//! Decides whether two loops can be fused.
+
+use super::gap::{Delayed, Gap};
+use super::obstacle::Obstacle;
+use super::outline::Outline;
+use crate::prelude::*;
+use spirula_analysis::{
+    Access, Accesses, Constructs, Dependences, Evolution, Loop, Pressure, Range, registers,
+};
+use spirula_spirv::LoopControl;
+use std::cell::OnceCell;
+
+/// How many phis of the first loop are searched for a counter of the second.
+const MAX_PHIS_COMPARED: usize = 32;
+
+/// The most registers that a fused loop may need.
+#[derive(Clone, Copy, Debug)]
+pub enum Limit {
+    Strict(u32),
+    /// Or as many as one of the two needs already.
+    NoWorseThan(u32),
+}
+
+pub struct Plan {
+    pub first: Outline,
+    pub second: Outline,
+    /// The instructions between the loops that go behind the fused one, in order.
+    pub delayed: Vec<Inst>,
+    /// Counters of the second loop, each with an equal one of the first.
+    pub twins: FxHashMap<Inst, Inst>,
+    /// The loop control of the fused loop.
+    pub control: u32,
+    pub registers: u32,
+}
+
+pub struct Planner<'a> {
+    pub dependences: Dependences<'a>,
+    constructs: Constructs,
+    pressure: OnceCell<Pressure>,
+    limit: Limit,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(ev: Evolution<'a>, limit: Limit) -> Planner<'a> {
+        let (dependences, constructs) = (Dependences::new(ev), Constructs::new(ev.f));
+        Planner { dependences, constructs, pressure: OnceCell::new(), limit }
+    }
+
+    /// `None` if the loops are no neighbours.
+    pub fn plan(&self, loops: [Loop; 2]) -> Option<Result<Plan, Obstacle>> {
+        let gap = Gap::between(&self.dependences.ev, &self.constructs, loops)?;
+        Some(self.outlines(loops).and_then(|outlines| self.check(outlines, &gap)))
+    }
+
+    pub fn have_same_count(&self, loops: [Loop; 2]) -> bool {
+        let [first, second] = loops.map(|id| self.dependences.trips(id));
+        first.zip(second).is_some_and(|(a, b)| self.dependences.ev.same_count(&a.count, &b.count))
+    }
+
+    fn outlines(&self, loops: [Loop; 2]) -> Result<[Outline; 2], Obstacle> {
+        let outline = |id| {
+            Outline::of(&self.dependences, &self.constructs, id)
+                .map_err(|what| Obstacle::Outline(id, what))
+        };
+        let (first, second) = (outline(loops[0])?, outline(loops[1])?);
+        if first.tests_last() != second.tests_last() {
+            return Err(Obstacle::TestPlaces);
+        }
+        if self.have_same_count(loops) { Ok([first, second]) } else { Err(Obstacle::Counts) }
+    }
+
+    fn check(&self, [first, second]: [Outline; 2], gap: &Gap) -> Result<Plan, Obstacle> {
+        let ev = &self.dependences.ev;
+        let control = fused_control(ev.f, [first.header, second.header])?;
+        let between = gap.insts(ev.f).map(|(inst, _)| inst);
+        let mut all = self.insts(first.id).chain(between).chain(self.insts(second.id));
+        if let Some(inst) = all.find(|&inst| ev.legality.may_end_invocation(ev.f, ev.g, inst)) {
+            return Err(Obstacle::Ends(inst));
+        }
+        let accesses = Accesses::new(ev, self.dependences.accesses(first.id));
+        let delayed = gap.delay(&self.dependences, first.id, &accesses)?;
+        self.check_values([first, second], &delayed)?;
+        self.check_memory([first, second], &accesses, &delayed)?;
+        let twins = self.twins(first.header, second.header);
+        let registers = self.check_pressure([first, second], gap, &delayed, &twins)?;
+        Ok(Plan { first, second, delayed: delayed.insts, twins, control, registers })
+    }
+
+    fn insts(&self, id: Loop) -> impl Iterator<Item = Inst> + '_ {
+        let Evolution { f, nest, .. } = self.dependences.ev;
+        nest.blocks(id).iter().flat_map(|&block| f.insts(block))
+    }
+
+    /// The second loop may use nothing that is ready only once the first is done.
+    fn check_values(&self, [first, second]: [Outline; 2], late: &Delayed) -> Result<(), Obstacle> {
+        let (ev, f) = (&self.dependences.ev, self.dependences.ev.f);
+        for user in self.insts(second.id) {
+            let may_be_start = f.op(user) == Op::Phi && f.block_of(user) == second.header;
+            for def in f.args(user).iter().filter_map(|arg| arg.local()) {
+                if late.set.contains(&def) {
+                    return Err(Obstacle::ResultBetween(def));
+                }
+                if ev.nest.defines(f, first.id, def.into())
+                    && (may_be_start || !ev.is_invariant(first.id, def.into()))
+                {
+                    return Err(Obstacle::Result(def));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A fused iteration runs the first head, the second head, the first tail and the second tail.
+    fn check_memory(
+        &self,
+        [first, second]: [Outline; 2],
+        accesses: &Accesses,
+        delayed: &Delayed,
+    ) -> Result<(), Obstacle> {
+        let Evolution { f, nest, .. } = self.dependences.ev;
+        let is_in_tail = |of: Outline, access: &Access| {
+            nest.dominators().strictly_dominates(of.test, f.block_of(access.inst))
+        };
+        for access in self.dependences.accesses(second.id) {
+            let is_overtaken = |other: &Access, distances: Range| {
+                let swaps = is_in_tail(first, other) && !is_in_tail(second, &access);
+                distances.low < i128::from(swaps)
+            };
+            if let Some(conflict) = self.dependences.conflict(accesses, &access, is_overtaken) {
+                return Err(Obstacle::Reversed(access.inst, conflict));
+            }
+            if let Some(conflict) =
+                self.dependences.conflict(&delayed.accesses, &access, |_, _| true)
+            {
+                return Err(Obstacle::ReversedBetween(access.inst, conflict));
+            }
+        }
+        Ok(())
+    }
+
+    fn twins(&self, first: Block, second: Block) -> FxHashMap<Inst, Inst> {
+        let (ev, f) = (&self.dependences.ev, self.dependences.ev.f);
+        let counter = |phi| Some((phi, ev.counter(phi)?));
+        let known: Vec<_> = f.phis(first).take(MAX_PHIS_COMPARED).filter_map(counter).collect();
+        let twin = |phi| {
+            let own = ev.counter(phi)?;
+            let (twin, _) = known.iter().find(|(twin, other)| {
+                (f.ty(*twin), f.decor(*twin)) == (f.ty(phi), f.decor(phi))
+                    && ev.same_value(own.start, other.start)
+                    && ev.equal(&own.step, &other.step)
+            })?;
+            Some((phi, *twin))
+        };
+        f.phis(second).filter_map(twin).collect()
+    }
+
+    fn check_pressure(
+        &self,
+        loops: [Outline; 2],
+        gap: &Gap,
+        delayed: &Delayed,
+        twins: &FxHashMap<Inst, Inst>,
+    ) -> Result<u32, Obstacle> {
+        let Evolution { f, g, nest, .. } = self.dependences.ev;
+        let pressure = self.pressure.get_or_init(|| Pressure::new(f, g));
+        let [first, second] = loops.map(|outline| pressure.of_loop(nest.blocks(outline.id)));
+        let advanced = gap.insts(f).map(|(inst, _)| inst).filter(|inst| {
+            !delayed.set.contains(inst) && pressure.is_live_into(*inst, loops[1].header)
+        });
+        let carried = f.phis(loops[1].header).filter(|phi| !twins.contains_key(phi));
+        let more = advanced.chain(carried).map(|inst| registers(f, g, inst)).sum();
+        let needed = first.fused(second, more).peak;
+        let limit = match self.limit {
+            Limit::Strict(limit) => limit,
+            Limit::NoWorseThan(limit) => limit.max(first.peak).max(second.peak),
+        };
+        if needed <= limit { Ok(needed) } else { Err(Obstacle::Registers { needed, limit }) }
+    }
+}
+
+/// Keeps a hint to unroll or not to. Promises about dependences do not hold for the fused loop.
+fn fused_control(f: &Function, headers: [Block; 2]) -> Result<u32, Obstacle> {
+    const UNROLLING: u32 = LoopControl::Unroll.0 | LoopControl::DontUnroll.0;
+    const COUNTED: u32 = LoopControl::PartialCount.0 | LoopControl::PeelCount.0;
+    let [first, second] = headers.map(|header| f.merge(header).map_or(0, |merge| merge.control));
+    match first | second {
+        both if both & COUNTED != 0 || both & UNROLLING == UNROLLING => Err(Obstacle::Hints),
+        both => Ok(both & UNROLLING),
+    }
+}

@@ -1,0 +1,151 @@
+//! Moves values down to where they are needed.
+//!
+//! ```text
+//! x = u.scale * 2;             if (c) {
+//! if (c) use(x);        =>         x = u.scale * 2;
+//!                                  use(x);
+//!                              }
+//! ```
+//!
+//! Users move before their operands, so a whole expression follows in one walk.
+
+use crate::prelude::*;
+use spirula_analysis::{Access, Accesses, Evolution, Legality, Liveness, LoopNest, Place};
+use std::cell::OnceCell;
+
+/// How far up the dominator tree a block above all uses is looked for.
+const MAX_CLIMB: usize = 64;
+/// How many instructions of an expression are looked at to see what follows its root.
+const LOOKAHEAD: u32 = 12;
+/// How many uses of an operand are looked at.
+const MAX_USES_SEEN: usize = 8;
+
+pub fn sink(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    if f.succs(f.entry()).is_empty() {
+        return false;
+    }
+    let nest = LoopNest::new(f);
+    if nest.has_irreducible_cycle() {
+        return false;
+    }
+    let (liveness, writes) = (OnceCell::new(), OnceCell::new());
+    let sinker = Sinker { g, legality: &context.legality, nest: &nest, liveness, writes };
+    let (before, dominators) = (f.edits(), nest.dominators());
+    let mut last_arrival: SideMap<Block, Option<Inst>> = SideMap::default();
+    for &block in dominators.reverse_post_order().iter().rev() {
+        let is_leaf = dominators.subtree(block).len() == 1;
+        let mut next = f.previous_inst(f.terminator(block)).filter(|_| !is_leaf);
+        while let Some(inst) = next.filter(|&inst| f.op(inst) != Op::Phi) {
+            next = f.previous_inst(inst);
+            if let Some(target) = sinker.target(f, inst) {
+                let at = last_arrival[target].replace(inst).map_or(At::Start(target), At::Before);
+                f.move_inst(inst, at);
+            }
+        }
+    }
+    f.edits() != before
+}
+
+struct Sinker<'a> {
+    g: &'a Globals,
+    legality: &'a Legality,
+    nest: &'a LoopNest,
+    liveness: OnceCell<Liveness>,
+    /// All of the function's.
+    writes: OnceCell<Accesses>,
+}
+
+impl Sinker<'_> {
+    fn target(&self, f: &Function, inst: Inst) -> Option<Block> {
+        let target = self.latest_block(f, inst).filter(|&to| self.may_move(f, inst, to))?;
+        let is_cheap =
+            || self.lengthened(f, inst, target, &mut { LOOKAHEAD }).is_some_and(|it| is_few(&it));
+        (self.legality.stays_with_users(f, self.g, inst) || is_cheap()).then_some(target)
+    }
+
+    /// The last block that dominates all uses and lies in no further loop, if that is another one.
+    fn latest_block(&self, f: &Function, inst: Inst) -> Option<Block> {
+        let (home, dominators) = (f.block_of(inst), self.nest.dominators());
+        let (mut first, mut last) = (usize::MAX, 0);
+        for found in f.uses(inst) {
+            let block = Some(f.use_block(found)).filter(|&block| block != home)?;
+            let index = dominators.pre_order_index(block)?;
+            (first, last) = (first.min(index), last.max(index));
+        }
+        let (&first, last) = (dominators.pre_order().get(first)?, dominators.pre_order()[last]);
+        let mut block = std::iter::successors(Some(first), |&block| dominators.parent(block))
+            .take(MAX_CLIMB)
+            .find(|&block| dominators.dominates(block, last))?;
+        while let Some(id) = self.nest.loop_of(block).filter(|&id| !self.nest.contains(id, home)) {
+            block = dominators.parent(self.nest.header(id))?;
+        }
+        (block != home).then_some(block)
+    }
+
+    fn may_move(&self, f: &Function, inst: Inst, target: Block) -> bool {
+        // Invocations leave a loop at different times, so an index that is uniform in it need not
+        // be after it, as one that picks a descriptor must.
+        let is_arithmetic = || {
+            let operands = f.args(inst).iter().filter_map(|&arg| f.type_of(self.g, arg));
+            operands.chain(f.ty(inst)).all(|ty| self.legality.is_plain_data(self.g, ty))
+        };
+        let home = self.nest.loop_of(f.block_of(inst));
+        (self.legality.can_sink(f, self.g, inst) || self.is_undisturbed_load(f, inst))
+            && (home.is_none_or(|id| self.nest.contains(id, target)) || is_arithmetic())
+    }
+
+    /// Whether it loads from shared memory that no store or barrier of this function can change.
+    fn is_undisturbed_load(&self, f: &Function, inst: Inst) -> bool {
+        let ev = Evolution::new(f, self.g, self.legality, self.nest);
+        let load = (f.op(inst) == Op::Load).then(|| Access::of(&ev, inst, None)).flatten();
+        let Some(load @ Access { place: Place::At(address), writes: false, .. }) = &load else {
+            return false;
+        };
+        if address.is_private() || self.legality.is_convergent(f, self.g, inst) {
+            return false;
+        }
+        let writes = self.writes.get_or_init(|| {
+            let all = f.all_insts().filter_map(|inst| Access::of(&ev, inst, None));
+            Accesses::new(&ev, all.filter(|access| access.writes))
+        });
+        let disturbs = |write: &Access| self.legality.may_write(f, self.g, write.inst, address);
+        writes.rivals(&ev, load).is_some_and(|mut rivals| !rivals.any(disturbs))
+    }
+
+    /// The values that live longer once `inst`, and the operands that will follow it, are in
+    /// `target`. `None` if an image or a sampler would have to be loaded twice.
+    fn lengthened(&self, f: &Function, inst: Inst, target: Block, fuel: &mut u32) -> Option<Insts> {
+        let mut all = Insts::new();
+        for def in f.args(inst).iter().filter_map(|arg| arg.local()) {
+            *fuel = fuel.saturating_sub(1);
+            let follows =
+                *fuel > 0 && f.users(def).all(|user| user == inst) && self.may_move(f, def, target);
+            let behind = follows.then(|| self.lengthened(f, def, target, fuel)).flatten();
+            if self.legality.stays_with_users(f, self.g, def) {
+                all.extend(behind?);
+            } else if f.op(def) != Op::Variable {
+                all.extend(behind.filter(is_few).unwrap_or([def][..].into()));
+            }
+        }
+        all.sort_unstable();
+        all.dedup();
+        if !is_few(&all) {
+            all.retain(|&mut def| !self.is_live_into(f, def, target));
+        }
+        Some(all)
+    }
+
+    fn is_live_into(&self, f: &Function, value: Inst, block: Block) -> bool {
+        // The snapshot misses users that have sunk since.
+        let below = |found| self.nest.dominators().dominates(block, f.use_block(found));
+        f.uses(value).take(MAX_USES_SEEN).any(below)
+            || self.liveness.get_or_init(|| Liveness::new(f)).is_live_into(value, block)
+    }
+}
+
+type Insts = SmallVec<[Inst; 4]>;
+
+/// Whether these ranges are no more than the one that a move shortens.
+fn is_few(lengthened: &Insts) -> bool {
+    lengthened.len() <= 1
+}
