@@ -11,7 +11,7 @@ use crate::prelude::*;
 use spirula_analysis::{Access, Accesses, Dependences, Loop};
 use spirula_graph::Digraph;
 
-/// For each group, in order, the members that it is there for: effects, and results used afterwards.
+/// For each group, in order, the members that it is there for: effects, accumulators and results.
 pub fn groups(
     dependences: &Dependences,
     id: Loop,
@@ -23,19 +23,16 @@ pub fn groups(
     let is_root = |&member: &Member| {
         let inst = body.inst(member);
         let is_result = || f.users(inst).any(|user| body.member(user).is_none());
+        let accumulates =
+            || ev.recurrence(inst).is_some_and(|it| it.0 == id) && ev.counter(inst).is_none();
         !f.op(inst).is_terminator()
             && (!ev.legality.can_delete(f, ev.g, inst)
-                || (!skeleton.contains(member) && is_result()))
+                || (!skeleton.contains(member) && (is_result() || accumulates())))
     };
     let roots: Vec<Member> = body.all().filter(is_root).collect();
-    let is_special = |&member: &Member| {
-        let inst = body.inst(member);
-        let carries = f.op(inst) == Op::Phi && f.block_of(inst) == body.header;
-        (carries && !skeleton.contains(member) && ev.counter(inst).is_none())
-            || ev.legality.is_convergent(f, ev.g, inst)
-    };
     let contested = order.iter().flat_map(|&(from, to)| [from, to]);
-    let owned = roots.iter().copied().chain(contested).chain(body.all().filter(is_special));
+    let convergent = body.all().filter(|&it| ev.legality.is_convergent(f, ev.g, body.inst(it)));
+    let owned = roots.iter().copied().chain(contested).chain(convergent);
     let mut edges = ties(f, body, owned.collect())?;
     let tied = Digraph::from_edges(body.insts.len(), edges.iter().copied());
     let statements = components(&tied, &roots).len();

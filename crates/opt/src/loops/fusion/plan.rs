@@ -123,8 +123,13 @@ impl<'a> Planner<'a> {
         };
         for access in self.dependences.accesses(second.id) {
             let is_overtaken = |other: &Access, distances: Range| {
-                let swaps = is_in_tail(first, other) && !is_in_tail(second, &access);
-                distances.low < i128::from(swaps)
+                let (other_in_tail, in_tail) =
+                    (is_in_tail(first, other), is_in_tail(second, &access));
+                // The first head also runs once after the last tail.
+                let has_last_word = is_plain_store(f, other)
+                    && (other_in_tail || !in_tail)
+                    && self.stores_throughout(second.id, &access);
+                distances.low < i128::from(other_in_tail && !in_tail) && !has_last_word
             };
             if let Some(conflict) = self.dependences.conflict(accesses, &access, is_overtaken) {
                 return Err(Obstacle::Reversed(access.inst, conflict));
@@ -136,6 +141,14 @@ impl<'a> Planner<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether every iteration stores to one place, so that only the last store there counts.
+    fn stores_throughout(&self, id: Loop, access: &Access) -> bool {
+        let (ev, f) = (&self.dependences.ev, self.dependences.ev.f);
+        is_plain_store(f, access)
+            && ev.nest.runs_every_iteration(id, f.block_of(access.inst))
+            && ev.is_invariant(id, f.arg(access.inst, 0))
     }
 
     fn twins(&self, first: Block, second: Block) -> FxHashMap<Inst, Inst> {
@@ -176,6 +189,10 @@ impl<'a> Planner<'a> {
         };
         if needed <= limit { Ok(needed) } else { Err(Obstacle::Registers { needed, limit }) }
     }
+}
+
+fn is_plain_store(f: &Function, access: &Access) -> bool {
+    f.op(access.inst) == Op::Store && !access.ordered
 }
 
 /// Keeps a hint to unroll or not to. Promises about dependences do not hold for the fused loop.
