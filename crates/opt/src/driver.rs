@@ -99,6 +99,7 @@ pub fn optimize(
 pub fn finish(module: &mut Module, context: &Context) -> Result<Vec<u32>, Error> {
     for function in module.functions.iter_mut().filter(|function| function.has_body()) {
         crate::opaque::move_to_users(function, &module.globals, &context.legality);
+        crate::indices::hide_negative(function, &mut module.globals);
     }
     Ok(module.export(context.options.max_id_bound)?)
 }
@@ -119,6 +120,7 @@ impl<'a> Driver<'a> {
         let mut pruned_input = false;
         for function in module.functions.iter_mut().filter(|function| function.has_body()) {
             pruned_input |= function.prune_unreachable(&mut module.globals);
+            function.separate_continue_targets();
         }
         let context = Context::new(&module.globals, options);
         Driver { module, context, observer, pruned_input, knows_globals: true, knows_calls: false }

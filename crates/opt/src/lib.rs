@@ -11,6 +11,7 @@ pub mod calls;
 mod context;
 pub mod control;
 mod driver;
+mod indices;
 pub mod interface;
 pub mod loops;
 pub mod memory;

@@ -321,6 +321,23 @@ impl Function {
         }
     }
 
+    /// Gives a loop a new continue target if its own is also that of an inner loop. That is legal
+    /// where the inner loop's header is the block, but [`Function::continue_of`] names one loop.
+    pub fn separate_continue_targets(&mut self) {
+        let shared = |header: Block| {
+            let merge = self.merge(header)?;
+            let target = merge.continue_target.filter(|&target| target != header)?;
+            (self.merge(target)?.continue_target == Some(target)).then_some((header, merge, target))
+        };
+        let loops: Vec<_> = self.blocks().filter_map(shared).collect();
+        let Some(dominators) = loops.first().map(|_| self.dominators()) else { return };
+        for (header, merge, target) in loops {
+            let new = self.split_preds(target, |pred| !dominators.dominates(target, pred));
+            self.set_merge(header, Some(Merge { continue_target: Some(new), ..merge }));
+            self.blocks[target].continue_of = Some(target);
+        }
+    }
+
     /// Removes a block with its instructions and the edges that leave it. Edges into it, uses of its
     /// values and merges that name it must be gone by the end of the pass.
     pub fn remove_block(&mut self, block: Block) {
