@@ -65,7 +65,10 @@ impl LoopPass for Peel {
         let id = survey.nest.headed_by(header).ok_or(Obstacle::NotAsked)?;
         let (evolution, mut obstacle) = (survey.evolution(), Obstacle::NoCounterCondition);
         let trips = evolution.trips(id);
-        let is_test = |block| trips.as_ref().is_some_and(|trips| trips.test == block);
+        let is_test = |block| {
+            survey.nest.runs_every_iteration(id, block)
+                && survey.f.succs(block).iter().any(|&succ| !survey.nest.contains(id, succ))
+        };
         for block in survey.inner_branches(id, Op::BranchConditional).filter(|&at| !is_test(at)) {
             let branch = survey.f.terminator(block);
             let &[(condition, wanted)] = &evolution.clauses(survey.f.arg(branch, 0), true)[..]

@@ -27,8 +27,10 @@ struct Unswitch;
 struct Lifting {
     block: Block,
     condition: Replay,
-    /// Its targets, each once.
-    ways: Vec<Block>,
+    /// For each of its targets, the first position that has the same one.
+    ways: Vec<usize>,
+    /// The number of distinct targets.
+    count: usize,
 }
 
 impl LoopPass for Unswitch {
@@ -57,26 +59,26 @@ impl LoopPass for Unswitch {
         Err(obstacle)
     }
 
-    fn apply(editor: &mut Editor, body: Body, Lifting { block, condition, ways }: Lifting) {
+    fn apply(editor: &mut Editor, body: Body, Lifting { block, condition, ways, .. }: Lifting) {
         let (fork, exit) = editor.isolate(&body);
         let Editor { f, g, legality, map } = editor;
         let entry = f.split_edge(fork, body.header);
-        let (branch, targets) = (f.terminator(block), f.succs(block).to_vec());
+        let branch = f.terminator(block);
         let (op, mut args) = (f.op(branch), Args::from_slice(f.args(branch)));
         args[0] = condition.emit(f, At::End(fork), Vec::new())[0];
         // A merge block of its own is part of each copy, and so is a preheader.
         let merge = toolkit::dedicate_exit(f, body.header, exit, |block| body.contains(block));
         let blocks: Vec<Block> = [entry].into_iter().chain(body.blocks).chain([merge]).collect();
-        let position = |way: Block| targets.iter().position(|&target| target == way).unwrap_or(0);
-        let mut entries: FxHashMap<Block, Block> = [(ways[0], entry)].into_iter().collect();
+        let mut succs = vec![entry];
         for &way in &ways[1..] {
-            map.clear();
-            f.clone_blocks(&blocks, map);
-            take_way(f, g, map.block(block), position(way));
-            entries.insert(way, map.block(entry));
+            succs.push(succs.get(way).copied().unwrap_or_else(|| {
+                map.clear();
+                f.clone_blocks(&blocks, map);
+                take_way(f, g, map.block(block), way);
+                map.block(entry)
+            }));
         }
-        take_way(f, g, block, position(ways[0]));
-        let succs: Vec<Block> = targets.iter().map(|target| entries[target]).collect();
+        take_way(f, g, block, 0);
         f.set_terminator(fork, op, &args, &succs);
         f.set_merge(fork, legality.features.structured.then(|| Merge::selection(exit)));
     }
@@ -100,10 +102,11 @@ impl Lifting {
         block: Block,
     ) -> Result<(Lifting, u64), Obstacle> {
         let f = survey.f;
-        let (branch, mut ways) = (f.terminator(block), f.succs(block).to_vec());
-        ways.sort_unstable();
-        ways.dedup();
-        let growth = (ways.len() as u64 - 1) * body.size;
+        let (branch, targets, mut first) =
+            (f.terminator(block), f.succs(block), FxHashMap::default());
+        let ways =
+            targets.iter().zip(0..).map(|(&to, at)| *first.entry(to).or_insert(at)).collect();
+        let growth = (first.len() as u64 - 1) * body.size;
         if growth > MAX_GROWTH {
             return Err(Obstacle::TooLarge { size: growth, limit: MAX_GROWTH });
         }
@@ -112,7 +115,7 @@ impl Lifting {
             f.merge_of(way).is_none()
                 && f.preds(way).iter().any(|&at| at != block && f.succs(at).len() > 1)
         };
-        if f.op(branch) == Op::Switch && ways.iter().any(is_entered_by_choice) {
+        if f.op(branch) == Op::Switch && targets.iter().any(is_entered_by_choice) {
             return Err(Obstacle::Irregular);
         }
         let operand = &f.args(branch)[..1];
@@ -121,7 +124,7 @@ impl Lifting {
             false => Replay::for_branch(survey, body.header, operand),
         }?;
         survey.check_convergence(body, operand[0], block)?;
-        Ok((Lifting { block, condition, ways }, growth))
+        Ok((Lifting { block, condition, ways, count: first.len() }, growth))
     }
 }
 
@@ -133,6 +136,6 @@ fn is_certain_to_run(survey: &Survey, id: Loop, block: Block) -> bool {
 
 impl fmt::Display for Lifting {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "lifted an invariant branch out, making {} loops", self.ways.len())
+        write!(f, "lifted an invariant branch out, making {} loops", self.count)
     }
 }
