@@ -247,8 +247,23 @@ impl SsaBuilder {
     }
 }
 
+/// Removes those of `phis` that take only one value, and the phis that then do.
+pub fn remove_trivial_phis(f: &mut Function, mut phis: Vec<Inst>) {
+    while let Some(phi) = phis.pop() {
+        if !f.is_removed(phi)
+            && let Some(value) = f.trivial_phi_value(phi)
+            && (!f.decor(phi).has(Decor::NON_UNIFORM) || value.local().is_none())
+        {
+            // A wide phi is not looked at again for each of its inputs.
+            let is_narrow_phi = |&user: &Inst| f.op(user) == Op::Phi && f.args(user).len() <= 8;
+            phis.extend(f.users(phi).filter(is_narrow_phi));
+            f.replace(phi, value);
+        }
+    }
+}
+
 impl Source {
-    fn read(self, f: &Function) -> Value {
+    pub fn read(self, f: &Function) -> Value {
         match self {
             Source::Value(value) => value,
             Source::Operand(inst, index) => f.arg(inst, index),

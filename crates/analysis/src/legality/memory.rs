@@ -178,6 +178,15 @@ impl Legality {
             }
     }
 
+    /// Whether a root is a variable that overlaps no other variable.
+    pub fn stands_alone(&self, root: Root) -> bool {
+        match root {
+            Root::Local(_) => true,
+            Root::Global(variable) => !self.variables.facts[variable].aliased,
+            Root::Parameter(_) | Root::Unknown(_) => false,
+        }
+    }
+
     /// Whether two addresses may overlap. Only constant indices tell places apart, so the answer
     /// holds across loop iterations too, as long as an unknown root is the same in them.
     pub fn may_alias(&self, f: &Function, g: &Globals, a: &Address, b: &Address) -> bool {

@@ -18,23 +18,9 @@ struct Body<'e, 'a> {
     loc: Option<Loc>,
 }
 
-/// The order in which blocks are written: the input's if it still holds.
-fn layout(function: &Function, structured: bool) -> Vec<Block> {
-    if !function.has_body() || !function.input_order.is_empty() {
-        return function.input_order.clone();
-    }
-    let mut order = match structured {
-        true => function.structured_order().to_vec(),
-        false => function.dominators().reverse_post_order().to_vec(),
-    };
-    let placed: EntitySet<Block> = order.iter().copied().collect();
-    order.extend(function.blocks().filter(|&block| !placed.contains(block)));
-    order
-}
-
 impl Exporter<'_> {
     pub(super) fn function(&mut self, function: &Function) {
-        let order = layout(function, self.structured);
+        let order = function.layout(self.structured);
         let mut body = Body {
             out: self,
             function,

@@ -1,6 +1,6 @@
 //! Copying blocks, within a function or from another.
 
-use super::{Function, Merge};
+use super::{At, Function, Merge};
 use crate::{Args, Block, Inst, Loc, Value};
 use smallvec::SmallVec;
 use spirula_graph::SideMap;
@@ -79,6 +79,21 @@ impl Function {
         self.copy_blocks(Some(source), blocks, map, relocate);
     }
 
+    /// Like [`Function::clone_body`] for a function of one block: its copy, without the terminator,
+    /// goes in front of `next`.
+    pub fn clone_straight_body(
+        &mut self,
+        source: &Function,
+        next: Inst,
+        map: &mut CloneMap,
+        relocate: &mut dyn FnMut(Loc) -> Loc,
+    ) {
+        let place = (self.block_of(next), Some(next));
+        for inst in source.nodes(source.entry()).filter(|&inst| !source.op(inst).is_terminator()) {
+            self.copy_inst(Some(source), inst, place, map, relocate);
+        }
+    }
+
     fn copy_blocks(
         &mut self,
         source: Option<&Function>,
@@ -100,7 +115,8 @@ impl Function {
             let mut next = source.unwrap_or(self).blocks[block].first;
             while let Some(inst) = next {
                 next = source.unwrap_or(self).insts[inst].next;
-                if let Some(copy) = self.copy_inst(source, inst, map.block(block), map, relocate)
+                if let Some(copy) =
+                    self.copy_inst(source, inst, (map.block(block), None), map, relocate)
                     && self.op(copy) == Op::Phi
                 {
                     phis.push((inst, copy));
@@ -149,7 +165,7 @@ impl Function {
         &mut self,
         source: Option<&Function>,
         inst: Inst,
-        into: Block,
+        (into, next): (Block, Option<Inst>),
         map: &mut CloneMap,
         relocate: &mut dyn FnMut(Loc) -> Loc,
     ) -> Option<Inst> {
@@ -166,7 +182,7 @@ impl Function {
                     value => map.value(value),
                 };
                 let args: Args = from.args(inst).iter().map(follow).collect();
-                self.append_record(into, ty, &args, loc);
+                self.insert_record(next.map_or(At::End(into), At::Before), ty, &args, loc);
             }
             return None;
         }
@@ -178,7 +194,9 @@ impl Function {
             args.extend(from.args(inst).iter().map(|&arg| map.value(arg)));
         }
         let name = if op == Op::Variable { from.name(inst) } else { crate::Span::EMPTY };
-        let copy = self.append(into, op, ty, &args, loc);
+        let copy = self.new_inst(op, ty, loc);
+        self.attach(copy, into, next);
+        self.store_args(copy, &args, args.len());
         self.insts[copy].decor = decor;
         if !name.is_empty() {
             self.set_name(copy, name);

@@ -21,6 +21,20 @@ impl Function {
             .clone()
     }
 
+    /// Every block, in the order in which they are written: the input's if that still holds.
+    pub fn layout(&self, structured: bool) -> Vec<Block> {
+        if !self.has_body() || !self.input_order.is_empty() {
+            return self.input_order.clone();
+        }
+        let mut order = match structured {
+            true => self.structured_order().to_vec(),
+            false => self.dominators().reverse_post_order().to_vec(),
+        };
+        let placed: EntitySet<Block> = order.iter().copied().collect();
+        order.extend(self.blocks().filter(|&block| !placed.contains(block)));
+        order
+    }
+
     /// The blocks that real and merge edges reach, as a structured module lays them out: each
     /// construct is a run that starts at its header, a loop's continue construct comes last in its
     /// run, and every edge but a back edge points forward. A snapshot, like the dominators.

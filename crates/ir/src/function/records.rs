@@ -31,7 +31,13 @@ impl Function {
         self.insert_record(At::End(block), shown, args, loc)
     }
 
-    fn insert_record(&mut self, at: At, shown: Option<Type>, args: &[Value], loc: Loc) -> Inst {
+    pub(super) fn insert_record(
+        &mut self,
+        at: At,
+        shown: Option<Type>,
+        args: &[Value],
+        loc: Loc,
+    ) -> Inst {
         let edits = self.edits;
         let record = self.insert_node(at, Op::ExtInst, shown, true);
         self.has_records = true;

@@ -1,5 +1,66 @@
 //! Inlining, returns and dead functions.
 
-use crate::Pass;
+mod aborts;
+mod dead;
+mod inline;
+mod inlined_at;
+mod returns;
+mod splice;
+mod worth;
 
-pub(crate) const PASSES: &[Pass] = &[];
+pub use aborts::wrap_kills;
+pub use dead::remove_dead_functions;
+pub use inline::{Inliner, Policy};
+pub use returns::merge_returns;
+
+use crate::Pass;
+use crate::prelude::*;
+use spirula_spirv::FunctionControl;
+
+pub(crate) const PASSES: &[Pass] = &[
+    Pass::module(
+        "--inline-entry-points-exhaustive",
+        |module, context| Ok(inline(module, context, Policy::All)),
+        "Inlines every call, early returns included. A call stays if the function is DontInline or \
+         recursive, if it would put a kill into a continue construct, or past the limit on growth.",
+    ),
+    Pass::module(
+        "--inline-entry-points-opaque",
+        |module, context| Ok(inline(module, context, Policy::Opaque)),
+        "Inlines the calls that pass or return an image, a sampler or another handle.",
+    ),
+    Pass::function("--merge-return", merge_returns, "Gives each function a single return."),
+    Pass::module(
+        "--wrap-opkill",
+        wrap_kills,
+        "Moves each kill that can run inside a continue construct into a function of its own, so \
+         that the function around it can be inlined.",
+    ),
+    Pass::module(
+        "--remove-dont-inline",
+        remove_dont_inline,
+        "Clears DontInline from all functions.",
+    ),
+    Pass::module(
+        "--eliminate-dead-functions",
+        remove_dead_functions,
+        "Removes the functions that no entry point or exported function reaches.",
+    ),
+];
+
+/// Inlines throughout the module, with no clean-up in between.
+pub fn inline(module: &mut Module, context: &mut Context, policy: Policy) -> bool {
+    let mut inliner = Inliner::new(module, policy);
+    let targets = inliner.targets().into_iter();
+    targets.fold(false, |changed, target| changed | inliner.inline_into(module, context, target))
+}
+
+fn remove_dont_inline(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    let mut changed = false;
+    for f in &module.functions {
+        let control = &mut module.globals[f.global].args[0];
+        changed |= control.word() & FunctionControl::DontInline.0 != 0;
+        *control = Value::Literal(control.word() & !FunctionControl::DontInline.0);
+    }
+    Ok(changed)
+}

@@ -1,5 +1,24 @@
 //! The recipes: sequences of passes.
 
-use crate::Pass;
+mod body;
+mod optimize;
 
-pub(crate) const PASSES: &[Pass] = &[];
+pub use body::Body;
+pub use optimize::optimize_for;
+
+use crate::{Goal, Pass};
+
+pub(crate) const PASSES: &[Pass] = &[
+    Pass::recipe(
+        "-O",
+        |driver| optimize_for(driver, Goal::Speed),
+        "Optimizes for speed: inlines all calls, turns variables into values, simplifies, optimizes \
+         loops, and removes what is dead.",
+    ),
+    Pass::recipe(
+        "-Os",
+        |driver| optimize_for(driver, Goal::Size),
+        "Optimizes for size: like -O, but inlines and unrolls only where the module shrinks or a \
+         call could not stay.",
+    ),
+];

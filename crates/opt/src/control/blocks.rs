@@ -1,0 +1,84 @@
+//! Joins each block to its only predecessor, when that has no other successor.
+
+use crate::prelude::*;
+use spirula_analysis::Constructs;
+
+/// The successor that `block` can take in, if structure is no concern.
+fn follower(f: &Function, block: Block) -> Option<Block> {
+    let &[next] = f.succs(block) else { return None };
+    let is_alone = f.preds(next).len() == 1 && next != block;
+    let is_branch = || f.op(f.terminator(block)) == Op::Branch;
+    // A loop's header must end in a branch, and has no room for a second merge.
+    let fits = || {
+        f.merge(block).is_none()
+            || (f.merge(next).is_none()
+                && matches!(f.op(f.terminator(next)), Op::Branch | Op::BranchConditional))
+    };
+    (is_alone && is_branch() && fits()).then_some(next)
+}
+
+fn has_role(f: &Function, block: Block) -> bool {
+    f.merge_of(block).is_some() || f.continue_of(block).is_some()
+}
+
+fn plain_follower(f: &Function, block: Block) -> Option<Block> {
+    follower(f, block).filter(|&next| !has_role(f, next))
+}
+
+/// Joins the blocks that are neither a merge block nor a continue target.
+pub(super) fn join_plain_blocks(f: &mut Function) -> bool {
+    // Starting at the head of each run moves every instruction only once.
+    let is_follower =
+        |block| matches!(*f.preds(block), [pred] if plain_follower(f, pred).is_some());
+    let is_head = |&block: &Block| plain_follower(f, block).is_some() && !is_follower(block);
+    let mut heads: Vec<Block> = f.blocks().filter(is_head).collect();
+    let changed = !heads.is_empty();
+    while let Some(block) = heads.pop() {
+        while let Some(next) = plain_follower(f, block) {
+            f.merge_into_pred(next);
+        }
+        // A loop's header may have stopped in the middle of its run.
+        if let &[next] = f.succs(block)
+            && f.is_loop_header(block)
+            && f.preds(next).len() == 1
+        {
+            heads.push(next);
+        }
+    }
+    changed
+}
+
+pub fn merge_blocks(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    let mut changed = join_plain_blocks(f);
+    let can_take_role = |f: &Function, block: Block| {
+        follower(f, block).filter(|_| !has_role(f, block) && f.preds(block).len() == 1)
+    };
+    let ends_single_block_loop = |f: &Function, block: Block| {
+        follower(f, block)
+            .filter(|&next| f.continue_of(next) == Some(block) && f.succs(next).contains(&block))
+    };
+    if f.blocks().any(|block| can_take_role(f, block).is_some()) {
+        let constructs = Constructs::new(f);
+        for &block in constructs.order() {
+            let Some(next) = can_take_role(f, block).filter(|_| !f.is_block_removed(block)) else {
+                continue;
+            };
+            // The block leaves its construct, and so runs with other invocations than before.
+            let owner = f.merge_of(next).or(f.continue_of(next));
+            let is_convergent = |inst| context.legality.is_convergent(f, g, inst);
+            let is_case = f.op(f.terminator(f.preds(block)[0])) == Op::Switch;
+            if owner.is_some_and(|owner| constructs.depth(block) == constructs.depth(owner) + 1)
+                && !(f.merge_of(next).is_some() && f.continue_of(next).is_some())
+                && !is_case
+                && !f.insts(block).any(is_convergent)
+            {
+                f.merge_into_pred(next);
+                changed = true;
+            }
+        }
+    }
+    let latches: Vec<Block> =
+        f.blocks().filter_map(|block| ends_single_block_loop(f, block)).collect();
+    latches.iter().for_each(|&latch| f.merge_into_pred(latch));
+    changed || !latches.is_empty()
+}

@@ -1,0 +1,38 @@
+//! Lets a conditional branch leave its construct directly, not through an empty block.
+//!
+//! ```text
+//!       SelectionMerge rest
+//!       BranchConditional c out rest    =>    BranchConditional c exit rest
+//! out:  Branch exit
+//! ```
+
+use crate::prelude::*;
+
+pub fn shorten_exits(f: &mut Function, _: &mut Globals, context: &mut Context) -> bool {
+    let before = f.edits();
+    let structured = context.legality.features.structured;
+    let is_empty = |&block: &Block| {
+        f.preds(block).len() == 1 && f.first_inst(block).is_some_and(|at| f.op(at) == Op::Branch)
+    };
+    for block in f.blocks().filter(is_empty).collect::<Vec<_>>() {
+        let (&[from], &[to]) = (f.preds(block), f.succs(block)) else { continue };
+        let has_role = |block| f.merge_of(block).is_some() || f.continue_of(block).is_some();
+        let is_allowed = match f.op(f.terminator(from)) {
+            Op::BranchConditional => !structured || (has_role(to) && !f.is_loop_header(to)),
+            _ => false,
+        };
+        if !is_allowed || has_role(block) || f.merge(block).is_some() || f.succs(from).contains(&to)
+        {
+            continue;
+        }
+        f.redirect(from, block, to);
+        f.copy_phi_inputs(to, block, from);
+        f.remove_block(block);
+        let is_needless =
+            |merge: Merge| !merge.is_loop() && merge.block != to && f.preds(merge.block) == [from];
+        if f.merge(from).is_some_and(is_needless) {
+            f.set_merge(from, None);
+        }
+    }
+    f.edits() != before
+}

@@ -1,0 +1,251 @@
+//! Removes constructs that choose nothing and never repeat: a selection or switch with one target,
+//! and a loop that never takes its back edge.
+//!
+//! Their early exits become ordinary selections where that needs no flag and no copy:
+//!
+//! ```text
+//! switch (0) { default:
+//!   if (a) { x; break; }   =>    if (a) { x } else { y }
+//!   y; }
+//! ```
+
+use crate::prelude::*;
+use spirula_analysis::Constructs;
+
+/// The most early exits that become nested selections.
+const MAX_EXITS: usize = 8;
+
+/// Each round dissolves the constructs whose inner ones are settled.
+const MAX_ROUNDS: usize = 8;
+
+/// Whether a branch to only `target` would take the back edge from a loop: `block` ends its
+/// continue construct, and `target` is its merge block.
+pub(super) fn drops_back_edge(f: &Function, block: Block, target: Block) -> bool {
+    f.merge_of(target).is_some_and(|header| f.succs(block).contains(&header))
+}
+
+/// Whether the block is one that exists only to be named by a merge instruction.
+fn is_stub(f: &Function, block: Block) -> bool {
+    f.preds(block).is_empty() && block != f.entry()
+}
+
+/// The block whose back edge is never taken, if the loop has one.
+fn dead_latch(f: &Function, g: &Globals, header: Block, merge: Merge) -> Option<Block> {
+    let leaves = |&pred: &Block| {
+        let taken = || g.bool_value(f.arg(f.terminator(pred), 0));
+        match *f.succs(pred) {
+            [yes, no] if [yes, no] == [header, merge.block] => taken() == Some(false),
+            [yes, no] if [yes, no] == [merge.block, header] => taken() == Some(true),
+            _ => Some(pred) == merge.continue_target && is_stub(f, pred),
+        }
+    };
+    f.preds(header).iter().copied().find(leaves)
+}
+
+fn is_single_trip(f: &Function, g: &Globals, header: Block) -> bool {
+    f.merge(header).is_some_and(|merge| match merge.is_loop() {
+        true => dead_latch(f, g, header, merge).is_some(),
+        false => f.succs(header).len() == 1,
+    })
+}
+
+pub(super) fn dissolve(f: &mut Function, g: &mut Globals) {
+    for round in 1.. {
+        if !f.blocks().any(|block| is_single_trip(f, g, block)) {
+            return;
+        }
+        let before = f.edits();
+        let constructs = Constructs::new(f);
+        let mut pass = Dissolver {
+            first_new: f.block_limit(),
+            constructs: &constructs,
+            moved: EntitySet::default(),
+            postponed: false,
+        };
+        for &header in constructs.order().iter().rev() {
+            if is_single_trip(f, g, header) {
+                pass.dissolve(f, g, header);
+            }
+        }
+        if f.edits() != before {
+            f.prune_unreachable(g);
+        }
+        if !pass.postponed || round == MAX_ROUNDS {
+            return;
+        }
+    }
+}
+
+struct Dissolver<'a> {
+    /// As of the start of the round.
+    constructs: &'a Constructs,
+    first_new: usize,
+    /// Headers whose construct is not what `constructs` has.
+    moved: EntitySet<Block>,
+    postponed: bool,
+}
+
+impl Dissolver<'_> {
+    fn dissolve(&mut self, f: &mut Function, g: &mut Globals, header: Block) {
+        let Some(merge) = f.merge(header) else { return };
+        if merge.is_loop() {
+            self.unloop(f, g, header, merge);
+        } else if f.op(f.terminator(header)) == Op::Branch {
+            self.dissolve_selection(f, header, merge.block);
+        } else if let Some(choices) = self.choices(f, header, merge.block) {
+            f.set_branch(header, f.succs(header)[0]);
+            self.nest(f, header, merge.block, choices);
+        }
+    }
+
+    /// A selection can be left only from its own level, so its first conditional exit can take the
+    /// merge over.
+    fn dissolve_selection(&mut self, f: &mut Function, header: Block, merge: Block) {
+        let exits = f.preds(merge).iter().copied();
+        let is_conditional = |&exit: &Block| f.succs(exit).len() > 1 && f.merge(exit).is_none();
+        let first = exits.filter(is_conditional).min_by_key(|&exit| self.constructs.position(exit));
+        f.set_merge(header, None);
+        if let Some(first) = first {
+            f.set_merge(first, Some(Merge::selection(merge)));
+            self.moved.insert(header);
+        }
+    }
+
+    /// The blocks that must head a selection once the construct of `header` is gone, innermost and
+    /// last first; `None` if its exits cannot be expressed that way.
+    fn choices(&mut self, f: &Function, header: Block, merge: Block) -> Option<Vec<Block>> {
+        let mut choices = Vec::new();
+        if f.preds(merge).len() > MAX_EXITS {
+            return None;
+        }
+        for &exit in f.preds(merge) {
+            if f.succs(exit).len() > 1 && !choices.contains(&exit) {
+                choices.push(exit);
+            }
+            self.around(f, header, exit, |outer| {
+                choices.extend((!choices.contains(&outer)).then_some(outer));
+                choices.len() <= 2 * MAX_EXITS
+            })?;
+        }
+        // What follows a selection moves into it, so only one path may lead there.
+        let is_plain = |&choice: &Block| match f.merge(choice) {
+            Some(own) if choice != header => {
+                let is_plain_edge = |&pred: &Block| pred == choice || f.succs(pred).len() == 1;
+                !own.is_loop()
+                    && f.op(f.terminator(choice)) == Op::BranchConditional
+                    && f.preds(own.block).len() <= 1
+                    && f.preds(own.block).iter().all(is_plain_edge)
+            }
+            _ => true,
+        };
+        choices.sort_unstable_by_key(|&choice| std::cmp::Reverse(self.constructs.position(choice)));
+        choices.iter().all(is_plain).then_some(choices)
+    }
+
+    /// Shows `accept` the headers between `block` and `header`. Fails if it does, or if that part
+    /// of the function has changed in this round.
+    fn around(
+        &mut self,
+        f: &Function,
+        header: Block,
+        mut block: Block,
+        mut accept: impl FnMut(Block) -> bool,
+    ) -> Option<()> {
+        while block != header {
+            if spirula_graph::Entity::index(block) >= self.first_new || self.moved.contains(block) {
+                self.postponed = true;
+                return None;
+            }
+            block = self.constructs.enclosing(block)?;
+            if block != header && f.merge(block).is_some() && !accept(block) {
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    /// Gives each of `choices` a merge block that gathers the exits behind it.
+    fn nest(&mut self, f: &mut Function, header: Block, merge: Block, choices: Vec<Block>) {
+        for (at, &choice) in choices.iter().enumerate() {
+            let own = match at + 1 == choices.len() {
+                true => merge,
+                false => {
+                    let is_behind = |&exit: &Block| self.is_behind(f, exit, choice, &choices[..at]);
+                    let behind: Vec<Block> =
+                        f.preds(merge).iter().copied().filter(is_behind).collect();
+                    f.split_preds(merge, |exit| behind.contains(&exit))
+                }
+            };
+            let control = f.merge(choice).map_or(0, |old| old.control);
+            f.set_merge(choice, Some(Merge { control, ..Merge::selection(own) }));
+            self.moved.insert(choice);
+        }
+        if !choices.is_empty() {
+            self.moved.insert(header);
+        }
+    }
+
+    /// Whether every path to `block` passes `choice`. Apart from whole constructs, the blocks
+    /// between them have one predecessor each.
+    fn is_behind(&self, f: &Function, mut block: Block, choice: Block, done: &[Block]) -> bool {
+        let start = self.constructs.position(choice);
+        while block != choice && self.constructs.position(block) > start {
+            let earlier =
+                |&&pred: &&Block| self.constructs.position(pred) < self.constructs.position(block);
+            let whole = f
+                .merge_of(block)
+                .filter(|header| done.contains(header) || f.preds(block).len() != 1);
+            match whole.or_else(|| f.preds(block).iter().find(earlier).copied()) {
+                Some(previous) => block = previous,
+                None => return false,
+            }
+        }
+        block == choice
+    }
+
+    /// Turns a loop that never repeats into a switch, for the next round.
+    fn unloop(
+        &mut self,
+        f: &mut Function,
+        g: &mut Globals,
+        header: Block,
+        merge: Merge,
+    ) -> Option<()> {
+        let (latch, target) = (dead_latch(f, g, header, merge)?, merge.continue_target?);
+        // Only a loop can be left from inside a switch.
+        for &exit in f.preds(merge.block) {
+            let mut depth = 0;
+            let is_if = |block: Block| f.op(f.terminator(block)) != Op::Switch;
+            is_if(exit).then_some(())?;
+            self.around(f, header, exit, |outer| {
+                depth += 1;
+                is_if(outer) && depth <= 2 * MAX_EXITS
+            })?;
+        }
+        match *f.preds(target) {
+            _ if target == header => {}
+            [] => {}
+            [pred] if f.succs(pred).iter().all(|&succ| succ == target || succ == merge.block) => {
+                (f.merge(pred).is_none() || pred == header).then_some(())?;
+                self.around(f, header, pred, |_| false)?;
+            }
+            _ => return None,
+        }
+        if f.succs(header).len() > 1 && !f.succs(header).contains(&merge.block) {
+            return None;
+        }
+        f.set_merge(header, None);
+        if is_stub(f, latch) {
+            f.remove_block(latch);
+        } else {
+            f.set_branch(latch, merge.block);
+        }
+        let body = f.split_block(f.terminator(header));
+        f.set_terminator(header, Op::Switch, &[g.u32_constant(0)], &[body]);
+        f.set_merge(header, Some(Merge::selection(merge.block)));
+        crate::ssa::remove_trivial_phis(f, f.phis(header).collect());
+        self.moved.insert(header);
+        self.postponed = true;
+        Some(())
+    }
+}

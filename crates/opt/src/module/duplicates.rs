@@ -1,0 +1,91 @@
+//! Merges globals that have the same definition and decorations.
+
+use crate::prelude::*;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Constants,
+    /// Types too, but not structs: reflection tells those apart by name.
+    Anonymous,
+    All,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Definition {
+    op: Op,
+    ty: Option<Type>,
+    args: SmallVec<[Value; 4]>,
+    annotations: Vec<Annotation>,
+}
+
+fn may_merge(g: &Globals, global: Global, kind: Kind) -> bool {
+    let data = &g[global];
+    match data.op {
+        Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => false,
+        Op::SpecConstantComposite | Op::SpecConstantOp | Op::Undef => data.annotations.is_empty(),
+        op if op.is_constant() => !op.is_spec_constant() && data.annotations.is_empty(),
+        _ if kind == Kind::Constants => false,
+        Op::TypeStruct => kind == Kind::All,
+        Op::ExtInstImport | Op::String => true,
+        op => op.is_type() && op != Op::TypeOpaque && !data.forward,
+    }
+}
+
+/// The form of [`merge`] that recipes use.
+pub fn merge_duplicates(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    Ok(merge(module, Kind::Anonymous))
+}
+
+pub(super) fn merge(module: &mut Module, kind: Kind) -> bool {
+    let g = &module.globals;
+    let mut firsts: FxHashMap<Definition, Global> = FxHashMap::default();
+    let mut originals: SideMap<Global, Option<Global>> = SideMap::default();
+    let mut duplicates = Vec::new();
+    for (global, data) in g.iter().filter(|at| may_merge(g, at.0, kind)) {
+        let original = |used: Global| originals[used].unwrap_or(used);
+        let operand = |&arg: &Value| arg.global().map_or(arg, |used| original(used).into());
+        let mut annotations = data.annotations.clone();
+        annotations.sort();
+        let args = data.args.iter().map(operand).collect();
+        let definition = Definition { op: data.op, ty: data.ty.map(original), args, annotations };
+        let first = *firsts.entry(definition).or_insert(global);
+        if first != global {
+            originals[global] = Some(first);
+            duplicates.push(global);
+        }
+    }
+    if duplicates.is_empty() {
+        return false;
+    }
+    duplicates.into_iter().for_each(|duplicate| module.globals.remove(duplicate));
+    module.replace_globals(|global| originals[global].unwrap_or(global));
+    // A logical copy must be between different types.
+    for f in &mut module.functions {
+        let is_plain = |&inst: &Inst| {
+            f.op(inst) == Op::CopyLogical
+                && f.ty(inst) == f.type_of(&module.globals, f.arg(inst, 0))
+        };
+        for copy in f.all_insts().filter(is_plain).collect::<Vec<_>>() {
+            f.rewrite(copy, Op::CopyObject, &[f.arg(copy, 0)]);
+        }
+    }
+    true
+}
+
+/// Keeps the first of equal items. Returns whether any went.
+fn keep_first<T: Clone + Eq + std::hash::Hash>(items: &mut Vec<T>) -> bool {
+    let (count, mut seen) = (items.len(), FxHashSet::default());
+    if count > 1 {
+        items.retain(|item| seen.insert(item.clone()));
+    }
+    items.len() != count
+}
+
+pub(super) fn remove_all_duplicates(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    let g = &mut module.globals;
+    let mut changed = keep_first(&mut g.capabilities) | keep_first(&mut g.extensions);
+    for global in g.iter().map(|at| at.0).collect::<Vec<_>>() {
+        changed |= keep_first(&mut g[global].annotations);
+    }
+    Ok(changed | merge(module, Kind::All))
+}
