@@ -20,33 +20,39 @@ impl Contains {
     pub const INT: Self = Self(1 << 7);
     pub const FLOAT64: Self = Self(1 << 8);
     pub const RUNTIME_ARRAY: Self = Self(1 << 9);
-    /// A pointer, typed or untyped, into any storage class but `PhysicalStorageBuffer`.
-    pub const POINTER: Self = Self(1 << 10);
-    pub const BUFFER_POINTER: Self = Self(1 << 11);
+    pub const BUFFER_POINTER: Self = Self(1 << 10);
     /// An image, a sampler or a sampled image.
-    pub const IMAGE: Self = Self(1 << 12);
-    pub const ACCELERATION_STRUCTURE: Self = Self(1 << 13);
+    pub const IMAGE: Self = Self(1 << 11);
+    pub const ACCELERATION_STRUCTURE: Self = Self(1 << 12);
     /// Any opaque type, the two above included.
-    pub const OPAQUE: Self = Self(1 << 14);
-    pub const COOPERATIVE_MATRIX: Self = Self(1 << 15);
-    pub const MATRIX: Self = Self(1 << 16);
-    pub const TENSOR: Self = Self(1 << 17);
+    pub const OPAQUE: Self = Self(1 << 13);
+    pub const COOPERATIVE_MATRIX: Self = Self(1 << 14);
+    pub const MATRIX: Self = Self(1 << 15);
+    pub const TENSOR: Self = Self(1 << 16);
     /// A type that a descriptor heap can hold.
-    pub const DESCRIPTOR: Self = Self(1 << 18);
+    pub const DESCRIPTOR: Self = Self(1 << 17);
     /// An opaque type that a descriptor heap cannot hold.
-    pub const NON_DESCRIPTOR: Self = Self(1 << 19);
+    pub const NON_DESCRIPTOR: Self = Self(1 << 18);
     /// A type that `OpConstantNull` cannot have.
-    pub const NO_NULL: Self = Self(1 << 20);
+    pub const NO_NULL: Self = Self(1 << 19);
     /// A vector of more than 4 components.
-    pub const LONG_VECTOR: Self = Self(1 << 21);
+    pub const LONG_VECTOR: Self = Self(1 << 20);
     /// A vector whose length is a specialization constant.
-    pub const OPEN_VECTOR: Self = Self(1 << 22);
+    pub const OPEN_VECTOR: Self = Self(1 << 21);
     /// A struct with `BuiltIn` members.
-    pub const BUILT_IN: Self = Self(1 << 23);
+    pub const BUILT_IN: Self = Self(1 << 22);
     /// A struct decorated with `Block` or `BufferBlock`.
-    pub const BLOCK: Self = Self(1 << 24);
+    pub const BLOCK: Self = Self(1 << 23);
     /// A decoration of an explicit layout: an offset, a stride or a block.
-    pub const LAYOUT: Self = Self(1 << 25);
+    pub const LAYOUT: Self = Self(1 << 24);
+
+    /// Of the pointers, those into `StorageBuffer`, those into `Workgroup`, and the rest.
+    pub const STORAGE_POINTER: Self = Self(1 << 25);
+    pub const WORKGROUP_POINTER: Self = Self(1 << 26);
+    pub const FIXED_POINTER: Self = Self(1 << 27);
+    /// A pointer, typed or untyped, into any storage class but `PhysicalStorageBuffer`.
+    pub const POINTER: Self =
+        Self::STORAGE_POINTER.or(Self::WORKGROUP_POINTER).or(Self::FIXED_POINTER);
 
     pub const fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
@@ -85,7 +91,9 @@ pub(super) fn own_kind(inst: Inst) -> Contains {
         (TypeRuntimeArray, _) => C::RUNTIME_ARRAY | C::NO_NULL,
         (TypePointer | TypeUntypedPointerKHR, _) => match StorageClass(inst.arg(0)) {
             StorageClass::PhysicalStorageBuffer => C::BUFFER_POINTER | C::NO_NULL,
-            _ => C::POINTER,
+            StorageClass::StorageBuffer => C::STORAGE_POINTER,
+            StorageClass::Workgroup => C::WORKGROUP_POINTER,
+            _ => C::FIXED_POINTER,
         },
         (TypeImage | TypeSampler, _) => C::IMAGE | DESCRIPTOR,
         (TypeSampledImage, _) => C::IMAGE | C::OPAQUE | C::NON_DESCRIPTOR | C::NO_NULL,

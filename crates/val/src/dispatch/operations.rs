@@ -1,5 +1,6 @@
 //! The families that check operations on values.
 
+use crate::operation::specialized_op;
 use crate::prelude::*;
 use crate::rules::*;
 
@@ -7,7 +8,8 @@ use crate::rules::*;
 #[inline]
 pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
     use Op::*;
-    let family = match inst.op() {
+    let op = if inst.op() == SpecConstantOp { specialized_op(inst) } else { inst.op() };
+    let family = match op {
         ExtInst | ExtInstWithForwardRefsKHR => extended::check,
         TypeImage => images::check_image_type,
         TypeSampledImage => images::check_sampled_image_type,
@@ -62,7 +64,10 @@ pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
         | EndInvocationInterlockEXT
         | PredicatedLoadINTEL
         | PredicatedStoreINTEL => misc::check,
-        op => match op.info().class {
+        _ if (UCountLeadingZerosINTEL..=UMul32x16INTEL).contains(&op) => {
+            arithmetic::check_integer_function
+        }
+        _ => match op.info().class {
             Class::Arithmetic => arithmetic::check,
             Class::Bit => bitwise::check,
             Class::RelationalAndLogical => logical::check,

@@ -20,7 +20,7 @@ pub(super) fn check_global<'a>(
         MemoryModel => capabilities::memory_model(cx).and_then(|()| environment::memory_model(cx)),
         ExecutionMode | ExecutionModeId => modes::check(cx, inst),
         Name => Ok(()),
-        MemberName => names::check(cx, inst),
+        MemberName | SourceContinued => names::check(cx, inst),
         TypeForwardPointer => types::forward_pointer(cx, inst),
         op if op.info().class == Class::Annotation => decorations::check(cx, inst),
         _ if cx.is_type(inst.result_id()) => {
@@ -61,6 +61,9 @@ pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
         CompositeConstruct | CompositeInsert
             if cx.result_type(inst).contains(Contains::POINTER) =>
         {
+            operations::check(cx, inst).and_then(|()| memory::logical_operands(cx, inst))
+        }
+        Bitcast | ConvertUToImageNV | ConvertUToSamplerNV | ConvertUToSampledImageNV => {
             operations::check(cx, inst).and_then(|()| memory::logical_operands(cx, inst))
         }
         _ => operations::check(cx, inst),

@@ -22,19 +22,31 @@ pub(crate) struct Operation<'a> {
     /// Its argument words; for an extended instruction, those after the set and the number.
     pub args: &'a [u32],
     pub result: Ty<'a>,
+    op: Op,
     family: Family,
 }
 
 impl<'a> Operation<'a> {
     #[inline]
     pub fn new(family: Family, cx: &'a Cx<'a>, inst: Inst<'a>) -> Self {
-        let extended = matches!(inst.op(), Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
-        let args = &inst.args()[if extended { 2 } else { 0 }..];
-        Operation { cx, inst, args, result: cx.result_type(inst), family }
+        let (op, skipped) = match inst.op() {
+            op @ (Op::ExtInst | Op::ExtInstWithForwardRefsKHR) => (op, 2),
+            Op::SpecConstantOp => (specialized_op(inst), 1),
+            op => (op, 0),
+        };
+        Operation {
+            cx,
+            inst,
+            args: &inst.args()[skipped..],
+            result: cx.result_type(inst),
+            op,
+            family,
+        }
     }
 
+    /// For an `OpSpecConstantOp`, the operation that it names.
     pub fn op(&self) -> Op {
-        self.inst.op()
+        self.op
     }
 
     /// One argument; 0 past the end.
@@ -184,4 +196,9 @@ impl<'a> Operation<'a> {
 /// Whether two integer constants are equal or, being specialization constants, may become so.
 pub(crate) fn may_be_equal(cx: &Cx, a: Id, b: Id) -> bool {
     cx.int_constant(a).zip(cx.int_constant(b)).is_none_or(|(a, b)| a == b)
+}
+
+/// The operation of an `OpSpecConstantOp`.
+pub(crate) fn specialized_op(inst: Inst) -> Op {
+    Op::lookup(inst.arg(0)).map_or(Op::Nop, |info| info.op)
 }

@@ -109,3 +109,8 @@ fn two_results(it: &Operation, shape: Shape) -> Check {
     );
     Ok(())
 }
+
+/// The instructions of `SPV_INTEL_shader_integer_functions2`.
+pub(crate) fn check_integer_function(cx: &Cx, inst: Inst) -> Check {
+    operation!(cx, inst).signature(INTS, &[INTS.result_count(); 2])
+}

@@ -150,7 +150,7 @@ fn first_minor_version(extension: &str) -> u8 {
         | "NV_linear_swept_spheres"
         | "QCOM_image_processing"
         | "QCOM_image_processing2"
-        | "QCOM_image_processing3" => 4,
+        | "KHR_opacity_micromap" => 4,
         _ => 0,
     }
 }

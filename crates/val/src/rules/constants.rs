@@ -1,5 +1,6 @@
 //! Constants and specialization constants.
 
+use crate::operation::specialized_op;
 use crate::prelude::*;
 use crate::rules::types;
 
@@ -65,6 +66,10 @@ fn composite(cx: &Cx, inst: Inst, replicated: bool) -> Check {
             is_constant_or_undefined(cx, id) || is_address,
             "the constituent %{id} is not a constant"
         );
+        ensure!(
+            !cx.op_of(id).is_spec_constant() || inst.op().is_spec_constant(),
+            "the constituent %{id} is a specialization constant, so the composite must be one too"
+        );
         let actual = cx.type_of(id);
         let fits = match ty.op() {
             Op::TypeStruct if replicated => ty.members().all(|member| member == actual),
@@ -122,7 +127,7 @@ fn data(cx: &Cx, inst: Inst) -> Check {
 /// Which operations may be folded at specialization. Their own families check their operands.
 fn operation(cx: &Cx, inst: Inst) -> Check {
     use Op::*;
-    let op = Op::lookup(inst.arg(0)).map_or(Nop, |info| info.op);
+    let op = specialized_op(inst);
     let needed = match op {
         SConvert
         | FConvert

@@ -3,7 +3,7 @@
 use super::control::Flow;
 use super::{capabilities, images};
 use crate::context::Function;
-use crate::prelude::*;
+use crate::operation::*;
 use spirula_graph::EntitySet;
 
 /// The first use in a function of a global variable, or of the constant `WorkgroupSize`.
@@ -67,6 +67,10 @@ impl<'a> Walk<'a> {
             ensure!(cx.is_type(ty), "the result type %{ty} is not a type");
             bail!("the result type %{ty} is used before its definition");
         }
+        ensure!(
+            cx.result_type(inst).op() != Op::TypeFunction || inst.op() == Op::AsmINTEL,
+            "the function type %{ty} cannot be the type of a result"
+        );
         if self.checked_opcodes.insert(inst.op() as u32) {
             capabilities::opcode(cx, inst.op())?;
         }
@@ -207,7 +211,7 @@ fn not_a_value(cx: &Cx, inst: Inst, offset: usize, def: Inst) -> Check {
 fn takes_type(inst: Inst, offset: usize) -> bool {
     use Op::*;
     let (op, offset) = match inst.op() {
-        SpecConstantOp => (Op::lookup(inst.arg(0)).map_or(Nop, |info| info.op), offset - 1),
+        SpecConstantOp => (specialized_op(inst), offset - 1),
         op => (op, offset),
     };
     match op {

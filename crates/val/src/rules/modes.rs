@@ -274,20 +274,24 @@ pub(crate) fn float_controls(cx: &Cx) -> Check {
     if !cx.has(Capability::FloatControls2) {
         return Ok(());
     }
-    for decorated in cx.all_decorations() {
-        let is_fast = decorated.kind == Decoration::FPFastMathMode
-            && FPFastMathMode(decorated.value()).contains(FPFastMathMode::Fast);
-        if let Some(target) = cx
-            .def(decorated.target)
-            .filter(|_| is_fast || decorated.kind == Decoration::NoContraction)
-            && cx
-                .entry_points_reaching(target)
-                .any(|entry| cx.has_mode(entry, E::FPFastMathDefault))
-        {
-            let what = if is_fast { "the flag Fast" } else { "NoContraction" };
-            return Err(
-                fault!("an entry point with FPFastMathDefault cannot use {what}").at(target)
-            );
+    for inst in cx.insts(cx.globals_end..cx.module.inst_count()) {
+        let ids = inst.id_operands().chain([inst.result_id()]);
+        for decorated in ids.flat_map(|id| cx.decorations(id)) {
+            let what = match decorated.kind {
+                Decoration::NoContraction => "NoContraction",
+                Decoration::FPFastMathMode
+                    if FPFastMathMode(decorated.value()).contains(FPFastMathMode::Fast) =>
+                {
+                    "the flag Fast"
+                }
+                _ => continue,
+            };
+            if cx.entry_points_reaching(inst).any(|entry| cx.has_mode(entry, E::FPFastMathDefault))
+            {
+                return Err(
+                    fault!("an entry point with FPFastMathDefault cannot use {what}").at(inst)
+                );
+            }
         }
     }
     Ok(())

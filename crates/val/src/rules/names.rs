@@ -6,6 +6,10 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     let id = inst.arg(0);
     match inst.op() {
         Op::Line => ensure!(cx.op_of(id) == Op::String, "the file %{id} is not an OpString"),
+        Op::SourceContinued => ensure!(
+            matches!(cx.module.inst(inst.index() - 1).op(), Op::Source | Op::SourceContinued),
+            "OpSourceContinued must follow an OpSource or another OpSourceContinued"
+        ),
         Op::MemberName => super::decorations::member(cx, id, inst.arg(1))?,
         _ => {}
     }

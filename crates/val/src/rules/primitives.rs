@@ -36,7 +36,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
 
 /// A mesh shader writes all its vertices and primitives at once, so each output is an array.
 pub(crate) fn check_mesh_outputs(cx: &Cx, entry: &EntryPoint) -> Check {
-    if entry.model != ExecutionModel::MeshEXT || !cx.is_vulkan() {
+    if entry.model != ExecutionModel::MeshEXT {
         return Ok(());
     }
     for &id in entry.interface {

@@ -72,8 +72,9 @@ fn rules(cx: &Cx, class: StorageClass, is_buffer_block: bool) -> Option<Rules> {
         | S::UniformConstant
         | S::StorageBuffer
         | S::PhysicalStorageBuffer
-        | S::PushConstant
-        | S::ShaderRecordBufferKHR => options.scalar_block_layout,
+        | S::PushConstant => options.scalar_block_layout,
+        // Tools do not hold shader records to the base alignment, and modules rely on that.
+        S::ShaderRecordBufferKHR => true,
         _ => return None,
     };
     Some(if is_scalar {
@@ -90,7 +91,7 @@ pub(crate) fn without_layout(cx: &Cx, variable: Variable) -> Check {
     let Variable { class, ty, .. } = variable;
     let is_forbidden = match class {
         S::Function | S::Private => cx.is_version_from(5),
-        S::Workgroup => !cx.has(C::WorkgroupMemoryExplicitLayoutKHR) || !ty.is_block(),
+        S::Workgroup => !cx.is_decorated(ty.id(), Decoration::Block),
         S::UniformConstant => !variable.is_heap(cx),
         _ => false,
     };

@@ -79,6 +79,10 @@ impl<'a> Layouts<'a> {
         if holds || self.cx.options.skip_block_layout { Ok(()) } else { Err(fault()) }
     }
 
+    fn is_relaxed(&self) -> bool {
+        self.cx.options.relax_block_layout || self.cx.is_vulkan_from(1)
+    }
+
     fn aggregate_alignment(&self, alignment: u64) -> u64 {
         if self.rules == Rules::Extended { alignment.next_multiple_of(16) } else { alignment }
     }
@@ -90,7 +94,13 @@ impl<'a> Layouts<'a> {
             return Extent { size, alignment: unit, straddles: 0 };
         }
         let straddles = if size > 16 { !1 } else { (!0u32 << (17 - size)) as u16 };
-        Extent { size, alignment: unit * if count == 2 { 2 } else { 4 }, straddles }
+        let alignment = unit * if count == 2 { 2 } else { 4 };
+        // With the relaxed layout, tools ask no more than 16 bytes of what holds a vector of doubles.
+        Extent {
+            size,
+            alignment: if self.is_relaxed() { alignment.min(16) } else { alignment },
+            straddles,
+        }
     }
 
     fn descriptor(&self, ty: Ty) -> Option<crate::DescriptorLayout> {
@@ -226,7 +236,6 @@ impl<'a> Layouts<'a> {
     }
 
     fn structure(&self, ty: Ty) -> Check<Extent> {
-        let is_relaxed = self.cx.options.relax_block_layout || self.cx.is_vulkan_from(1);
         let mut whole = Extent { size: 0, alignment: 1, straddles: 0 };
         let mut members = Vec::with_capacity(ty.args().len());
         for (at, member) in ty.members().enumerate() {
@@ -237,7 +246,7 @@ impl<'a> Layouts<'a> {
         members.sort_by_key(|member| member.0);
         let mut free = 0;
         for (position, &(offset, at, member, extent)) in members.iter().enumerate() {
-            let is_loose = is_relaxed && member.is_vector();
+            let is_loose = self.is_relaxed() && member.is_vector();
             let alignment = if is_loose {
                 self.vector(member.element(), 1).alignment
             } else {

@@ -3,12 +3,12 @@
 //! The structural graph adds edges from each header to its merge block and continue target. In its
 //! dominator tree those blocks, and a switch's cases, are children of their header, so one walk down
 //! the tree gives every block its innermost construct. Each edge is then judged from that construct
-//! alone. Blocks that the structural graph does not reach are free of these rules.
+//! alone. Blocks that the structural graph does not reach are free of most rules.
 
 use super::{Flow, switches};
 use crate::prelude::*;
 use crate::rules::limits;
-use spirula_graph::{Digraph, Dominators};
+use spirula_graph::{Digraph, Dominators, EntitySet};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sort {
@@ -69,6 +69,7 @@ pub(super) fn check(cx: &Cx, flow: &Flow) -> Check {
         falls_to: vec![None; count],
     };
     structure.find_back_edges()?;
+    structure.unreachable_cycles(&graph)?;
     structure.for_each_block(Structure::header)?;
     structure.nest()?;
     structure.for_each_block(Structure::exits)?;
@@ -122,6 +123,42 @@ impl Structure<'_> {
             }
             Ok(())
         })
+    }
+
+    /// Even where nothing reaches it, a cycle goes through a loop header, and a loop owns its continue target.
+    fn unreachable_cycles(&self, graph: &Digraph<u32>) -> Check {
+        if self.tree.pre_order().len() == graph.node_count() {
+            return Ok(());
+        }
+        let (mut seen, mut order) = (EntitySet::default(), Vec::new());
+        let predecessors = graph.reversed();
+        let sources = self.flow.nodes().filter(|&node| predecessors.successors(node).is_empty());
+        sources
+            .chain(self.flow.nodes())
+            .for_each(|root| graph.extend_post_order(root, &mut seen, &mut order));
+        seen.clear();
+        for from in order {
+            let goes_back = |&&to: &&u32| !seen.contains(to) && self.continue_target(to).is_none();
+            if let Some(&to) = self.flow.graph.successors(from).iter().find(goes_back) {
+                let fault = fault!(
+                    "this branch goes back to %{}, which is not a loop header",
+                    self.label(to)
+                );
+                return Err(fault.at(self.flow.terminator(self.cx, from)));
+            }
+            if let Some(target) = self.continue_target(from)
+                && self.tree.is_reachable(target)
+                && !self.tree.is_reachable(from)
+            {
+                let fault = fault!(
+                    "the continue target %{} is reached from outside its loop",
+                    self.label(target)
+                );
+                return Err(fault.at(self.flow.terminator(self.cx, from)));
+            }
+            seen.insert(from);
+        }
+        Ok(())
     }
 
     /// A header dominates the blocks that it declares.

@@ -26,11 +26,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
             cx.op_of(target) != Op::DecorationGroup,
             "the target of {op} cannot be a decoration group"
         );
-        for id in inst
-            .id_operands()
-            .skip(1)
-            .filter(|_| matches!(kind, D::ArrayStrideIdEXT | D::OffsetIdEXT))
-        {
+        for id in inst.id_operands().skip(1).filter(|_| kind != D::CounterBuffer) {
             ensure!(
                 cx.module.def_index(id) < cx.module.def_index(target),
                 "%{id} must be defined before the target"
@@ -87,17 +83,24 @@ pub(crate) fn check_module(cx: &Cx, report: &mut Report) {
         };
         let mut seen = 0;
         for it in same {
-            let outcome = together(it, &mut seen)
-                .and_then(|()| targets::check(cx, it, target))
-                .and_then(|()| values::check(cx, it, target))
-                .and_then(|()| vulkan::check(cx, it, target));
-            report.add(cx.module.inst(it.inst as usize), outcome);
+            let inst = cx.module.inst(it.inst as usize);
+            // Front ends put one group on targets of several sorts, or twice, and tools accept that.
+            let is_direct = inst.arg(0) == it.target;
+            let mut check = || {
+                if is_direct {
+                    together(it, &mut seen)?;
+                    targets::check(cx, it, target)?;
+                }
+                values::check(cx, it, target)?;
+                vulkan::check(cx, it, target)
+            };
+            report.add(inst, check());
         }
     }
     values::rounded_stores(cx, report);
 }
 
-/// The decorations of the core specification as bits of a set; none for the rest.
+/// The decorations that are known to apply only once, as bits of a set.
 fn bit(kind: Decoration) -> u64 {
     match kind {
         D(core @ ..48) => 1 << core,
@@ -105,6 +108,11 @@ fn bit(kind: Decoration) -> u64 {
         D::AliasedPointer => 1 << 49,
         D::ArrayStrideIdEXT => 1 << 50,
         D::OffsetIdEXT => 1 << 51,
+        D::NoSignedWrap => 1 << 52,
+        D::NoUnsignedWrap => 1 << 53,
+        D::NonUniform => 1 << 54,
+        D::PerPrimitiveEXT => 1 << 55,
+        D::PerVertexKHR => 1 << 56,
         _ => 0,
     }
 }
@@ -122,6 +130,10 @@ fn together(it: &Decorated, seen: &mut u64) -> Check {
         D::BufferBlock => D::Block,
         D::RowMajor => D::ColMajor,
         D::ColMajor => D::RowMajor,
+        D::Offset => D::OffsetIdEXT,
+        D::OffsetIdEXT => D::Offset,
+        D::ArrayStride => D::ArrayStrideIdEXT,
+        D::ArrayStrideIdEXT => D::ArrayStride,
         D::Restrict => D::Aliased,
         D::Aliased => D::Restrict,
         D::RestrictPointer => D::AliasedPointer,

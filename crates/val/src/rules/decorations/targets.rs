@@ -5,20 +5,7 @@ use Decoration as D;
 use StorageClass as S;
 
 pub(super) fn check(cx: &Cx, it: &Decorated, target: Inst) -> Check {
-    let kind = it.kind;
-    if matches!(kind, D::Coherent | D::Volatile) {
-        ensure!(
-            cx.memory_model != MemoryModel::Vulkan,
-            "the Vulkan memory model has no decoration {kind}"
-        );
-    }
-    let is_from_group = cx.module.inst(it.inst as usize).arg(0) != it.target;
-    match it.member {
-        // Front ends put one group on targets of several sorts, and tools accept that.
-        _ if is_from_group => Ok(()),
-        Some(_) => on_member(cx, it),
-        None => on_id(cx, it, target),
-    }
+    if it.member.is_some() { on_member(cx, it) } else { on_id(cx, it, target) }
 }
 
 fn on_member(cx: &Cx, it: &Decorated) -> Check {
@@ -137,6 +124,7 @@ fn on_id(cx: &Cx, it: &Decorated, target: Inst) -> Check {
                     || matches!(op, FunctionParameter | RawAccessChainNV | BufferPointerEXT)),
             "a variable or a pointer parameter",
         ),
+        D::UTFEncodedKHR => (ty.is_array(), "an array type"),
         D::Uniform | D::UniformId => {
             (target.type_id() != 0 && !cx.result_type(target).is_void(), "an object")
         }

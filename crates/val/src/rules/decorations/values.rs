@@ -8,6 +8,9 @@ pub(super) fn check(cx: &Cx, it: &Decorated, target: Inst) -> Check {
     match it.kind {
         D::FPFastMathMode => super::fast_math(FPFastMathMode(it.value())),
         D::UniformId => scopes::execution_scope(cx, target, it.value()),
+        kind @ (D::Coherent | D::Volatile) if cx.memory_model == MemoryModel::Vulkan => {
+            bail!("the Vulkan memory model has no decoration {kind}")
+        }
         D::FPRoundingMode => rounding(cx, target),
         D::Component if it.member.is_none() => {
             let class = StorageClass(cx.result_type(target).arg(0));

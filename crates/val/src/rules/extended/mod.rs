@@ -13,6 +13,12 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         inst.op() == Op::ExtInst || set.is_non_semantic(),
         "only a non-semantic instruction can have forward references"
     );
+    ensure!(
+        inst.op() == Op::ExtInst
+            || inst.id_operands().any(|id| cx.module.def_index(id) >= Some(inst.index())),
+        "{} needs at least one forward reference",
+        inst.op()
+    );
     let it = operation!(cx, inst);
     match set {
         ExtSet::Glsl => glsl::check(&it, Glsl(number)),

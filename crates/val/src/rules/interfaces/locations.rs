@@ -62,12 +62,11 @@ impl Taken {
         };
         let is_block = cx.is_decorated(ty.id(), D::Block);
         if ty.is_struct() && ty.contains(Contains::BUILT_IN) {
-            ensure!(is_block, [standalone!("Location-04919")] "{ty} has built-in members, so it must be a Block");
             return Ok(());
         }
         if let Some(location) = get(D::Location) {
             ensure!(
-                !cx.decorations_with_members(ty.id()).iter().any(|it| it.kind == D::Location),
+                !cx.decorations_with_members(ty.without_arrays().id()).iter().any(|it| it.kind == D::Location),
                 [standalone!("Location-04918")] "the variable has a Location, so the members of {ty} cannot have one"
             );
             return self.claim(space, ty, location, get(D::Component).unwrap_or(0));

@@ -23,6 +23,10 @@ pub(crate) fn entry_point(cx: &Cx, entry: &EntryPoint) -> Check {
         [vuid] "the entry point %{id} cannot have parameters"
     );
     ensure!(cx.linkage(id).is_none(), "the entry point %{id} cannot have LinkageAttributes");
+    ensure!(
+        !(cx.is_vulkan() && cx.has(Capability::TileShadingQCOM)) || matches!(entry.model, M::GLCompute | M::Fragment),
+        [standalone!("TileShadingQCOM-10686")] "the capability TileShadingQCOM is for compute and fragment shaders"
+    );
     Ok(())
 }
 
@@ -32,6 +36,9 @@ pub(crate) fn check_module(cx: &Cx, uses: &Uses, report: &mut Report) {
     for entry in &cx.entry_points {
         let outcome = lists.collect(cx, entry, uses).and_then(|()| {
             workgroup_blocks(cx, &lists.listed)?;
+            lists.listed.iter().try_for_each(|&it| {
+                stage_struct(cx, entry.model, it).map_err(|fault| fault.at(it.inst))
+            })?;
             if cx.is_vulkan() {
                 vulkan::check(cx, entry, &lists.listed, &lists.used)?;
                 locations::check(cx, entry, &lists.listed)?;
@@ -63,8 +70,8 @@ fn entry_points_together(cx: &Cx) -> Check {
     }
     let has = |models: [M; 2]| cx.entry_points.iter().any(|entry| models.contains(&entry.model));
     ensure!(
-        !(cx.is_vulkan() && has([M::TaskEXT, M::MeshEXT]) && has([M::TaskNV, M::MeshNV])),
-        [standalone!("MeshEXT-07102")] "a module cannot mix the EXT and the NV task and mesh models"
+        !(has([M::TaskEXT, M::MeshEXT]) && has([M::TaskNV, M::MeshNV])),
+        [cx.vuid(standalone!("MeshEXT-07102"))] "a module cannot mix the EXT and the NV task and mesh models"
     );
     Ok(())
 }
@@ -121,6 +128,23 @@ impl<'a> Lists<'a> {
         }
         Ok(())
     }
+}
+
+/// An input or an output that is a struct.
+fn stage_struct(cx: &Cx, model: ExecutionModel, Variable { class, ty, .. }: Variable) -> Check {
+    if !(matches!(class, S::Input | S::Output) && ty.is_struct()) {
+        return Ok(());
+    }
+    ensure!(
+        ty.is_block() || !ty.contains(Contains::BUILT_IN),
+        [cx.vuid(standalone!("Location-04919"))] "{ty} has built-in members, so it must be a Block"
+    );
+    ensure!(
+        (class == S::Output && cx.has(Capability::TransformFeedback)) || matches!(model, M::TaskNV | M::MeshNV)
+            || !cx.decorations_with_members(ty.id()).iter().any(|it| it.kind == Decoration::Offset),
+        [cx.vuid(standalone!("Offset-04716"))] "the members of an {class} can have offsets only for transform feedback"
+    );
+    Ok(())
 }
 
 /// Workgroup variables that are blocks all start at one address.

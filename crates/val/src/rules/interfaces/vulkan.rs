@@ -24,9 +24,6 @@ pub(super) fn check(cx: &Cx, entry: &EntryPoint, listed: &[Variable], used: &[Va
         has_banks || count(used, S::PushConstant) <= 1,
         [standalone!("OpEntryPoint-06674")] "an entry point can use only one variable in PushConstant"
     );
-    for &variable in used {
-        bound(cx, variable).map_err(|fault| fault.at(variable.inst))?;
-    }
     let mut builtins = Vec::new();
     for &variable in listed.iter().filter(|it| matches!(it.class, S::Input | S::Output)) {
         stage_variable(cx, entry.model, variable).map_err(|fault| fault.at(variable.inst))?;
@@ -48,20 +45,6 @@ pub(super) fn check(cx: &Cx, entry: &EntryPoint, listed: &[Variable], used: &[Va
     Ok(())
 }
 
-fn bound(cx: &Cx, variable: Variable) -> Check {
-    if matches!(variable.class, S::Uniform | S::UniformConstant | S::StorageBuffer)
-        && !variable.is_heap(cx)
-    {
-        for kind in [D::DescriptorSet, D::Binding] {
-            ensure!(
-                cx.is_decorated(variable.id(), kind),
-                [standalone!("UniformConstant-06677")] "the resource %{} needs a {kind}", variable.id()
-            );
-        }
-    }
-    Ok(())
-}
-
 /// An input or an output.
 fn stage_variable(cx: &Cx, model: ExecutionModel, variable: Variable) -> Check {
     let (Variable { class, ty, .. }, id) = (variable, variable.id());
@@ -76,6 +59,10 @@ fn stage_variable(cx: &Cx, model: ExecutionModel, variable: Variable) -> Check {
             }
             (D::Flat | D::NoPerspective | D::Sample | D::Centroid, M::Fragment, S::Output) => {
                 bail!([standalone!("Flat-06201")] "the output of a fragment shader cannot be {kind}")
+            }
+            (D::PerPrimitiveEXT, M::MeshEXT, S::Input)
+            | (D::PerPrimitiveEXT, M::Fragment, S::Output) => {
+                bail!("in the execution model {model}, an {class} cannot be {kind}")
             }
             (D::Index, ..) => ensure!(
                 model == M::Fragment,

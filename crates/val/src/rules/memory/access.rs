@@ -19,8 +19,8 @@ pub(crate) fn load(cx: &Cx, inst: Inst) -> Check {
     }
     if class == S::Output {
         ensure!(
-            !cx.is_vulkan() || !cx.models(inst).contains(&ExecutionModel::MeshEXT),
-            [standalone!("MeshEXT-07107")] "a mesh shader cannot read its outputs"
+            !cx.models(inst).contains(&ExecutionModel::MeshEXT),
+            [cx.vuid(standalone!("MeshEXT-07107"))] "a mesh shader cannot read its outputs"
         );
     }
     if inst.args().len() > 1 || class == S::PhysicalStorageBuffer {

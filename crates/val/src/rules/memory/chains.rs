@@ -180,5 +180,14 @@ pub(crate) fn buffer_pointer(cx: &Cx, inst: Inst) -> Check {
         matches!(cx.result_type(inst).storage_class(), Some(S::Uniform | S::StorageBuffer)),
         "the result must be a pointer into Uniform or StorageBuffer"
     );
-    pointer(cx, inst.arg(0), "buffer").map(drop)
+    let (buffer, _) = pointer(cx, inst.arg(0), "buffer")?;
+    let root = Variable::with_id(cx, cx.root(inst.arg(0)));
+    let is_resource = |root: Variable| {
+        cx.decoration(root.id(), Decoration::BuiltIn) == Some(BuiltIn::ResourceHeapEXT.0)
+    };
+    ensure!(
+        buffer.is_untyped_pointer() && root.is_none_or(is_resource),
+        "the buffer must be an untyped pointer into the built-in ResourceHeapEXT"
+    );
+    Ok(())
 }

@@ -71,8 +71,8 @@ fn physical_alignment(cx: &Cx, inst: Inst, pointer: Ty, alignment: Option<u32>) 
     };
     let needed = accessed.largest_scalar();
     ensure!(
-        alignment >= needed || !cx.is_vulkan(),
-        [standalone!("PhysicalStorageBuffer64-06314")]
+        alignment >= needed,
+        [cx.vuid(standalone!("PhysicalStorageBuffer64-06314"))]
         "the alignment {alignment} is less than the {needed} bytes of the largest scalar in {accessed}"
     );
     Ok(())

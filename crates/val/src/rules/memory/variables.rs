@@ -31,7 +31,7 @@ pub(crate) fn variable(cx: &Cx, inst: Inst) -> Check {
     if let Some(id) = variable.initializer {
         initializer(cx, variable, id)?;
     }
-    if ty.is_pointer() {
+    if ty.contains(Contains::POINTER) {
         held_pointer(cx, variable)?;
     }
     if ty.contains(cx.storage_only()) {
@@ -72,15 +72,22 @@ fn initializer(cx: &Cx, variable: Variable, id: Id) -> Check {
 }
 
 fn held_pointer(cx: &Cx, Variable { class, ty, .. }: Variable) -> Check {
-    let target = S(ty.arg(0));
-    if !cx.is_logical(target) || cx.options.relaxes_pointers() {
+    if !cx.is_logical(S::Function) || cx.options.relaxes_pointers() {
         return Ok(());
     }
     ensure!(
-        cx.allows_variable_pointers(target),
-        "holding a logical pointer needs variable pointers, which the declared capabilities do not \
-         allow in {target}"
+        !ty.contains(Contains::FIXED_POINTER),
+        "a variable can hold logical pointers only into StorageBuffer and Workgroup"
     );
+    for (kind, target) in
+        [(Contains::STORAGE_POINTER, S::StorageBuffer), (Contains::WORKGROUP_POINTER, S::Workgroup)]
+    {
+        ensure!(
+            !ty.contains(kind) || cx.allows_variable_pointers(target),
+            "holding a logical pointer needs variable pointers, which the declared capabilities do \
+             not allow in {target}"
+        );
+    }
     ensure!(
         matches!(class, S::Function | S::Private),
         "a variable that holds a logical pointer must be in the storage class Function or Private"
@@ -93,23 +100,17 @@ fn narrow(cx: &Cx, variable: Variable) -> Check {
     let is_buffer =
         class == S::Uniform && cx.is_decorated(variable.resource().id(), Decoration::BufferBlock);
     let capabilities = classes::narrow_storage(if is_buffer { S::StorageBuffer } else { class });
-    let kinds = [(8, Contains::INT8), (16, Contains::INT16), (16, Contains::FLOAT16)];
-    for (bits, kind) in
-        kinds.into_iter().filter(|&(_, kind)| ty.contains(kind) && cx.storage_only().meets(kind))
-    {
-        let full = if kind == Contains::FLOAT16 {
-            C::Float16
-        } else if bits == 8 {
-            C::Int8
-        } else {
-            C::Int16
-        };
-        match capabilities[bits / 16] {
-            Some(needed) => {
-                ensure!(cx.has(needed), "{bits}-bit types in {class} need the capability {needed}")
-            }
-            None => bail!("{bits}-bit types in {class} need the capability {full}"),
-        }
+    let [bytes, halves] = capabilities;
+    for (kind, bits, storage, full) in [
+        (Contains::INT8, 8, bytes, C::Int8),
+        (Contains::INT16, 16, halves, C::Int16),
+        (Contains::FLOAT16, 16, halves, C::Float16),
+    ] {
+        let needed = storage.unwrap_or(full);
+        ensure!(
+            !ty.contains(kind) || cx.has_any(&[needed, full]),
+            "{bits}-bit types in {class} need the capability {needed}"
+        );
     }
     Ok(())
 }
@@ -140,15 +141,29 @@ fn global(cx: &Cx, variable: Variable) -> Check {
         "a cooperative matrix can only be in the storage class Function or Private"
     );
     ensure!(
-        class == S::Private
-            || !ty.contains(Contains::TINY_FLOAT)
-            || classes::narrow_storage(class)[0].is_some() && class != S::Workgroup,
+        !ty.contains(Contains::TINY_FLOAT)
+            || matches!(class, S::Private | S::StorageBuffer | S::PushConstant | S::Uniform),
         "a float of fewer than 8 bits cannot be in the storage class {class}"
     );
-    if class == S::TileAttachmentQCOM {
+    tile(cx, variable)
+}
+
+fn tile(cx: &Cx, variable: Variable) -> Check {
+    let (class, resource) = (variable.class, variable.resource());
+    let dimensionality = (resource.op() == Op::TypeImage).then(|| Dim(resource.arg(1)));
+    if class == S::TileImageEXT {
         ensure!(
-            ty.op() != Op::TypeImage || Dim(ty.arg(1)) == Dim::Dim2D,
+            dimensionality == Some(Dim::TileImageDataEXT),
+            [cx.vuid(standalone!("None-08724"))] "the storage class {class} is only for tile images"
+        );
+    } else if class == S::TileAttachmentQCOM {
+        ensure!(
+            dimensionality.is_none_or(|it| it == Dim::Dim2D),
             [cx.vuid(standalone!("OpTypeImage-10693"))] "an image in {class} must have the dimensionality 2D"
+        );
+        ensure!(
+            [Decoration::DescriptorSet, Decoration::Binding].iter().all(|&kind| cx.is_decorated(variable.id(), kind)),
+            [cx.vuid(standalone!("TileAttachmentQCOM-10695"))] "a variable in {class} needs a DescriptorSet and a Binding"
         );
     }
     Ok(())

@@ -47,7 +47,8 @@ pub(super) fn check(cx: &Cx, variable: Variable) -> Check {
             || !cx.decorations(variable.id()).iter().chain(cx.decorations_with_members(ty.id())).any(|it| it.kind == D::Invariant),
         [standalone!("Invariant-04677")] "only inputs and outputs can be Invariant"
     );
-    held_type(cx, variable)
+    held_type(cx, variable)?;
+    bound(cx, variable)
 }
 
 fn held_type(cx: &Cx, variable: Variable) -> Check {
@@ -74,14 +75,6 @@ fn held_type(cx: &Cx, variable: Variable) -> Check {
             ensure!(ty.is_struct(), [standalone!("PushConstant-06808")] "a variable in {class} must be a struct");
             ensure!(is_block(), [standalone!("PushConstant-06675")] "in {class}, {ty} must be a Block");
         }
-        S::TileImageEXT => ensure!(
-            resource.op() == Op::TypeImage && Dim(resource.arg(1)) == Dim::TileImageDataEXT,
-            [standalone!("None-08724")] "the storage class {class} is only for tile images"
-        ),
-        S::TileAttachmentQCOM => ensure!(
-            cx.is_decorated(variable.id(), D::DescriptorSet) && cx.is_decorated(variable.id(), D::Binding),
-            [standalone!("TileAttachmentQCOM-10695")] "a variable in {class} needs a DescriptorSet and a Binding"
-        ),
         S::Input | S::Output => {
             ensure!(!ty.contains(Contains::BFLOAT16), [standalone!("OpTypeFloat-10370")] "an {class} cannot have a BFloat16 type");
             ensure!(
@@ -134,5 +127,19 @@ fn long_vector(Variable { class, ty, .. }: Variable) -> Check {
         !(is_laid_out && ty.contains(Contains::OPEN_VECTOR)),
         [standalone!("Function-12294")] "a vector whose length is a specialization constant cannot have an explicit layout"
     );
+    Ok(())
+}
+
+fn bound(cx: &Cx, variable: Variable) -> Check {
+    if matches!(variable.class, S::Uniform | S::UniformConstant | S::StorageBuffer)
+        && !variable.is_heap(cx)
+    {
+        for kind in [D::DescriptorSet, D::Binding] {
+            ensure!(
+                cx.is_decorated(variable.id(), kind),
+                [standalone!("UniformConstant-06677")] "the resource %{} needs a {kind}", variable.id()
+            );
+        }
+    }
     Ok(())
 }

@@ -117,7 +117,7 @@ pub(super) fn structure(cx: &Cx, ty: Ty) -> Check {
         let (forbidden, vuid) = if cx.has(C::DescriptorHeapEXT) {
             (Contains::NON_DESCRIPTOR, standalone!("DescriptorHeapEXT-11482"))
         } else {
-            (Contains::OPAQUE, standalone!("None-04667"))
+            (Contains::IMAGE, standalone!("None-04667"))
         };
         ensure!(
             !ty.contains(forbidden) || (cx.has(C::BindlessTextureNV) && ty.contains(Contains::IMAGE)),

@@ -31,10 +31,10 @@ pub(super) fn matrix(cx: &Cx, inst: Inst) -> Check {
     let Some(scope) = cx.int_constant(inst.arg(1)).map(|scope| Scope(scope as u32)) else {
         return Ok(());
     };
-    if inst.op() == Op::TypeCooperativeMatrixKHR && cx.is_vulkan() {
+    if inst.op() == Op::TypeCooperativeMatrixKHR {
         ensure!(
             matches!(scope, Scope::Workgroup | Scope::Subgroup),
-            [standalone!("Scope-12243")] "the scope must be Workgroup or Subgroup, not {scope}"
+            [cx.vuid(standalone!("Scope-12243"))] "the scope must be Workgroup or Subgroup, not {scope}"
         );
     }
     if scope == Scope::Workgroup {
