@@ -20,6 +20,12 @@ const DEAD_CODE: Part = ("dead code", control::remove_dead_code);
 const TABLES: Part = ("share tables", memory::share_tables);
 const UNROLL: Part = ("unroll", loops::unroll_by_cost);
 const COUNTERS: Part = ("loop counters", loops::simplify_counters);
+const PROPAGATE: Part = ("propagate constants", simplify::propagate_constants);
+const COMPONENTS: Part = ("dead components", simplify::remove_dead_components);
+const IFS: Part = ("convert ifs", simplify::convert_ifs);
+const HOIST: Part = ("hoist invariants", loops::hoist_invariants);
+const FUSE: Part = ("fuse loops", loops::fuse_by_cost);
+const SINK: Part = ("sink", loops::sink);
 const EXITS: Part = ("shorten exits", control::shorten_exits);
 const BLOCKS: Part = ("merge blocks", control::merge_blocks);
 
@@ -92,9 +98,17 @@ impl<'d, 'a> Body<'d, 'a> {
         Ok(())
     }
 
-    pub fn optimize(&mut self) -> Result<(), Error> {
-        self.clean()?;
-        self.clean_memory()?;
+    /// Runs a pass, and cleans up if it changed anything.
+    fn run_and_clean(&mut self, part: Part) -> Result<bool, Error> {
+        let changed = self.run(part)?;
+        if changed {
+            self.clean()?;
+        }
+        Ok(changed)
+    }
+
+    fn optimize_loops(&mut self) -> Result<(), Error> {
+        self.run_and_clean(PROPAGATE)?;
         for _ in 0..MAX_ROUNDS {
             if !(self.run(UNROLL)? | self.run(COUNTERS)?) {
                 break;
@@ -102,7 +116,24 @@ impl<'d, 'a> Body<'d, 'a> {
             self.clean()?;
             self.clean_memory()?;
         }
+        if self.run_and_clean(FUSE)? {
+            self.clean_memory()?;
+        }
+        self.run_and_clean(HOIST)?;
+        Ok(())
+    }
+
+    pub fn optimize(&mut self) -> Result<(), Error> {
+        self.clean()?;
+        self.clean_memory()?;
+        if loops::toolkit::may_have_loops(self.function(), &self.driver.context.legality) {
+            self.optimize_loops()?;
+        }
         self.run(TABLES)?;
+        if self.run(IFS)? | self.run(COMPONENTS)? {
+            self.clean()?;
+        }
+        self.run(SINK)?;
         self.run(GRAPH)?;
         self.run(EXITS)?;
         self.run(BLOCKS)?;
