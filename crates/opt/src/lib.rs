@@ -11,6 +11,7 @@ pub mod calls;
 mod context;
 pub mod control;
 mod driver;
+mod emit;
 mod indices;
 pub mod interface;
 pub mod loops;
@@ -19,6 +20,7 @@ pub mod module;
 mod opaque;
 mod pass;
 mod recipes;
+mod repair;
 pub mod simplify;
 pub mod ssa;
 

@@ -101,7 +101,7 @@ impl std::fmt::Debug for Pass {
 
 /// Every pass, with the title of its subject.
 pub fn passes() -> impl Iterator<Item = (&'static str, &'static Pass)> {
-    let subjects: [(&str, &[Pass]); 8] = [
+    let subjects: [(&str, &[Pass]); 9] = [
         ("Recipes", crate::recipes::PASSES),
         ("Calls", crate::calls::PASSES),
         ("Memory", crate::memory::PASSES),
@@ -110,6 +110,7 @@ pub fn passes() -> impl Iterator<Item = (&'static str, &'static Pass)> {
         ("Loops", crate::loops::PASSES),
         ("Interfaces and resources", crate::interface::PASSES),
         ("The whole module", crate::module::PASSES),
+        ("Repairs", crate::repair::PASSES),
     ];
     subjects.into_iter().flat_map(|(title, passes)| passes.iter().map(move |pass| (title, pass)))
 }

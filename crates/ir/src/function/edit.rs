@@ -155,9 +155,14 @@ impl Function {
 
     /// Appends a parameter. The caller keeps the function's type and its callers in step.
     pub fn add_param(&mut self, ty: Type) -> Inst {
+        self.insert_param(self.params.len(), ty)
+    }
+
+    /// As [`Function::add_param`], at any position.
+    pub fn insert_param(&mut self, index: usize, ty: Type) -> Inst {
         let param = self.new_inst(Op::FunctionParameter, Some(ty), Loc::NONE);
         self.insts[param].block = Some(self.entry());
-        self.params.push(param);
+        self.params.insert(index, param);
         self.edits += 1;
         param
     }

@@ -1,13 +1,23 @@
 //! Passes over the globals of a whole module.
 
+mod amd;
+mod canonical_ids;
+mod capabilities;
 mod dead;
 mod duplicates;
+pub(crate) mod masks;
+mod memory_model;
+mod precision;
+mod qualifiers;
+mod reconvergence;
 mod strip;
+mod untyped;
+mod words;
 
 pub use dead::{remove_dangling_descriptions, remove_dead_globals};
 pub use duplicates::merge_duplicates;
 
-use crate::Pass;
+use crate::{Argument, Pass};
 
 pub(crate) const PASSES: &[Pass] = &[
     Pass::module(
@@ -55,4 +65,53 @@ pub(crate) const PASSES: &[Pass] = &[
         strip::compact_ids,
         "Numbers the ids of the output from 1, without gaps.",
     ),
+    Pass::module(
+        "--canonicalize-ids",
+        canonical_ids::canonicalize_ids,
+        "Chooses ids by hashing names and definitions, so that modules compress better together. \
+         Run it last, but before --strip-debug.",
+    ),
+    Pass::module(
+        "--trim-capabilities",
+        capabilities::trim_capabilities,
+        "Removes capabilities that nothing needs, and the extensions that only they needed.",
+    ),
+    Pass::module(
+        "--amd-ext-to-khr",
+        amd::replace_amd_extensions,
+        "Replaces SPV_AMD_shader_ballot, SPV_AMD_gcn_shader and SPV_AMD_shader_trinary_minmax by \
+         core and Khronos instructions. The first needs SPIR-V 1.3.",
+    ),
+    Pass::module(
+        "--upgrade-memory-model",
+        memory_model::upgrade_memory_model,
+        "Changes the memory model from GLSL450 to Vulkan: Coherent and Volatile become operands of \
+         the accesses that they apply to.",
+    ),
+    Pass::module(
+        "--convert-to-untyped",
+        untyped::convert_to_untyped,
+        "Makes the pointers into buffers, push constants and explicitly laid out workgroup memory \
+         untyped.",
+    ),
+    Pass::module(
+        "--modify-maximal-reconvergence",
+        reconvergence::modify_reconvergence,
+        "Adds the MaximallyReconvergesKHR execution mode to every entry point, or removes it.",
+    )
+    .taking(Argument { name: "add|remove", required: true, check: reconvergence::check_argument })
+    .changing_meaning(),
+    Pass::function(
+        "--relax-float-ops",
+        precision::relax_floats,
+        "Decorates every operation on 32-bit floats with RelaxedPrecision.",
+    )
+    .changing_meaning(),
+    Pass::module(
+        "--convert-relaxed-to-half",
+        precision::convert_to_half,
+        "Does RelaxedPrecision arithmetic in 16 bits, and removes all those decorations. Promote \
+         variables first, for fewer conversions.",
+    )
+    .changing_meaning(),
 ];

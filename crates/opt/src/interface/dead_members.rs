@@ -1,0 +1,196 @@
+//! Removes the struct members that no code reads.
+//!
+//! ```text
+//! uniform { float a @0; float b @4; } u;  use(u.b)   =>   uniform { float b @4; } u;  use(u.b)
+//! ```
+//!
+//! The others keep their offsets. A struct stays whole where its members are matched by position, as
+//! between stages, where it is a storage buffer, whose stride tools read from the type, and where any
+//! instruction that is not modelled here touches it.
+
+use super::variables;
+use crate::prelude::*;
+use spirula_spirv::Capability;
+
+#[derive(Default)]
+struct Liveness {
+    members: FxHashSet<(Type, u32)>,
+    whole: EntitySet<Type>,
+}
+
+/// For each struct that loses members, the new index of each old member.
+type Renumbering = FxHashMap<Type, Vec<Option<u32>>>;
+
+pub fn remove_dead_members(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+    let g = &mut module.globals;
+    let features = &context.legality.features;
+    if !features.structured || features.physical_addressing || g.has_capability(Capability::Linkage)
+    {
+        return Ok(false);
+    }
+    let mut live = Liveness::default();
+    g.iter().for_each(|(global, _)| live.mark_global(g, global));
+    for f in &module.functions {
+        f.all_insts().for_each(|inst| live.mark_inst(f, g, inst));
+    }
+    let renumbering = live.renumbering(g);
+    if renumbering.is_empty() {
+        return Ok(false);
+    }
+    for f in &mut module.functions {
+        for inst in f.all_insts().collect::<Vec<_>>() {
+            renumber_inst(f, g, inst, &renumbering);
+        }
+    }
+    for global in variables::all(g) {
+        renumber_global(g, global, &renumbering);
+    }
+    Ok(true)
+}
+
+/// The type that an instruction indexes, and the position of its first index.
+fn indexing(f: &Function, g: &Globals, inst: Inst) -> Option<(Type, usize)> {
+    let operand = || f.type_of(g, f.arg(inst, 0));
+    match f.op(inst) {
+        Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength => {
+            Some((g.pointee(operand()?)?, 1))
+        }
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Some((g.pointee(operand()?)?, 2)),
+        Op::CompositeExtract => Some((operand()?, 1)),
+        Op::CompositeInsert => Some((f.ty(inst)?, 2)),
+        _ => None,
+    }
+}
+
+/// The struct members on an instruction's path: the operand's position, the struct and the member.
+fn members_on_path(f: &Function, g: &Globals, inst: Inst) -> SmallVec<[(usize, Type, u32); 4]> {
+    let mut members = SmallVec::new();
+    let Some((mut ty, first)) = indexing(f, g, inst) else { return members };
+    for (position, &index) in f.args(inst).iter().enumerate().skip(first) {
+        let index = index.literal().or(g.int_value(index).map(|index| index as u32)).unwrap_or(0);
+        let Some(member) = g.member_type(ty, index) else { break };
+        if g[ty].op == Op::TypeStruct {
+            members.push((position, ty, index));
+        }
+        ty = member;
+    }
+    members
+}
+
+impl Liveness {
+    /// Keeps all that a type holds or points to.
+    fn mark_whole(&mut self, g: &Globals, ty: Option<Type>) {
+        let mut pending: SmallVec<[Type; 8]> = ty.into_iter().collect();
+        while let Some(ty) = pending.pop() {
+            if self.whole.insert(ty) {
+                pending.extend(g[ty].args.iter().filter_map(|arg| arg.global()));
+            }
+        }
+    }
+
+    /// Keeps the type of a value, or a type that is itself an operand.
+    fn mark_operand(&mut self, g: &Globals, ty: Option<Type>, operand: Value) {
+        self.mark_whole(g, ty.or(operand.global()));
+    }
+
+    fn mark_global(&mut self, g: &Globals, global: Global) {
+        use StorageClass as Class;
+        let data = &g[global];
+        match data.op {
+            Op::TypePointer => {
+                let is = |kind| {
+                    g.pointee(global).is_some_and(|ty| g.has_decoration(g.without_arrays(ty), kind))
+                };
+                let is_trimmed = match Class(data.args[0].word()) {
+                    Class::Function | Class::Private | Class::PushConstant => true,
+                    Class::Uniform => !is(Decoration::BufferBlock),
+                    Class::StorageBuffer | Class::Workgroup => !is(Decoration::Block),
+                    _ => false,
+                };
+                self.mark_whole(g, (!is_trimmed).then_some(global));
+            }
+            Op::ConstantComposite | Op::SpecConstantComposite | Op::ConstantNull | Op::Undef => {}
+            Op::Variable | Op::Function => {}
+            op if op.is_type() || g.debug_kind(global).is_some() => {}
+            _ => {
+                self.mark_whole(g, data.ty);
+                for operand in data.args.iter().filter_map(|arg| arg.global()) {
+                    self.mark_operand(g, g[operand].ty, operand.into());
+                }
+            }
+        }
+    }
+
+    fn mark_inst(&mut self, f: &Function, g: &Globals, inst: Inst) {
+        let writes_own_memory = || {
+            let class = f.type_of(g, f.arg(inst, 0)).and_then(|ty| g.storage_class(ty));
+            matches!(class, Some(StorageClass::Function | StorageClass::Private))
+        };
+        let is_typed = |at| f.type_of(g, f.arg(inst, at)).and_then(|ty| g.pointee(ty)).is_some();
+        match f.op(inst) {
+            Op::CompositeInsert | Op::CompositeConstruct | Op::CopyObject | Op::Undef => {}
+            Op::Phi | Op::Select | Op::Variable => {}
+            Op::FunctionCall | Op::FunctionParameter | Op::ReturnValue => {}
+            Op::Load if is_typed(0) => {}
+            Op::Store if is_typed(0) && writes_own_memory() => {}
+            _ if indexing(f, g, inst).is_some() => {
+                let members = members_on_path(f, g, inst);
+                self.members.extend(members.into_iter().map(|(_, ty, member)| (ty, member)));
+            }
+            _ => {
+                self.mark_whole(g, f.ty(inst));
+                f.args(inst).iter().for_each(|&arg| self.mark_operand(g, f.type_of(g, arg), arg));
+            }
+        }
+    }
+
+    fn renumbering(&self, g: &Globals) -> Renumbering {
+        let structs =
+            g.iter().filter(|(ty, data)| data.op == Op::TypeStruct && !self.whole.contains(*ty));
+        let numbered = structs.map(|(ty, data)| {
+            let mut next = 0..;
+            let kept = |old| self.members.contains(&(ty, old)).then(|| next.next())?;
+            (ty, (0..data.args.len() as u32).map(kept).collect::<Vec<_>>())
+        });
+        numbered.filter(|(_, numbers)| numbers.contains(&None)).collect()
+    }
+}
+
+fn kept_operands(operands: &[Value], numbers: &[Option<u32>]) -> Args {
+    operands.iter().zip(numbers).filter(|(_, new)| new.is_some()).map(|(&arg, _)| arg).collect()
+}
+
+fn renumber_inst(f: &mut Function, g: &mut Globals, inst: Inst, renumbering: &Renumbering) {
+    if f.op(inst) == Op::CompositeConstruct
+        && let Some(numbers) = f.ty(inst).and_then(|ty| renumbering.get(&ty))
+    {
+        return f.set_args(inst, &kept_operands(f.args(inst), numbers));
+    }
+    for (position, ty, old) in members_on_path(f, g, inst) {
+        let index = f.arg(inst, position);
+        match (renumbering.get(&ty).map(|numbers| numbers[old as usize]), f.type_of(g, index)) {
+            (None, _) => {}
+            (Some(Some(new)), Some(int)) => {
+                f.set_arg(inst, position, g.scalar_constant(int, new.into()))
+            }
+            (Some(Some(new)), None) => f.set_arg(inst, position, Value::Literal(new)),
+            // Only an insert can name a dead member.
+            (Some(None), _) => return f.replace(inst, f.arg(inst, 1)),
+        }
+    }
+}
+
+fn renumber_global(g: &mut Globals, global: Global, renumbering: &Renumbering) {
+    let data = &mut g[global];
+    let is_composite = matches!(data.op, Op::ConstantComposite | Op::SpecConstantComposite);
+    let ty = data.ty.filter(|_| is_composite).unwrap_or(global);
+    if let Some(numbers) = renumbering.get(&ty) {
+        data.args = SmallVec::from_slice(&kept_operands(&data.args, numbers));
+        let renumber = |member: &mut u32| {
+            numbers.get(*member as usize).copied().flatten().map(|new| *member = new).is_some()
+        };
+        data.member_names.retain_mut(|(member, _)| renumber(member));
+        data.annotations.retain_mut(|annotation| annotation.member.as_mut().is_none_or(renumber));
+    }
+    g.register(global);
+}

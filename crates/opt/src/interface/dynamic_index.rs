@@ -1,0 +1,200 @@
+//! Replaces a variable index into an array of descriptors by a switch over constant ones.
+//!
+//! ```text
+//! c = sample(t[i], uv)   =>   switch (i) { case 0:  c = sample(t[0], uv); break;
+//!                                          default: c = sample(t[1], uv); break; }
+//! ```
+//!
+//! Pointers and images cannot pass through a phi, so the switch goes around the instruction that
+//! finally makes data of them, and each case has its own copy of the steps that lead there.
+
+use super::pointers::{derives_pointer, in_order};
+use super::variables::{self, describe};
+use crate::prelude::*;
+
+/// The most instructions that the switches may add to one function.
+const MAX_GROWTH: usize = 1 << 20;
+
+/// The most cases that one `OpSwitch` may have.
+const MAX_CASES: u32 = 16383;
+
+/// A variable index into an array of descriptors.
+#[derive(Clone, Copy)]
+struct Choice {
+    root: Global,
+    index: Value,
+    length: u32,
+}
+
+pub fn switch_on_indices(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+    let mut changed = false;
+    for f in module.functions.iter_mut().filter(|f| f.has_body()) {
+        changed |= switch_in_function(f, &mut module.globals, context)?;
+    }
+    Ok(changed)
+}
+
+fn switch_in_function(f: &mut Function, g: &mut Globals, cx: &Context) -> Result<bool, Refusal> {
+    let (edits, limit) = (f.edits(), f.size() + MAX_GROWTH);
+    // From the back, so that splitting a block moves each instruction once.
+    let mut pending = in_order(f);
+    let mut replaced = Vec::new();
+    while let Some(user) = pending.pop() {
+        if f.is_removed(user) || is_step(f, g, user) {
+            continue;
+        }
+        let steps = steps_to(f, g, user);
+        let Some(choice) = steps.iter().find_map(|&step| choice_of(f, g, step)) else { continue };
+        let refuse = |g: &Globals, why: String| {
+            Refusal(format!("cannot switch on the index into {}: {why}", describe(g, choice.root)))
+        };
+        let result = f.ty(user).filter(|_| f.is_used(user));
+        let op = f.op(user);
+        if op == Op::Phi
+            || op.is_terminator()
+            || result.is_some_and(|ty| !cx.legality.can_phi(g, ty))
+        {
+            return Err(refuse(g, format!("the {op} that uses it cannot be put in a switch")));
+        }
+        let growth = choice.length as usize * (steps.len() + 2);
+        if choice.length > MAX_CASES || f.size() + growth > limit {
+            return Err(refuse(g, format!("{} cases are too many", choice.length)));
+        }
+        if !leave_loop_header(f, user) {
+            return Err(refuse(g, "it is used in a loop header that also selects".into()));
+        }
+        pending.extend(expand(f, g, user, &steps, choice));
+        replaced.extend(steps.into_iter().rev());
+    }
+    while let Some(step) = replaced.pop() {
+        if !f.is_removed(step) && !f.is_used(step) {
+            let operands = f.args(step).iter().filter_map(|arg| arg.local());
+            replaced.extend(operands.filter(|&operand| is_step(f, g, operand)));
+            f.remove(step);
+        }
+    }
+    Ok(f.edits() != edits)
+}
+
+/// Whether an instruction only forms a pointer or an image, and so can be repeated in each case.
+fn is_step(f: &Function, g: &Globals, inst: Inst) -> bool {
+    let has = |traits| f.ty(inst).is_some_and(|ty| g.traits(ty).has(traits));
+    let reads_descriptor = || {
+        let class = f.type_of(g, f.arg(inst, 0)).and_then(|ty| g.storage_class(ty));
+        class == Some(StorageClass::UniformConstant)
+    };
+    match f.op(inst) {
+        Op::Load => has(Traits::OPAQUE) && reads_descriptor(),
+        Op::SampledImage | Op::Image | Op::ImageTexelPointer => true,
+        op => derives_pointer(op) && has(Traits::OPAQUE.or(Traits::POINTER)),
+    }
+}
+
+/// The steps that lead to an instruction's operands, definitions first.
+fn steps_to(f: &Function, g: &Globals, user: Inst) -> Vec<Inst> {
+    let (mut steps, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut stack = vec![(user, false)];
+    while let Some((inst, ready)) = stack.pop() {
+        if ready {
+            steps.push(inst);
+        } else if seen.insert(inst) {
+            stack.push((inst, true));
+            let operands = f.args(inst).iter().filter_map(|arg| arg.local());
+            stack.extend(operands.filter(|&at| is_step(f, g, at)).map(|step| (step, false)));
+        }
+    }
+    steps.pop();
+    steps
+}
+
+/// The first variable index with which an access chain chooses a descriptor.
+fn choice_of(f: &Function, g: &Globals, step: Inst) -> Option<Choice> {
+    if !matches!(f.op(step), Op::AccessChain | Op::InBoundsAccessChain) {
+        return None;
+    }
+    let address = spirula_analysis::Address::of(f, g, step.into());
+    let root = address.root.value().global().filter(|&at| variables::binding(g, at).is_some())?;
+    let mut ty = variables::content(g, root)?;
+    for &index in &address.path {
+        let Shape::Array { element, .. } = g.shape(ty) else { break };
+        if g.int_value(index).is_none() && f.args(step)[1..].contains(&index) {
+            return Some(Choice { root, index, length: g.member_count(ty)?.max(1) });
+        }
+        ty = element;
+    }
+    None
+}
+
+/// Moves an instruction out of a loop header, which cannot head a switch too.
+fn leave_loop_header(f: &mut Function, inst: Inst) -> bool {
+    let header = f.block_of(inst);
+    let Some(merge) = f.merge(header).filter(|merge| merge.is_loop()) else { return true };
+    let stays = |to: &&Block| **to != merge.block && Some(**to) != merge.continue_target;
+    if f.succs(header).iter().filter(stays).count() > 1 {
+        return false;
+    }
+    if merge.continue_target == Some(header) {
+        let latch = f.split_block(f.terminator(header));
+        f.set_merge(header, Some(Merge { continue_target: Some(latch), ..merge }));
+    }
+    f.split_block(inst);
+    true
+}
+
+/// Replaces `user` by a switch with a copy of it in each case. Returns the copies.
+fn expand(
+    f: &mut Function,
+    g: &mut Globals,
+    user: Inst,
+    steps: &[Inst],
+    choice: Choice,
+) -> Vec<Inst> {
+    let index_type = f.type_of(g, choice.index).unwrap_or_else(|| g.int_type(32, false));
+    let mut copy_for = |f: &mut Function, at: At, element: u32| {
+        let constant = g.scalar_constant(index_type, element.into());
+        copy_steps(f, at, steps, user, (choice.index, constant))
+    };
+    if choice.length == 1 {
+        let copy = copy_for(f, At::Before(user), 0);
+        f.replace(user, copy);
+        return vec![copy];
+    }
+    let (header, join) = (f.block_of(user), f.split_block(user));
+    let mut cases: Vec<Block> = (0..choice.length).map(|_| f.add_block()).collect();
+    let mut copies = Vec::new();
+    for (element, &case) in (0..).zip(&cases) {
+        f.set_branch(case, join);
+        copies.push(copy_for(f, At::End(case), element));
+    }
+    let words = g.scalar_width(index_type).unwrap_or(32).div_ceil(32) as usize;
+    let literals = (0..choice.length - 1).flat_map(|element| [element, 0].into_iter().take(words));
+    let args: Vec<Value> = [choice.index].into_iter().chain(literals.map(Value::Literal)).collect();
+    // An index out of range is undefined, so the last element can be the default.
+    cases.rotate_right(1);
+    f.set_terminator(header, Op::Switch, &args, &cases);
+    f.set_merge(header, Some(Merge::selection(join)));
+    match f.ty(user).filter(|_| f.is_used(user)) {
+        Some(ty) => {
+            let inputs: Vec<Value> = copies.iter().map(|&copy| copy.into()).collect();
+            let phi = f.insert_phi(join, ty, &inputs);
+            f.set_decor(phi, f.decor(user).only(Decor::RELAXED_PRECISION.with(Decor::NON_UNIFORM)));
+            f.replace(user, phi);
+        }
+        None => f.remove(user),
+    }
+    copies
+}
+
+/// Copies `steps` and `user`, with a constant in place of an index. Returns the copy of `user`.
+fn copy_steps(f: &mut Function, at: At, steps: &[Inst], user: Inst, index: (Value, Value)) -> Inst {
+    let mut copies = FxHashMap::from_iter([index]);
+    let mut copy = user;
+    for &original in steps.iter().chain([&user]) {
+        copy = f.insert_copy(at, original);
+        let mapped = |arg: &Value| *copies.get(arg).unwrap_or(arg);
+        let args: Args = f.args(original).iter().map(mapped).collect();
+        f.set_args(copy, &args);
+        copies.insert(original.into(), copy.into());
+    }
+    copy
+}

@@ -1,0 +1,124 @@
+//! Clamps every index into its array, matrix or vector.
+//!
+//! ```text
+//! a[i]   =>   a[clamp(i, 0, length(a) - 1)]
+//! ```
+
+use super::pointers::in_order;
+use super::variables::describe;
+use crate::emit::Emit;
+use crate::prelude::*;
+use spirula_analysis::Address;
+use spirula_spirv::{AddressingModel, Glsl};
+
+enum Length {
+    Constant(u64),
+    Variable(Value),
+}
+
+pub fn clamp_indices(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    let g = &mut module.globals;
+    if !g.is_structured() || g.addressing_model != AddressingModel::Logical {
+        return Err(Refusal("only shaders with Logical addressing have known bounds".into()));
+    }
+    let mut changed = false;
+    for f in &mut module.functions {
+        let edits = f.edits();
+        for inst in in_order(f) {
+            clamp_inst(&mut Emit::before(f, g, inst), inst).map_err(|what| {
+                Refusal(format!("the bounds of {what} in {} are unknown", describe(g, f.global)))
+            })?;
+        }
+        changed |= f.edits() != edits;
+    }
+    Ok(changed)
+}
+
+/// An error says what cannot be clamped.
+fn clamp_inst(emit: &mut Emit, inst: Inst) -> Result<(), String> {
+    let op = emit.f.op(inst);
+    let operand = emit.f.args(inst).first().and_then(|&arg| emit.type_of(arg));
+    let (ty, first) = match op {
+        Op::AccessChain | Op::InBoundsAccessChain => (operand.and_then(|ty| emit.g.pointee(ty)), 1),
+        Op::VectorExtractDynamic => (operand, 1),
+        Op::VectorInsertDynamic => (operand, 2),
+        _ if op.name().contains("AccessChain") => (None, 0),
+        _ => return Ok(()),
+    };
+    let mut ty = ty.ok_or_else(|| format!("an {op}"))?;
+    for position in first..emit.f.args(inst).len() {
+        let index = emit.f.arg(inst, position);
+        if emit.g[ty].op != Op::TypeStruct {
+            let length = length(emit, ty, inst, position).ok_or("an array without a length")?;
+            let clamped = clamp(emit, index, length).ok_or("an index that is not an integer")?;
+            if clamped != index {
+                let decor = index.local().map_or(Decor::NONE, |index| emit.f.decor(index));
+                emit.decorate(clamped, decor.only(Decor::NON_UNIFORM));
+                emit.f.set_arg(inst, position, clamped);
+            }
+        }
+        let member = emit.g.int_value(index).unwrap_or(0) as u32;
+        ty = emit.g.member_type(ty, member).ok_or_else(|| format!("an {op}"))?;
+    }
+    Ok(())
+}
+
+/// The length of the `ty` that the operand at `position` indexes.
+fn length(emit: &mut Emit, ty: Type, inst: Inst, position: usize) -> Option<Length> {
+    let uint = emit.g.int_type(32, false);
+    let length = match emit.g[ty].op {
+        Op::TypeArray | Op::TypeVectorIdEXT => emit.g[ty].args[1],
+        Op::TypeRuntimeArray => runtime_length(emit, inst, position)?,
+        Op::TypeCooperativeMatrixKHR => emit.op(Op::CooperativeMatrixLengthKHR, uint, &[ty.into()]),
+        Op::TypeCooperativeMatrixNV => emit.op(Op::CooperativeMatrixLengthNV, uint, &[ty.into()]),
+        _ => return Some(Length::Constant(emit.g.member_count(ty)?.into())),
+    };
+    Some(emit.g.int_value(length).map_or(Length::Variable(length), Length::Constant))
+}
+
+/// Asks the buffer around a runtime array for its length. An array of descriptors has none.
+fn runtime_length(emit: &mut Emit, chain: Inst, position: usize) -> Option<Value> {
+    let mut address = Address::of(emit.f, emit.g, chain.into());
+    address.path.truncate(address.path.len() - (emit.f.args(chain).len() - position));
+    let (&member, path) = address.path.split_last()?;
+    let (g, root) = (&*emit.g, address.root.value());
+    let step = |ty, &index| g.member_type(ty, g.int_value(index).unwrap_or(0) as u32);
+    let buffer = path.iter().try_fold(g.pointee(emit.type_of(root)?)?, step)?;
+    let member = g.int_value(member).filter(|_| g[buffer].op == Op::TypeStruct)? as u32;
+    let pointer = emit.chain(buffer, root, path);
+    if !path.is_empty() {
+        emit.decorate(pointer, emit.f.decor(chain).only(Decor::NON_UNIFORM));
+    }
+    let uint = emit.g.int_type(32, false);
+    Some(emit.op(Op::ArrayLength, uint, &[pointer, Value::Literal(member)]))
+}
+
+/// Indices count as signed, so the bound is at most the largest signed value of their width.
+fn clamp(emit: &mut Emit, index: Value, length: Length) -> Option<Value> {
+    let largest = |width: u32| (u64::MAX >> 1) >> (64 - width);
+    let ty = emit.type_of(index)?;
+    let width = emit.g.scalar_width(ty)?;
+    match length {
+        Length::Constant(length) => {
+            let last = length.saturating_sub(1).min(largest(width));
+            let bounds = [0, last].map(|bound| emit.g.scalar_constant(ty, bound));
+            Some(match emit.g.signed_value(index) {
+                Some(..0) => bounds[0],
+                Some(known) if known as u64 > last => bounds[1],
+                Some(_) => index,
+                None => emit.glsl(Glsl::SClamp, ty, &[index, bounds[0], bounds[1]]),
+            })
+        }
+        Length::Variable(length) => {
+            let width = width.max(emit.g.scalar_width(emit.type_of(length)?)?);
+            let ty = emit.g.int_type(width, false);
+            let [zero, one, cap] = [0, 1, largest(width)].map(|n| emit.g.scalar_constant(ty, n));
+            let length = emit.unsigned(length, width, Op::UConvert);
+            // An empty array has no element in range; 0 is the nearest.
+            let length = emit.glsl(Glsl::UClamp, ty, &[length, one, cap]);
+            let last = emit.op(Op::ISub, ty, &[length, one]);
+            let index = emit.unsigned(index, width, Op::SConvert);
+            Some(emit.glsl(Glsl::SClamp, ty, &[index, zero, last]))
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Marks as volatile the built-ins that can change while an invocation runs.
+
+use super::pointers::in_order;
+use super::variables::StaticUses;
+use crate::module::masks::Mask;
+use crate::prelude::*;
+use spirula_analysis::Address;
+use spirula_spirv::{BuiltIn, ExecutionModel, MemoryAccess, MemoryModel, Version};
+
+/// A ray tracing invocation may resume in another subgroup after a shader call, and a fragment
+/// invocation may be demoted.
+fn can_change(built_in: BuiltIn, model: ExecutionModel, version: Version) -> bool {
+    use {BuiltIn as B, ExecutionModel as M};
+    match built_in {
+        B::SMIDNV
+        | B::WarpIDNV
+        | B::SubgroupSize
+        | B::SubgroupLocalInvocationId
+        | B::SubgroupEqMask
+        | B::SubgroupGeMask
+        | B::SubgroupGtMask
+        | B::SubgroupLeMask
+        | B::SubgroupLtMask => matches!(
+            model,
+            M::RayGenerationKHR
+                | M::ClosestHitKHR
+                | M::MissKHR
+                | M::IntersectionKHR
+                | M::CallableKHR
+        ),
+        B::RayTmaxKHR => model == M::IntersectionKHR,
+        B::HelperInvocation => model == M::Fragment && version >= Version::new(1, 6),
+        _ => false,
+    }
+}
+
+pub fn spread_volatile(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    let uses = StaticUses::new(module);
+    let (g, mut changed) = (&mut module.globals, false);
+    for entry in g.entry_points.clone() {
+        let changes = |&variable: &Global| {
+            let built_in = g.decoration_value(variable, Decoration::BuiltIn);
+            built_in.is_some_and(|built_in| can_change(BuiltIn(built_in), entry.model, g.version))
+        };
+        let variables: Vec<Global> = entry.interface.iter().copied().filter(changes).collect();
+        if g.memory_model != MemoryModel::Vulkan {
+            for variable in variables {
+                changed |= !g.has_decoration(variable, Decoration::Volatile);
+                g.set_decoration(variable, Decoration::Volatile, &[]);
+            }
+        } else if !variables.is_empty() {
+            let reached = uses.of(entry.function);
+            for f in module.functions.iter_mut().filter(|f| reached.contains(f.global)) {
+                changed |= mark_loads(f, g, &variables);
+            }
+        }
+    }
+    Ok(changed)
+}
+
+/// The Vulkan memory model has an operand on each load in place of the decoration.
+fn mark_loads(f: &mut Function, g: &Globals, variables: &[Global]) -> bool {
+    let mut changed = false;
+    for load in in_order(f) {
+        let (Op::Load, &[pointer, ref rest @ ..]) = (f.op(load), f.args(load)) else { continue };
+        let root = Address::of(f, g, pointer).root.value().global();
+        let (mut mask, _) = Mask::of_memory(rest);
+        if root.is_some_and(|root| variables.contains(&root))
+            && mask.set(MemoryAccess::Volatile.0, &[])
+        {
+            f.set_args(load, &[&[pointer], &mask.operands()[..]].concat());
+            changed = true;
+        }
+    }
+    changed
+}

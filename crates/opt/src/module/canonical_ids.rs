@@ -1,0 +1,102 @@
+//! Gives like things like ids in all modules, so that modules compress better together.
+//!
+//! Each id comes from a hash of what it stands for: a global's name or its definition, or the opcodes
+//! around an instruction. Where two hashes meet, the later id takes the next free number.
+
+use crate::prelude::*;
+use spirula_spirv::{self as spirv, Id};
+use std::ops::Range;
+
+/// Where hashes land. Both ranges fit two bytes, and leave room for collisions.
+const GLOBAL_IDS: Range<Id> = 1..6000;
+const LOCAL_IDS: Range<Id> = 6000..25000;
+
+/// How many instructions before and after a local one its id depends on.
+const WINDOW: usize = 2;
+
+pub fn canonicalize_ids(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    let Some(words) = super::words::with_words(module, renumbered)? else { return Ok(false) };
+    let parsed = spirv::Module::parse(&words).map_err(|error| Refusal(error.to_string()))?;
+    let renumbered = Module::import(&parsed).map_err(|error| Refusal(error.to_string()))?;
+    *module = Module { had_decoration_groups: module.had_decoration_groups, ..renumbered };
+    Ok(true)
+}
+
+/// FNV-1a over words: unlike the hashers of the libraries, it is the same on every machine.
+fn hash(words: impl IntoIterator<Item = u32>) -> u32 {
+    let bytes = words.into_iter().flat_map(u32::to_le_bytes);
+    bytes.fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
+/// The positions of the ids among an instruction's words.
+fn id_positions(inst: spirv::Inst) -> impl Iterator<Item = usize> {
+    let operands = inst.operands().filter(|operand| operand.kind.is_id());
+    (1..inst.words().len() - inst.args().len()).chain(operands.map(|operand| operand.offset))
+}
+
+/// The module's words with new ids; `None` if it has those ids already.
+fn renumbered(module: &spirv::Module) -> Option<Vec<u32>> {
+    let ids = choose_ids(module);
+    let mut words = module.words().to_vec();
+    for inst in module.insts() {
+        for position in id_positions(inst) {
+            let word = &mut words[inst.offset() + position];
+            *word = module.def_index(*word).map_or(0, |def| ids[def]);
+        }
+    }
+    words[3] = ids.iter().max().map_or(1, |id| id + 1);
+    (words != module.words()).then_some(words)
+}
+
+/// The new id of each instruction, by its index; 0 for one without a result.
+fn choose_ids(module: &spirv::Module) -> Vec<Id> {
+    let names = module.insts().filter(|inst| inst.op() == Op::Name);
+    let names: FxHashMap<Id, u32> = names
+        .filter(|name| name.arg(1) != 0)
+        .map(|name| (name.arg(0), hash(name.args()[1..].iter().copied())))
+        .collect();
+    let (mut hashes, mut ids) = (vec![0; module.inst_count()], vec![0; module.inst_count()]);
+    let (mut free, mut in_function) = (FreeIds::default(), false);
+    for inst in module.insts() {
+        let (index, id) = (inst.index(), inst.result_id());
+        let hash_of = |id| module.def_index(id).map_or(0, |def| hashes[def]);
+        if id != 0 {
+            let (own, range) = match (names.get(&id), in_function) {
+                (Some(&name), _) => (name, GLOBAL_IDS),
+                (None, false) => (definition_hash(inst, hash_of), GLOBAL_IDS),
+                (None, true) => {
+                    let around = index.saturating_sub(WINDOW)..hashes.len().min(index + WINDOW + 1);
+                    let opcodes = around.map(|at| module.inst(at).words()[0]);
+                    (hash(opcodes.chain([hash_of(inst.type_id())])), LOCAL_IDS)
+                }
+            };
+            hashes[index] = own;
+            ids[index] = free.take(range.start + own % (range.end - range.start));
+        }
+        in_function = inst.op() == Op::Function || (in_function && inst.op() != Op::FunctionEnd);
+    }
+    ids
+}
+
+fn definition_hash(inst: spirv::Inst, hash_of: impl Fn(Id) -> u32) -> u32 {
+    let mut words = inst.words().to_vec();
+    id_positions(inst).for_each(|position| words[position] = hash_of(words[position]));
+    hash(words)
+}
+
+/// Finds the first free id from a given one on, without walking a long run twice.
+#[derive(Default)]
+struct FreeIds {
+    /// For each id that is taken, a higher one with none free in between.
+    next: FxHashMap<Id, Id>,
+}
+
+impl FreeIds {
+    fn take(&mut self, wanted: Id) -> Id {
+        let run = std::iter::successors(Some(wanted), |id| self.next.get(id).copied());
+        let run: SmallVec<[Id; 8]> = run.collect();
+        let free = run[run.len() - 1];
+        self.next.extend(run.into_iter().map(|id| (id, free + 1)));
+        free
+    }
+}

@@ -1,0 +1,131 @@
+//! Makes the pointers into explicitly laid out memory untyped.
+//!
+//! ```text
+//! p = AccessChain float* buffer 0   =>   p = UntypedAccessChainKHR void* Buffer buffer 0
+//! ```
+
+use super::masks::Mask;
+use crate::emit::Emit;
+use crate::interface::variables::{self, describe};
+use crate::prelude::*;
+use spirula_spirv::{Capability, Class};
+
+pub fn convert_to_untyped(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    let g = &mut module.globals;
+    let mut replacements = untyped_pointer_types(g);
+    if replacements.is_empty() {
+        return Ok(false);
+    }
+    for f in &mut module.functions {
+        for inst in f.all_insts().collect::<Vec<_>>() {
+            convert_inst(&mut Emit::before(f, g, inst), inst, &replacements).ok_or_else(|| {
+                let (op, function) = (f.op(inst), describe(g, f.global));
+                Refusal(format!("an {op} in {function} needs the type that its pointer points to"))
+            })?;
+        }
+    }
+    for global in variables::all(g) {
+        let Some(ty) = g[global].ty.filter(|ty| replacements.contains_key(ty)) else { continue };
+        if let Some(content) = g.pointee(ty).filter(|_| g[global].op == Op::Variable) {
+            g[global].op = Op::UntypedVariableKHR;
+            g[global].args.insert(1, content.into());
+        } else if g[global].op == Op::SpecConstantOp {
+            return Err(Refusal("a specialization constant computes a typed pointer".into()));
+        }
+    }
+    merge_equal_signatures(g, &mut replacements);
+    g.add_capability(Capability::UntypedPointersKHR);
+    g.add_extension("SPV_KHR_untyped_pointers");
+    replacements.keys().for_each(|&typed| g.remove(typed));
+    module.replace_globals(|global| *replacements.get(&global).unwrap_or(&global));
+    Ok(true)
+}
+
+/// The untyped pointer type for each typed one that goes. Decorations keep them apart.
+fn untyped_pointer_types(g: &mut Globals) -> FxHashMap<Type, Type> {
+    use StorageClass as S;
+    let is_block = |ty| g.has_decoration(ty, Decoration::Block);
+    let shared = g.iter().filter(|(variable, _)| g.variable_class(*variable) == Some(S::Workgroup));
+    let lays_out_workgroup = g.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR)
+        && shared.filter_map(|(variable, _)| variables::content(g, variable)).all(is_block);
+    let (mut replacements, mut decorated) = (FxHashMap::default(), FxHashMap::default());
+    for typed in variables::all(g) {
+        let Shape::Pointer { class, pointee: Some(_) } = g.shape(typed) else { continue };
+        if !matches!(
+            class,
+            S::StorageBuffer | S::Uniform | S::PushConstant | S::PhysicalStorageBuffer
+        ) && !(class == S::Workgroup && lays_out_workgroup)
+        {
+            continue;
+        }
+        let args = [Value::Literal(class.0)];
+        let key = (class, g[typed].annotations.clone());
+        let untyped = *decorated.entry(key).or_insert_with_key(|(_, annotations)| {
+            let plain = g.find(Op::TypeUntypedPointerKHR, None, &args);
+            plain.filter(|_| annotations.is_empty()).unwrap_or_else(|| {
+                let mut data = GlobalData::new(Op::TypeUntypedPointerKHR, None, &args);
+                data.annotations.clone_from(annotations);
+                g.add(data)
+            })
+        });
+        replacements.insert(typed, untyped);
+    }
+    replacements
+}
+
+/// Function types must be unique, and some differ only in the pointer types that go.
+fn merge_equal_signatures(g: &Globals, replacements: &mut FxHashMap<Type, Type>) {
+    let mut known: FxHashMap<Vec<Type>, Type> = FxHashMap::default();
+    for (ty, data) in g.iter().filter(|(_, data)| data.op == Op::TypeFunction) {
+        let parts = data.args.iter().filter_map(|part| part.global());
+        let parts = parts.map(|part| *replacements.get(&part).unwrap_or(&part)).collect();
+        let first = *known.entry(parts).or_insert(ty);
+        replacements.extend((first != ty).then_some((ty, first)));
+    }
+}
+
+/// Restates an instruction that takes a type from its pointer; `None` if that cannot be done.
+fn convert_inst(emit: &mut Emit, inst: Inst, going: &FxHashMap<Type, Type>) -> Option<()> {
+    let args = Args::from_slice(emit.f.args(inst));
+    let pointee =
+        |&arg: &Value| emit.g.pointee(emit.type_of(arg).filter(|ty| going.contains_key(ty))?);
+    let is_call = emit.f.op(inst) == Op::FunctionCall;
+    let Some(pointee) = args.iter().find_map(pointee).filter(|_| !is_call) else { return Some(()) };
+    let op = match emit.f.op(inst) {
+        Op::AccessChain => Op::UntypedAccessChainKHR,
+        Op::InBoundsAccessChain => Op::UntypedInBoundsAccessChainKHR,
+        Op::PtrAccessChain => Op::UntypedPtrAccessChainKHR,
+        Op::InBoundsPtrAccessChain => Op::UntypedInBoundsPtrAccessChainKHR,
+        Op::ArrayLength => Op::UntypedArrayLengthKHR,
+        Op::CopyMemory => {
+            let [target, source] = Mask::of_copy(&args[2..]);
+            let value = emit.op(Op::Load, pointee, &[&args[1..2], &source.operands()].concat());
+            emit.f.rewrite(inst, Op::Store, &[&[args[0], value], &target.operands()[..]].concat());
+            return Some(());
+        }
+        Op::CooperativeMatrixLoadKHR => return stride_in_bytes(emit, inst, 2, pointee),
+        Op::CooperativeMatrixStoreKHR => return stride_in_bytes(emit, inst, 3, pointee),
+        op => return ignores_pointee(op).then_some(()),
+    };
+    emit.f.rewrite(inst, op, &[&[pointee.into()], &args[..]].concat());
+    Some(())
+}
+
+fn ignores_pointee(op: Op) -> bool {
+    use Op::*;
+    matches!(op.info().class, Class::Atomic | Class::Composite | Class::Conversion)
+        || matches!(op, Load | Store | CopyMemorySized | Variable | Phi | Select | ReturnValue)
+        || matches!(op, PtrEqual | PtrNotEqual)
+        || op.name().starts_with("OpUntyped")
+}
+
+/// The stride of a cooperative matrix counts elements of a typed pointer, and bytes of an untyped one.
+fn stride_in_bytes(emit: &mut Emit, inst: Inst, position: usize, pointee: Type) -> Option<()> {
+    let Some(&stride) = emit.f.args(inst).get(position) else { return Some(()) };
+    let (component, count) = emit.g.components(pointee);
+    let ty = emit.type_of(stride)?;
+    let size = emit.g.scalar_constant(ty, (emit.g.scalar_width(component)? / 8 * count).into());
+    let bytes = emit.op(Op::IMul, ty, &[stride, size]);
+    emit.f.set_arg(inst, position, bytes);
+    Some(())
+}

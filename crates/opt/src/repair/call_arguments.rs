@@ -1,0 +1,40 @@
+//! Passes a variable to a call that was given a pointer into something larger.
+//!
+//! ```text
+//! call f(&a[i])   =>   t = a[i];  call f(&t);  a[i] = t
+//! ```
+
+use crate::emit::Emit;
+use crate::prelude::*;
+use spirula_analysis::{Address, CallGraph};
+
+pub fn pass_variables(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    let edits = f.edits();
+    for (call, callee) in CallGraph::sites(f).collect::<Vec<_>>() {
+        let Some(signature) = g[callee].args.get(1).and_then(|ty| ty.global()) else { continue };
+        // Copies back go here, in the order of the arguments.
+        let Some(next) = f.next_inst(call) else { continue };
+        for position in 1..f.args(call).len() {
+            let pointer = f.arg(call, position);
+            let is_chain =
+                f.def(pointer, Op::AccessChain).or(f.def(pointer, Op::InBoundsAccessChain));
+            let param = g[signature].args.get(position).and_then(|ty| ty.global());
+            let param = param.filter(|&ty| g.storage_class(ty) == Some(StorageClass::Function));
+            let (Some(_), Some(param)) = (is_chain, param) else { continue };
+            let Some(content) = g.pointee(param) else { continue };
+            let variable = f.insert_variable(g, content);
+            f.set_type(variable, param);
+            copy(&mut Emit::before(f, g, call), content, pointer, variable.into());
+            if !context.legality.is_read_only(f, g, &Address::of(f, g, pointer)) {
+                copy(&mut Emit::before(f, g, next), content, variable.into(), pointer);
+            }
+            f.set_arg(call, position, variable);
+        }
+    }
+    f.edits() != edits
+}
+
+fn copy(emit: &mut Emit, ty: Type, from: Value, to: Value) {
+    let value = emit.op(Op::Load, ty, &[from]);
+    emit.store(to, value);
+}

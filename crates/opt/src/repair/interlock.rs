@@ -1,0 +1,41 @@
+//! Leaves a fragment shader one critical section, entered once.
+//!
+//! An HLSL front end brackets each access to a rasterizer-ordered view. The one section that replaces
+//! the brackets starts and ends outside all control flow, as tightly around them as that allows.
+
+use crate::prelude::*;
+use spirula_analysis::Constructs;
+
+const BEGIN: Op = Op::BeginInvocationInterlockEXT;
+const END: Op = Op::EndInvocationInterlockEXT;
+
+/// For an entry point whose calls are inlined.
+pub fn join_critical_sections(f: &mut Function, _: &mut Globals, _: &mut Context) -> bool {
+    if !f.all_insts().any(|inst| f.op(inst) == BEGIN) {
+        return false;
+    }
+    let constructs = Constructs::new(f);
+    let insts = constructs.order().iter().flat_map(|&block| f.insts(block));
+    let marks: Vec<Inst> = insts.filter(|&inst| matches!(f.op(inst), BEGIN | END)).collect();
+    let (Some(&first), Some(&last)) = (marks.first(), marks.last()) else { return false };
+    let runs_once = |block| constructs.depth(block) == 0 && !f.is_loop_header(block);
+    let position = |inst| constructs.position(f.block_of(inst)) as usize;
+    let (before, after) =
+        (&constructs.order()[..=position(first)], &constructs.order()[position(last)..]);
+    let Some(&start) = before.iter().rfind(|&&block| runs_once(block)) else { return false };
+    let end = after.iter().copied().find(|&block| runs_once(block));
+    let (keeps_first, keeps_last) = (start == f.block_of(first), end == Some(f.block_of(last)));
+    if marks.len() == 2 && keeps_first && keeps_last {
+        return false;
+    }
+    let inside = constructs.order()[constructs.position(start) as usize..].iter().copied();
+    let returns = inside.take_while(|&block| Some(block) != end);
+    let returns: Vec<Block> = returns.filter(|&at| f.op(f.terminator(at)) == Op::Return).collect();
+    f.insert(if keeps_first { At::Before(first) } else { At::End(start) }, BEGIN, None, &[]);
+    if let Some(end) = end.filter(|&end| f.dominators().is_reachable(end)) {
+        f.insert(if keeps_last { At::After(last) } else { At::Start(end) }, END, None, &[]);
+    }
+    returns.into_iter().for_each(|block| drop(f.insert(At::End(block), END, None, &[])));
+    marks.into_iter().for_each(|mark| f.remove(mark));
+    true
+}
