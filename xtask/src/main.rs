@@ -11,6 +11,7 @@ mod measure;
 mod mutate;
 mod reference;
 mod shell;
+mod sweep;
 mod wasm;
 mod workloads;
 
@@ -37,6 +38,7 @@ const TASKS: &[Task] = &[
     ("lavapipe", "COUNT|DIR...: the interpreter against a driver", interpreter::lavapipe::run),
     ("mutants", "COUNT|DIR...: how many faults verify catches", interpreter::mutants::run),
     ("bench-verify", "DIR... [FLAGS] [--peer]: verdicts and speed", interpreter::bench::run),
+    ("sweep", "DIR... [OPTIONS]: every flag and known pass list on every module", sweep::run),
     // Keep one task a line.
 ];
 

@@ -25,8 +25,8 @@ pub enum Splitting {
 
 /// Whether a struct groups descriptors, as opposed to laying out a buffer.
 pub fn is_descriptor_struct(g: &Globals, ty: Type) -> bool {
-    use Decoration::{Block, BufferBlock, Offset};
-    let lays_out = |found: &Annotation| matches!(found.kind, Block | BufferBlock | Offset);
+    use Decoration as D;
+    let lays_out = |found: &Annotation| matches!(found.kind, D::Block | D::BufferBlock | D::Offset);
     g[ty].op == Op::TypeStruct && !g[ty].annotations.iter().any(lays_out)
 }
 

@@ -45,9 +45,13 @@ pub fn convert_to_untyped(module: &mut Module, _: &mut Context) -> Result<bool, 
 fn untyped_pointer_types(g: &mut Globals) -> FxHashMap<Type, Type> {
     use StorageClass as S;
     let is_block = |ty| g.has_decoration(ty, Decoration::Block);
-    let shared = g.iter().filter(|(variable, _)| g.variable_class(*variable) == Some(S::Workgroup));
+    let is_shared = |&variable: &Global| g.variable_class(variable) == Some(S::Workgroup);
     let lays_out_workgroup = g.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR)
-        && shared.filter_map(|(variable, _)| variables::content(g, variable)).all(is_block);
+        && variables::all(g)
+            .into_iter()
+            .filter(is_shared)
+            .filter_map(|at| variables::content(g, at))
+            .all(is_block);
     let (mut replacements, mut decorated) = (FxHashMap::default(), FxHashMap::default());
     for typed in variables::all(g) {
         let Shape::Pointer { class, pointee: Some(_) } = g.shape(typed) else { continue };
@@ -59,12 +63,12 @@ fn untyped_pointer_types(g: &mut Globals) -> FxHashMap<Type, Type> {
             continue;
         }
         let args = [Value::Literal(class.0)];
-        let key = (class, g[typed].annotations.clone());
-        let untyped = *decorated.entry(key).or_insert_with_key(|(_, annotations)| {
+        let annotations = g[typed].annotations.clone();
+        let untyped = *decorated.entry((class, annotations.clone())).or_insert_with(|| {
             let plain = g.find(Op::TypeUntypedPointerKHR, None, &args);
             plain.filter(|_| annotations.is_empty()).unwrap_or_else(|| {
                 let mut data = GlobalData::new(Op::TypeUntypedPointerKHR, None, &args);
-                data.annotations.clone_from(annotations);
+                data.annotations = annotations;
                 g.add(data)
             })
         });
