@@ -2,6 +2,8 @@
 
 mod conventions;
 mod inputs;
+mod limits;
+mod optimize;
 mod outputs;
 mod support;
 mod validate;
