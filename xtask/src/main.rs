@@ -9,6 +9,7 @@ mod install;
 mod interpreter;
 mod measure;
 mod mutate;
+mod reducer;
 mod reference;
 mod shell;
 mod sweep;
@@ -39,6 +40,7 @@ const TASKS: &[Task] = &[
     ("mutants", "COUNT|DIR...: how many faults verify catches", interpreter::mutants::run),
     ("bench-verify", "DIR... [FLAGS] [--peer]: verdicts and speed", interpreter::bench::run),
     ("sweep", "DIR... [OPTIONS]: every flag and known pass list on every module", sweep::run),
+    ("reducer", "STRIDE SEED DIR...: spirv-val on candidates under a random test", reducer::run),
     // Keep one task a line.
 ];
 

@@ -95,6 +95,14 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// Replaces the terminator at this position, and any merge before it, by `OpUnreachable`.
+    pub fn set_unreachable(&mut self, at: usize) {
+        self.rewrite(at, Op::Unreachable, []);
+        if let Some(merge) = at.checked_sub(1).filter(|&before| self[before].is_merge()) {
+            self.remove(merge);
+        }
+    }
+
     /// The id of a global type or constant, which is added if the module lacks it.
     pub fn declare(&mut self, op: Op, ty: Id, args: impl IntoIterator<Item = Arg>) -> Id {
         let key = (op, ty, args.into_iter().collect::<Args>());

@@ -5,5 +5,6 @@ mod inputs;
 mod limits;
 mod optimize;
 mod outputs;
+mod reduce;
 mod support;
 mod validate;

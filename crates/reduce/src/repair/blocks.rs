@@ -30,8 +30,7 @@ pub fn drop_cut_off(editor: &mut Editor) {
             } else if let Some(end) = data.terminator {
                 let start = end - usize::from(editor[end - 1].is_merge());
                 if (start..=end).any(|at| editor[at].ids().any(|(_, id)| is_lost(id))) {
-                    editor.remove_all(start..end);
-                    editor.rewrite(end, Op::Unreachable, []);
+                    editor.set_unreachable(end);
                 }
             }
         }

@@ -3,18 +3,22 @@
 use crate::prelude::*;
 
 /// The ids that the draft defines now.
-struct Defined(FxHashSet<Id>);
+struct Defined {
+    ids: FxHashSet<Id>,
+    /// Ids from here up are constants that are made while this is in use.
+    limit: Id,
+}
 
 impl Defined {
     fn of(editor: &Editor) -> Defined {
-        Defined(
-            editor.draft.insts.iter().filter(|inst| !inst.removed).map(|inst| inst.id).collect(),
-        )
+        let live = editor.draft.insts.iter().filter(|inst| !inst.removed);
+        Defined { ids: live.map(|inst| inst.id).collect(), limit: editor.draft.next_id }
     }
 
     /// An id that the module never defined is not lost.
     fn has_lost(&self, editor: &Editor, id: Id) -> bool {
-        !self.0.contains(&id) && (editor.is_new(id) || editor.base.position(id).is_some())
+        let was_defined = || editor.is_new(id) || editor.base.position(id).is_some();
+        id < self.limit && !self.ids.contains(&id) && was_defined()
     }
 }
 
@@ -29,7 +33,7 @@ pub fn fill_lost(editor: &mut Editor) {
             }
             fill_operands(editor, at, &defined);
             if editor[at].removed && editor[at].id != 0 {
-                shrank |= defined.0.remove(&editor[at].id);
+                shrank |= defined.ids.remove(&editor[at].id);
             }
         }
     }
@@ -53,7 +57,7 @@ pub fn fill_operand(editor: &mut Editor, at: usize, slot: usize) {
     let can_fill = base.is_local_value(lost) && !base.is_debug(&editor[at]);
     match can_fill.then(|| editor.filler(base.type_of(lost))).flatten() {
         Some(filler) => editor[at].args[slot] = Arg::Id(filler),
-        None if editor[at].op.is_terminator() => editor.rewrite(at, Op::Unreachable, []),
+        None if editor[at].op.is_terminator() => editor.set_unreachable(at),
         None => editor.remove(at),
     }
 }
