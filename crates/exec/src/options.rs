@@ -151,6 +151,8 @@ pub struct VerifyOptions {
     pub seeds: u32,
     /// Compare floats bit for bit, and accept no rounding as an explanation.
     pub strict_floats: bool,
+    /// Start the storage buffers that are not read-only as zeros, as most test harnesses do.
+    pub clear_outputs: bool,
     /// Values by `SpecId`, for whichever module has that constant. The other constants that both
     /// modules have vary with the seed, and the rest keep their defaults.
     pub spec_constants: Vec<(u32, Number)>,
@@ -165,6 +167,7 @@ impl Default for VerifyOptions {
             first_seed: 0,
             seeds: 8,
             strict_floats: false,
+            clear_outputs: false,
             spec_constants: Vec::new(),
             limits: RunLimits::default(),
         }

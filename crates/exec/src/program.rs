@@ -247,6 +247,8 @@ pub enum ResourceClass {
 pub struct Resource {
     pub binding: Binding,
     pub class: ResourceClass,
+    /// A storage buffer that is not declared read-only.
+    pub is_output: bool,
     /// Its slot holds its address, and is 0 if the entry point does not use it.
     pub variable: Variable,
 }

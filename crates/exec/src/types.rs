@@ -77,6 +77,7 @@ pub struct Decorations {
     pub row_major: bool,
     pub block: bool,
     pub buffer_block: bool,
+    pub non_writable: bool,
     pub flat: bool,
     pub precise: bool,
     pub relaxed: bool,

@@ -22,6 +22,7 @@ impl Decorations {
             Decoration::RowMajor => self.row_major = true,
             Decoration::Block => self.block = true,
             Decoration::BufferBlock => (self.block, self.buffer_block) = (true, true),
+            Decoration::NonWritable => self.non_writable = true,
             Decoration::Flat => self.flat = true,
             Decoration::NoContraction => self.precise = true,
             Decoration::RelaxedPrecision => self.relaxed = true,

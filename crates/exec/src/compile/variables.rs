@@ -32,8 +32,9 @@ impl Compiler<'_> {
         let Ok(ty) = self.contents(variable) else { return };
         let single = self.program.types.without_arrays(ty);
         let opaque = matches!(self.program.types[single].shape, Shape::Image(_) | Shape::Handle);
-        let writable = self.decorated(self.module.inst(single as usize).result_id()).buffer_block;
-        let Decorations { set, binding, .. } = self.decorated(variable.result_id());
+        let block = self.module.inst(single as usize).result_id();
+        let writable = self.decorated(block).buffer_block;
+        let Decorations { set, binding, non_writable, .. } = self.decorated(variable.result_id());
         let descriptor = Binding::Descriptor { set, binding };
         let (binding, class) = match StorageClass(variable.arg(0)) {
             StorageClass::PushConstant => (Binding::PushConstants, ResourceClass::Uniform),
@@ -44,9 +45,12 @@ impl Compiler<'_> {
             StorageClass::UniformConstant if opaque => (descriptor, ResourceClass::Opaque),
             _ => return,
         };
+        let first_member = self.decorations.get(&(block, Some(0)));
+        let is_output = class == ResourceClass::Storage
+            && !(non_writable || first_member.is_some_and(|member| member.non_writable));
         let variable = Variable { id: variable.result_id(), ty, slot: 0 };
         self.resource_of.insert(variable.id, self.program.resources.len());
-        self.program.resources.push(Resource { binding, class, variable });
+        self.program.resources.push(Resource { binding, class, is_output, variable });
     }
 
     /// An output with an initializer is written even if no function mentions it.

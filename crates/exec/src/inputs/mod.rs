@@ -104,6 +104,13 @@ impl<'a> Inputs<'a> {
         result
     }
 
+    /// Makes the storage buffers that are not read-only start as zeros.
+    pub fn clear_outputs(&mut self) {
+        for region in self.regions.iter_mut().filter(|region| region.resource.is_output) {
+            region.given = Some(&[]);
+        }
+    }
+
     /// The address of a resource of this or another program.
     pub fn address_of(&self, resource: &Resource) -> Result<u64> {
         let key = |resource: &Resource| (resource.binding, resource.class);

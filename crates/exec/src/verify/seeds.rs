@@ -244,7 +244,10 @@ impl<'a> Trial<'a> {
             true => usual,
             false => &[self.compile(self.before, constants)?, self.compile(self.after, constants)?],
         };
-        let inputs = &Inputs::new(&programs[0], seed)?;
+        let inputs = &mut Inputs::new(&programs[0], seed)?;
+        if self.options.clear_outputs {
+            inputs.clear_outputs();
+        }
         let (sides, strict_floats) = ([self.before, self.after], self.options.strict_floats);
         work(&Case { sides, programs, inputs, constants, limits, strict_floats })
     }

@@ -42,6 +42,16 @@ fn a_difference_has_its_place_and_both_values() {
 }
 
 #[test]
+fn a_lost_zero_does_not_show_in_cleared_outputs() {
+    let mut options = VerifyOptions::default();
+    for clear_outputs in [false, true] {
+        options.clear_outputs = clear_outputs;
+        let found = verify(&compute(1, "put %u2 %u0"), &compute(1, ""), &options);
+        assert_eq!(found.verdict == Verdict::Same, clear_outputs);
+    }
+}
+
+#[test]
 fn the_second_module_may_only_be_more_defined() {
     assert_kernels(1, ["put %u0 %undef\nput %u1 %x", "put %u0 %u1\nput %u1 %x"], "same");
     assert_kernels(1, ["put %u0 %u1", "put %u0 %undef"], "differs: dst.0[0]: 1 before, undefined");

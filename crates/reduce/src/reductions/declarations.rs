@@ -3,17 +3,16 @@
 use super::{Edit, Reduction, edits_where, remove_each};
 use crate::prelude::*;
 use crate::repair::{Cleanup, is_declaration};
-use spirula_spirv::ShaderDebug;
+use spirula_spirv::{Decoration, ShaderDebug};
 
 /// Names, lines, sources and non-semantic instructions.
 pub static DEBUG_INFORMATION: Reduction = Reduction {
     cleanup: Cleanup::Declarations,
     guesses: true,
-    ..Reduction::new(
-        "debug-information",
-        |survey| edits_where(survey.insts(), |inst| survey.is_debug(inst)),
-        remove_each,
-    )
+    ..Reduction::new("debug-information", find_debug, |editor, edits| {
+        remove_each(editor, edits);
+        edits.iter().for_each(|edit| remove_continuations(editor, edit.at));
+    })
 };
 
 /// The source text, where the instruction that holds it must stay.
@@ -25,21 +24,22 @@ pub static UNUSED_DECLARATIONS: Reduction = Reduction {
     ..Reduction::new(
         "unused-declarations",
         |survey| {
-            let is_unused = |inst: &Inst| is_declaration(inst) && survey.use_count(inst.id) == 0;
-            edits_where(survey.globals(), is_unused)
+            edits_where(survey.globals(), |inst| {
+                is_declaration(inst) && !survey.is_debug(inst) && survey.use_count(inst.id) == 0
+            })
         },
         remove_each,
     )
 };
 
-/// Decorations and execution modes.
+/// Execution modes, and the decorations that a driver can do without.
 pub static DECORATIONS: Reduction = Reduction {
     guesses: true,
     ..Reduction::new(
         "decorations",
         |survey| {
             edits_where(survey.globals(), |inst| {
-                inst.is_decoration()
+                (inst.is_decoration() && !describes_interface(inst))
                     || matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate)
                     || matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId)
             })
@@ -65,27 +65,54 @@ pub static UNDECODED_INSTRUCTIONS: Reduction = Reduction::new(
     remove_each,
 );
 
+/// Whether a decoration says where a value comes from or how it is laid out. Without it a module
+/// may pass a validator and yet mean nothing to a driver, so it goes only with its target.
+fn describes_interface(decoration: &Inst) -> bool {
+    use Decoration as D;
+    let kind = D(decoration.arg(1 + usize::from(decoration.is_member_decoration())));
+    matches!(kind, D::BuiltIn | D::Location | D::Component | D::Index | D::InputAttachmentIndex)
+        || matches!(kind, D::DescriptorSet | D::Binding | D::Block | D::BufferBlock)
+        || matches!(kind, D::Offset | D::ArrayStride | D::MatrixStride | D::RowMajor | D::ColMajor)
+}
+
+fn is_debug_op(survey: &Survey, inst: &Inst, op: ShaderDebug) -> bool {
+    survey.ext_set(inst).is_some_and(|set| set.is_debug_info()) && inst.arg(1) == op.0
+}
+
+fn is_continuation(survey: &Survey, inst: &Inst) -> bool {
+    inst.op == Op::SourceContinued || is_debug_op(survey, inst, ShaderDebug::DebugSourceContinued)
+}
+
+/// A text in several instructions goes as a whole: with a piece missing, its lines would shift.
+fn find_debug(survey: &Survey) -> Vec<Edit> {
+    let mut follows_debug = false;
+    edits_where(survey.insts(), |inst| {
+        let is_debug = survey.is_debug(inst);
+        !(std::mem::replace(&mut follows_debug, is_debug) && is_continuation(survey, inst))
+            && is_debug
+    })
+}
+
+fn remove_continuations(editor: &mut Editor, after: usize) {
+    let base = editor.base;
+    let rest = base.insts_in(after + 1..base.draft.insts.len());
+    rest.take_while(|(_, inst)| is_continuation(base, inst)).for_each(|(at, _)| editor.remove(at));
+}
+
 /// `OpSource` and `DebugSource` both have their text from this argument on.
 const TEXT_SLOT: usize = 3;
 
 fn find_sources(survey: &Survey) -> Vec<Edit> {
     edits_where(survey.globals(), |inst| {
-        let is_debug_source = survey.ext_set(inst).is_some_and(|set| set.is_debug_info())
-            && inst.arg(1) == ShaderDebug::DebugSource.0;
-        (inst.op == Op::Source || is_debug_source) && inst.args.len() > TEXT_SLOT
+        let is_source =
+            inst.op == Op::Source || is_debug_op(survey, inst, ShaderDebug::DebugSource);
+        is_source && inst.args.len() > TEXT_SLOT
     })
 }
 
 fn cut_sources(editor: &mut Editor, edits: &[Edit]) {
-    let base = editor.base;
-    let continues = |inst: &Inst| {
-        let is_debug_info = base.ext_set(inst).is_some_and(|set| set.is_debug_info());
-        inst.op == Op::SourceContinued
-            || (is_debug_info && inst.arg(1) == ShaderDebug::DebugSourceContinued.0)
-    };
     for edit in edits {
         editor[edit.at].args.truncate(TEXT_SLOT);
-        let rest = base.insts_in(edit.at + 1..base.draft.insts.len());
-        rest.take_while(|(_, inst)| continues(inst)).for_each(|(at, _)| editor.remove(at));
+        remove_continuations(editor, edit.at);
     }
 }

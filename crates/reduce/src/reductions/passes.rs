@@ -82,7 +82,7 @@ fn inline(editor: &mut Editor, edits: &[Edit]) {
 
 /// `None` if the optimizer refuses the module or fails on it: that may be the bug being reduced.
 fn optimize(survey: &Survey, input: &Draft, flags: &[&str]) -> Option<Draft> {
-    let steps = flags.iter().map(|flag| Step::parse(flag).ok()).collect::<Option<Vec<_>>>()?;
+    let steps = Vec::from_iter(flags.iter().map(|flag| Step::parse(flag).expect("a listed pass")));
     let options = spirula_opt::Options {
         env: survey.options.validator.as_ref().map(|validator| validator.env).unwrap_or_default(),
         max_id_bound: u32::MAX,

@@ -1,6 +1,7 @@
 //! `spirula reduce`
 
 mod command_line;
+mod miscompile;
 mod oracle;
 mod process;
 mod progress;

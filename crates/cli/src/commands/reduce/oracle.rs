@@ -1,6 +1,7 @@
 //! Decides whether a candidate is interesting: by the user's test, a crash or a miscompile.
 
 use super::command_line::CommandLine;
+use super::miscompile::Symptoms;
 use super::process::{Outcome, Runner, is_crash};
 use super::scratch::{Folder, Scratch, cannot_write};
 use crate::args::Args;
@@ -27,7 +28,7 @@ enum Criterion {
     /// It fails with this message.
     Message(Regex),
     /// It writes a module that behaves differently.
-    Miscompile,
+    Miscompile(Symptoms),
 }
 
 pub enum Verdict {
@@ -53,7 +54,7 @@ struct Trial {
     /// Its standard output and error, if they were asked for.
     output: String,
     /// What it wrote to `{out}`.
-    compiled: Option<Vec<u8>>,
+    compiled: Vec<u8>,
 }
 
 impl<'a> Oracle<'a> {
@@ -75,22 +76,25 @@ impl<'a> Oracle<'a> {
                 CommandLine::parse(given, &["{}"])?,
                 pattern.map_or(Criterion::Crash(None), Criterion::Message),
             ),
-            (None, None, Some(given)) => {
-                (CommandLine::parse(given, &["{in}", "{out}"])?, Criterion::Miscompile)
-            }
+            (None, None, Some(given)) => (
+                CommandLine::parse(given, &["{in}", "{out}"])?,
+                Criterion::Miscompile(Symptoms::default()),
+            ),
             _ => return Err(args.usage_error("give one of `-- TEST`, --crashes and --miscompiles")),
         };
         Ok(Oracle { line, criterion, runner, scratch, first_output: String::new() })
     }
 
-    /// Tests the input, and notes how it fails.
+    /// Tests the input, and notes how it fails: candidates must fail alike.
     pub fn calibrate(&mut self, words: &[u32]) -> Result<Verdict> {
         let trial = self.try_on(words, true)?;
         let verdict = self.judge(words, &trial);
-        if let (Criterion::Crash(way), Outcome::Ended(status)) =
-            (&mut self.criterion, trial.outcome)
-        {
-            *way = Some(status);
+        match (&mut self.criterion, trial.outcome) {
+            (Criterion::Crash(way), Outcome::Ended(status)) => *way = Some(status),
+            (Criterion::Miscompile(symptoms), _) => {
+                *symptoms = symptoms.find(words, &trial.compiled).unwrap_or_default()
+            }
+            _ => {}
         }
         self.first_output = trial.output;
         Ok(verdict)
@@ -134,7 +138,7 @@ impl<'a> Oracle<'a> {
         Ok(Trial {
             outcome,
             output: tail(&log).unwrap_or_default(),
-            compiled: fs::read(compiled).ok(),
+            compiled: fs::read(compiled).unwrap_or_default(),
         })
     }
 
@@ -142,7 +146,7 @@ impl<'a> Oracle<'a> {
         let paths: &[(&str, &Path)] = match self.criterion {
             Criterion::Test => &[],
             Criterion::Crash(_) | Criterion::Message(_) => &[("{}", &folder.module)],
-            Criterion::Miscompile => &[("{in}", &folder.module), ("{out}", compiled)],
+            Criterion::Miscompile(_) => &[("{in}", &folder.module), ("{out}", compiled)],
         };
         let mut command = self.line.command(paths);
         command.args(paths.is_empty().then_some(&folder.module));
@@ -162,7 +166,7 @@ impl<'a> Oracle<'a> {
         };
         let ended = |more: &str| Verdict::Boring(format!("the test ended with {status}{more}"));
         match &self.criterion {
-            Criterion::Test | Criterion::Miscompile if !status.success() => ended(""),
+            Criterion::Test | Criterion::Miscompile(_) if !status.success() => ended(""),
             Criterion::Crash(_) | Criterion::Message(_) if status.success() => ended(""),
             Criterion::Crash(_) if !is_crash(status) => {
                 ended(", which is no crash; to keep an error message, give --pattern")
@@ -171,26 +175,15 @@ impl<'a> Oracle<'a> {
             Criterion::Message(pattern) if !pattern.is_match(&trial.output) => {
                 ended(", but printed no match of the pattern")
             }
-            Criterion::Miscompile => compare(words, trial.compiled.as_deref()),
+            Criterion::Miscompile(_) if trial.compiled.is_empty() => {
+                ended(", but wrote nothing to {out}")
+            }
+            Criterion::Miscompile(symptoms) => {
+                let found = symptoms.find(words, &trial.compiled);
+                found.map_or_else(Verdict::Boring, |_| Verdict::Interesting)
+            }
             _ => Verdict::Interesting,
         }
-    }
-}
-
-/// An invalid result is another kind of bug, and the interpreter gives it no meaning.
-fn compare(words: &[u32], compiled: Option<&[u8]>) -> Verdict {
-    let Some(compiled) = compiled else {
-        return Verdict::Boring("the command wrote nothing to {out}".into());
-    };
-    let is_valid = |module: &[u8]| spirula::validate(module, &Default::default()).is_ok();
-    if !is_valid(compiled) && is_valid(&spirula::to_bytes(words)) {
-        return Verdict::Boring("the command wrote an invalid module".into());
-    }
-    match spirula::verify(words, compiled, &Default::default()).map(|found| found.verdict) {
-        Ok(spirula::Verdict::Differs(_)) => Verdict::Interesting,
-        Ok(spirula::Verdict::Inconclusive(why)) => Verdict::Boring(why),
-        Ok(_) => Verdict::Boring("the command's result behaves the same".into()),
-        Err(error) => Verdict::Boring(format!("the command's result: {error}")),
     }
 }
 
