@@ -3,6 +3,7 @@
 //! them afterwards. The graph is never edited.
 
 use super::facts::Facts;
+use super::if_conversion::cost;
 use super::numbering::Numbering;
 use super::rules::{self, Rewrite, Rules};
 use crate::Goal;
@@ -14,6 +15,11 @@ use spirula_graph::{Dominators, Entity};
 const MAX_WALKS: usize = 4;
 /// Bounds the rewrites of one run, in case rules should ever undo each other.
 const REWRITES_PER_INSTRUCTION: usize = 32;
+
+/// How far up the dominator tree a value that two branches compute may move.
+const MAX_HOISTED_LEVELS: usize = 8;
+/// What such a value may cost, if it then also runs on paths that did not need it.
+const MAX_SPECULATED_COST: u32 = 2;
 
 /// What a run does.
 #[derive(Clone, Copy)]
@@ -154,13 +160,38 @@ impl Engine<'_> {
         let (f, g) = (&*self.f, &*self.g);
         let reach = self.legality.can_merge(f, g, inst).min(self.work.reach);
         let (from, to) = (f.block_of(earlier), f.block_of(inst));
-        if self.numbering.reaches(f, self.tree, reach, from, to)
-            && let Some(decor) = self.legality.merged_decor(f.decor(earlier), f.decor(inst))
-        {
-            self.f.set_decor(earlier, decor);
-            self.numbering.enter(self.f, self.g, earlier);
-            self.replace(inst, earlier.into());
+        let Some(decor) = self.legality.merged_decor(f.decor(earlier), f.decor(inst)) else {
+            return;
+        };
+        if !self.numbering.reaches(f, self.tree, reach, from, to) {
+            let Some(above) =
+                self.place_for_both(earlier, to).filter(|_| reach == Reach::Dominating)
+            else {
+                return;
+            };
+            self.f.move_inst(earlier, At::End(above));
         }
+        self.f.set_decor(earlier, decor);
+        self.numbering.enter(self.f, self.g, earlier);
+        self.replace(inst, earlier.into());
+    }
+
+    /// The header of a selection above both `earlier` and the block `to`, where one copy can serve
+    /// both. Their operands are the same, and so are available there.
+    fn place_for_both(&self, earlier: Inst, to: Block) -> Option<Block> {
+        let (f, g, tree) = (&*self.f, &*self.g, self.tree);
+        let ancestors = std::iter::successors(Some(f.block_of(earlier)), |&at| tree.parent(at));
+        let above = ancestors.take(MAX_HOISTED_LEVELS + 1).find(|&at| tree.dominates(at, to))?;
+        let is_near = tree.depth(to) - tree.depth(above) <= MAX_HOISTED_LEVELS as u32;
+        // On the other side of the branch or after it, nearly every path computes the value anyway.
+        let is_certain =
+            tree.parent(to) == Some(above) && tree.parent(f.block_of(earlier)) == Some(above);
+        let pays = self.goal == Goal::Size
+            || is_certain
+            || (is_near && cost(f, g, earlier) <= MAX_SPECULATED_COST);
+        let is_selection = f.merge(above).is_some_and(|merge| !merge.is_loop());
+        (self.work.rules && pays && is_selection && self.legality.can_speculate(f, g, earlier))
+            .then_some(above)
     }
 
     fn replace(&mut self, inst: Inst, value: Value) {

@@ -10,7 +10,7 @@ use super::engine::replace;
 use super::joins::Choice;
 use crate::Goal;
 use crate::prelude::*;
-use spirula_analysis::Legality;
+use spirula_analysis::{Address, Legality};
 use spirula_spirv::{Glsl, SelectionControl};
 
 /// What both arms and the selects may cost together, in simple arithmetic instructions.
@@ -29,6 +29,8 @@ struct Arm {
     last: Block,
     join: Block,
     cost: u32,
+    /// Its stores, in order. The other arm must store to the same places.
+    stores: SmallVec<[Inst; 2]>,
 }
 
 /// Removes the branches whose arms are cheap and safe to run regardless. The blocks before and
@@ -64,14 +66,22 @@ pub(super) fn convert_ifs_and_phis(
             value.local().is_none_or(|def| tree.strictly_dominates(f.block_of(def), block))
         };
         let is_ready = |&phi: &Inst| {
-            f.args(phi).iter().all(is_available) && can_select(f, g, &context.legality, phi)
+            f.args(phi).iter().all(is_available)
+                && f.ty(phi).is_some_and(|ty| can_select(g, &context.legality, ty))
         };
         let phis: Vec<Inst> = f.phis(block).filter(is_ready).collect();
         let Some(first) = f.insts(block).find(|&inst| f.op(inst) != Op::Phi) else { continue };
         for phi in phis {
             let inputs = choice.inputs(f, phi);
-            let value =
-                select(f, g, &context.legality, At::Before(first), phi, choice.condition, inputs);
+            let value = select(
+                f,
+                g,
+                &context.legality,
+                At::Before(first),
+                f.decor(phi),
+                choice.condition,
+                inputs,
+            );
             replace(f, phi, value);
             changed = true;
         }
@@ -90,54 +100,72 @@ fn flatten(f: &mut Function, g: &mut Globals, context: &Context, header: Block) 
         return None;
     };
     let budget = match context.goal {
-        _ if f.is_loop_header(header)
-            || hint(f, header).contains(SelectionControl::DontFlatten) =>
-        {
-            return None;
-        }
+        _ if hint(f, header).contains(SelectionControl::DontFlatten) => return None,
         _ if hint(f, header).contains(SelectionControl::Flatten) => BUDGET_WHEN_ASKED,
         Goal::Size => BUDGET_FOR_SIZE,
         _ => BUDGET_FOR_SPEED,
     };
+    (if_true != if_false && !f.is_loop_header(header)).then_some(())?;
     let arms =
         [follow(f, g, legality, header, if_true)?, follow(f, g, legality, header, if_false)?];
     let join = arms[0].join;
-    if if_true == if_false
-        || arms[1].join != join
-        || f.merge(header).is_some_and(|merge| merge.block != join)
-        || f.preds(join).len() > MAX_JOIN_PREDS
-    {
-        return None;
-    }
-    let mut cost = arms[0].cost + arms[1].cost;
-    let mut phis: SmallVec<[(Inst, [Value; 2]); 4]> = SmallVec::new();
-    for phi in f.phis(join) {
-        let inputs = arms.each_ref().map(|arm| f.phi_input(phi, arm.last));
-        if inputs[0] != inputs[1] {
-            can_select(f, g, legality, phi).then_some(())?;
-            cost += select_cost(g, f.ty(phi)?);
-        }
-        phis.push((phi, inputs));
-    }
-    (cost <= budget).then_some(())?;
+    let is_diamond = arms[1].join == join
+        && f.merge(header).is_none_or(|merge| merge.block == join)
+        && f.preds(join).len() <= MAX_JOIN_PREDS;
+    (is_diamond && arms[0].cost + arms[1].cost + cost_of_selects(f, g, legality, &arms)? <= budget)
+        .then(|| run_both(f, g, legality, header, &arms))
+}
 
-    let (branch, blocks) = (f.terminator(header), || arms.iter().flat_map(|arm| &arm.blocks));
-    for &block in blocks() {
+/// `None` if the arms store to different places, or a result cannot be selected.
+fn cost_of_selects(f: &Function, g: &Globals, legality: &Legality, arms: &[Arm; 2]) -> Option<u32> {
+    let cost = |[a, b]: [Value; 2]| match f.type_of(g, a)? {
+        _ if a == b => Some(0),
+        ty => can_select(g, legality, ty).then(|| select_cost(g, ty)),
+    };
+    let of_phi = |phi| cost(arms.each_ref().map(|arm| f.phi_input(phi, arm.last)));
+    let of_stores = |(&a, &b): (&Inst, &Inst)| {
+        let (a, b) = (f.args(a), f.args(b));
+        (a[0] == b[0] && a[2..] == b[2..]).then(|| cost([a[1], b[1]]))?
+    };
+    (arms[0].stores.len() == arms[1].stores.len()).then_some(())?;
+    let stores = arms[0].stores.iter().zip(&arms[1].stores);
+    f.phis(arms[0].join).map(of_phi).chain(stores.map(of_stores)).sum()
+}
+
+fn run_both(
+    f: &mut Function,
+    g: &mut Globals,
+    legality: &Legality,
+    header: Block,
+    arms: &[Arm; 2],
+) {
+    let (branch, join) = (f.terminator(header), arms[0].join);
+    let blocks = || arms.iter().flat_map(|arm| arm.blocks.iter().copied());
+    for block in blocks() {
         while let Some(inst) = f.first_inst(block).filter(|&inst| !f.op(inst).is_terminator()) {
             f.move_inst(inst, At::Before(branch));
         }
     }
-    let condition = f.arg(branch, 0);
+    let (condition, end) = (f.arg(branch, 0), At::End(header));
+    // Nothing else in the arms reads writable memory, so the stores can come last.
+    for (&kept, &twin) in arms[0].stores.iter().zip(&arms[1].stores) {
+        let values = [f.arg(kept, 1), f.arg(twin, 1)];
+        let value = select(f, g, legality, end, Decor::NONE, condition, values);
+        f.set_arg(kept, 1, value);
+        f.move_inst(kept, end);
+        f.remove(twin);
+    }
+    let inputs = |phi| (phi, arms.each_ref().map(|arm| f.phi_input(phi, arm.last)));
+    let phis: SmallVec<[(Inst, [Value; 2]); 4]> = f.phis(join).map(inputs).collect();
     f.set_branch(header, join);
     for &(phi, inputs) in &phis {
-        let value = select(f, g, legality, At::End(header), phi, condition, inputs);
+        let value = select(f, g, legality, end, f.decor(phi), condition, inputs);
         f.set_phi_input(phi, header, value);
     }
-    blocks().for_each(|&block| f.remove_block(block));
+    blocks().for_each(|block| f.remove_block(block));
     if f.preds(join).len() == 1 {
         phis.iter().for_each(|&(phi, _)| replace(f, phi, f.arg(phi, 0)));
     }
-    Some(())
 }
 
 /// The arm that starts at `block`, if all of it may be speculated.
@@ -148,7 +176,13 @@ fn follow(
     header: Block,
     block: Block,
 ) -> Option<Arm> {
-    let mut arm = Arm { blocks: SmallVec::new(), last: header, join: block, cost: 0 };
+    let mut arm = Arm {
+        blocks: SmallVec::new(),
+        last: header,
+        join: block,
+        cost: 0,
+        stores: SmallVec::new(),
+    };
     let mut length = 0;
     while f.preds(arm.join).len() == 1 {
         let block = arm.join;
@@ -159,16 +193,24 @@ fn follow(
         }
         for inst in f.insts(block) {
             length += 1;
-            if f.op(inst) != Op::Branch {
-                (length < MAX_ARM_INSTRUCTIONS && legality.can_speculate(f, g, inst))
-                    .then_some(())?;
-                arm.cost += cost(f, g, inst);
+            match f.op(inst) {
+                _ if length > MAX_ARM_INSTRUCTIONS => return None,
+                Op::Branch => {}
+                Op::Store if is_plain_store(f, g, legality, inst) => arm.stores.push(inst),
+                _ if legality.can_speculate(f, g, inst) => arm.cost += cost(f, g, inst),
+                _ => return None,
             }
         }
         arm.blocks.push(block);
         (arm.last, arm.join) = (block, f.succs(block)[0]);
     }
     Some(arm)
+}
+
+/// An index of a descriptor may be uniform within each arm, and yet not across both.
+fn is_plain_store(f: &Function, g: &Globals, legality: &Legality, store: Inst) -> bool {
+    legality.is_plain_access(f, g, store)
+        && Address::of(f, g, f.arg(store, 0)).descriptor_depth(f, g) == 0
 }
 
 /// Roughly what a GPU spends on an instruction.
@@ -201,26 +243,23 @@ fn select_cost(g: &Globals, ty: Type) -> u32 {
     }
 }
 
-/// Whether a select, if need be with a vector of conditions, can do a phi's work.
-fn can_select(f: &Function, g: &Globals, legality: &Legality, phi: Inst) -> bool {
-    f.ty(phi).is_some_and(|ty| {
-        let is_variable_pointer =
-            g.storage_class(ty).is_some() && legality.features.variable_pointers_storage_buffer;
-        is_variable_pointer || legality.can_select(g, g.components(ty).0)
-    })
+/// Whether a select, if need be with a vector of conditions, may have this type.
+fn can_select(g: &Globals, legality: &Legality, ty: Type) -> bool {
+    let is_variable_pointer =
+        g.storage_class(ty).is_some() && legality.features.variable_pointers_storage_buffer;
+    is_variable_pointer || legality.can_select(g, g.components(ty).0)
 }
 
-/// The value of `phi`, given its inputs for a true and for a false condition.
 fn select(
     f: &mut Function,
     g: &mut Globals,
     legality: &Legality,
     at: At,
-    phi: Inst,
+    decor: Decor,
     mut condition: Value,
     [a, b]: [Value; 2],
 ) -> Value {
-    let Some(ty) = f.ty(phi).filter(|_| a != b) else { return a };
+    let Some(ty) = f.type_of(g, a).filter(|_| a != b) else { return a };
     let lanes = g.components(ty).1;
     if lanes > 1 && !legality.can_select(g, ty) {
         let boolean = g.bool_type();
@@ -229,6 +268,6 @@ fn select(
             f.insert(at, Op::CompositeConstruct, g.vector_type(boolean, lanes), &conditions).into();
     }
     let select = f.insert(at, Op::Select, ty, &[condition, a, b]);
-    f.set_decor(select, f.decor(phi));
+    f.set_decor(select, decor);
     select.into()
 }

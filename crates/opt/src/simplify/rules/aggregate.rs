@@ -37,7 +37,7 @@ impl Rules<'_> {
             Lane { source: Some((source, at)), .. } if source != vector => {
                 becomes(Op::CompositeExtract, &[source, Value::Literal(at)])
             }
-            Lane { source: Some(_), .. } => None,
+            Lane { source: Some(_), .. } => self.scalarize(vector, index),
             _ => (self.legality.is_plain_data(self.g, self.ty))
                 .then(|| Rewrite::Value(self.g.undef(self.ty))),
         }

@@ -3,9 +3,11 @@
 
 use super::matching::either;
 use super::{Outcome, Rules, becomes};
+use crate::Goal;
 use crate::prelude::*;
 use crate::simplify::fold;
 use spirula_scalar::Scalar;
+use spirula_spirv::Glsl;
 
 const ADDITIVE: [Op; 3] = [Op::FAdd, Op::FSub, Op::FNegate];
 
@@ -38,12 +40,6 @@ impl Rules<'_> {
     #[inline]
     pub(super) fn negation_of(&self, value: Value) -> Option<Value> {
         self.unary(value, Op::FNegate).filter(|_| self.relaxed(value).is_some())
-    }
-
-    /// A constant of type `ty` with this value in every lane.
-    pub(super) fn real_constant(&mut self, ty: Type, value: f64) -> Option<Value> {
-        let bits = Scalar::from_f64(fold::layout(self.g, ty)?.0, value).bits;
-        Some(self.g.splat_constant(ty, bits))
     }
 
     fn negate(&mut self, a: Value) -> Outcome {
@@ -208,8 +204,23 @@ impl Rules<'_> {
             Some(1.0) => self.equals(a),
             Some(-1.0) => becomes(Op::FNegate, &[a]),
             _ if self.real(a) == Some(0.0) && !self.is_constant(b) => self.equals_bits(0),
-            _ => self.cancel_signs(Op::FDiv, a, b).or_else(|| self.merge_factors(Op::FDiv, a, b)),
+            _ => self
+                .cancel_signs(Op::FDiv, a, b)
+                .or_else(|| self.merge_factors(Op::FDiv, a, b))
+                .or_else(|| self.exact_reciprocal(a, b))
+                .or_else(|| {
+                    let [x] = self.call(self.relaxed(self.sole(b)?)?, Glsl::Sqrt)?;
+                    (self.real(a)? == 1.0).then(|| self.becomes_call(b, Glsl::InverseSqrt, &[x]))?
+                }),
         }
+    }
+
+    /// `x / 4` is `x * 0.25`. Other divisors stay, since `floor(x / 3)` relies on exact quotients.
+    fn exact_reciprocal(&mut self, a: Value, b: Value) -> Outcome {
+        let divisor = self.number(b).filter(|_| self.goal != Goal::Size)?;
+        (divisor.bits.trailing_zeros() >= divisor.ty.fraction_bits()).then_some(())?;
+        let one = self.splat(Scalar::from_f64(divisor.ty, 1.0).bits);
+        becomes(Op::FMul, &[a, self.safe_factor(Op::FDiv, one, b)?])
     }
 
     /// A dot product with zero, or with a unit vector along one axis.

@@ -40,7 +40,15 @@ impl Rules<'_> {
             (G::Floor | G::Ceil | G::Trunc | G::Round | G::RoundEven, &[x]) => {
                 self.is_whole(x).then(|| self.equals(x))?
             }
+            (G::Length, &[x]) if self.def(x, Op::FSub).is_some() => {
+                let (a, b) = self.float_binary(self.sole(x)?, Op::FSub)?;
+                self.becomes_own(G::Distance, &[a, b])
+            }
             (G::Cos | G::Length, &[x]) => self.becomes_own(op, &[self.negation_of(x)?]),
+            (G::Sqrt, &[x]) => {
+                let (a, b) = self.float_binary(self.sole(x)?, Op::Dot)?;
+                (a == b).then(|| self.becomes_own(G::Length, &[a]))?
+            }
             (G::Pow, &[x, y]) => self.power(x, y),
             (G::FMix, &[x, y, t]) => match self.real(t) {
                 Some(0.0) => self.equals(x),

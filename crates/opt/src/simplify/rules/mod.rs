@@ -1,12 +1,13 @@
 //! The algebraic rules, by subject.
 //!
 //! A rule looks at one instruction and at the definitions of its operands, and names what is to
-//! stand in its place. No rule adds more instructions than it leaves unused, and one that has added
-//! any must succeed.
+//! stand in its place. Rules do not make the code longer, and one that has added an instruction must
+//! succeed.
 
 mod aggregate;
 mod bits;
 mod bounds;
+mod common;
 mod compare;
 mod convert;
 mod float;
@@ -15,6 +16,7 @@ mod integer;
 mod lanes;
 mod logic;
 mod matching;
+mod matrix;
 mod memory;
 mod phi;
 mod select;
@@ -99,11 +101,15 @@ impl Rules<'_> {
         match op {
             Undef => Some(Rewrite::Value(self.g.undef(self.ty))),
             CompositeExtract => self.extract(),
-            CompositeInsert | CompositeConstruct | VectorShuffle if self.is_vector(self.ty) => {
-                self.rebuild_vector()
+            CompositeConstruct if self.is_vector(self.ty) => {
+                self.rebuild_vector().or_else(|| self.vectorize())
             }
+            CompositeInsert | VectorShuffle if self.is_vector(self.ty) => self.rebuild_vector(),
             CompositeInsert => self.insert(),
-            CompositeConstruct => self.construct(),
+            CompositeConstruct => self.construct().or_else(|| self.construct_transposed()),
+            VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix => {
+                self.may_relax(self.inst).then(|| self.matrix_product(op))?
+            }
             VectorExtractDynamic | VectorInsertDynamic => self.dynamic_lane(op),
             CopyLogical => self.copy_logical(),
             Transpose => self.equals(self.unary(self.arg(0), Transpose)?),

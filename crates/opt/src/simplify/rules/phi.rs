@@ -44,7 +44,7 @@ impl Rules<'_> {
     pub(super) fn phi(&mut self) -> Outcome {
         match only_input(self.f, self.g, self.tree, self.inst) {
             Some(value) => self.equals(value),
-            None => self.remembered_condition(),
+            None => self.remembered_condition().or_else(|| self.phi_of_operands()),
         }
     }
 

@@ -30,6 +30,7 @@ impl Rules<'_> {
             .or_else(|| self.select_of_booleans(condition, a, b))
             .or_else(|| self.select_of_compared(condition, a, b))
             .or_else(|| self.select_of_lanes(condition, a, b))
+            .or_else(|| self.select_operands(condition, a, b))
     }
 
     /// One arm of a select on the same condition.
