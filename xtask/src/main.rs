@@ -2,6 +2,7 @@
 
 mod bench;
 mod counts;
+mod debug_info;
 mod flags;
 mod fuzz;
 mod grammar;
@@ -32,6 +33,7 @@ const TASKS: &[Task] = &[
     ("scaling", "[FLAGS]: time and memory at 1 and 10 times the size", workloads::scaling),
     ("counts", "[--update]: machine instructions executed, against the record", counts::run),
     ("reference", "[DIR...]: compare as, dis, val and opt with SPIRV-Tools", reference::run),
+    ("debug-info", "[DIR...]: debug information stays valid and changes no code", debug_info::run),
     ("fuzz", "TARGET [SECONDS]: seed a target of cargo-fuzz, and run it", fuzz::run),
     ("install", ": install from git and from packages, and run the result", install::run),
     ("wasm", ": build with the oldest supported Rust, and run under Node", wasm::run),

@@ -56,9 +56,8 @@ pub fn wrap_kills(module: &mut Module, _: &mut Context) -> Result<bool, Refusal>
     let mut wrappers: Vec<(Op, Function)> = Vec::new();
     for position in run_in_continues(module, &CallGraph::new(module)).iter() {
         let (f, g) = (&mut module.functions[position as usize], &mut module.globals);
-        let is_wrapper = f.size() == 1 && g[f.global].ty.is_some_and(|ty| g[ty].op == Op::TypeVoid);
         let can_return = g[f.global].ty.is_some_and(|ty| !g.traits(ty).has(Traits::POINTER));
-        for block in kills(f).into_iter().filter(|_| !is_wrapper && can_return) {
+        for block in kills(f).into_iter().filter(|_| can_return) {
             let op = f.op(f.terminator(block));
             let at = wrappers.iter().position(|wrapper| wrapper.0 == op).unwrap_or_else(|| {
                 wrappers.push((op, wrapper(g, op)));

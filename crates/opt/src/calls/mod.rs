@@ -29,7 +29,11 @@ pub(crate) const PASSES: &[Pass] = &[
         |module, context| Ok(inline(module, context, Policy::Opaque)),
         "Inlines the calls that pass or return an image, a sampler or another handle.",
     ),
-    Pass::function("--merge-return", merge_returns, "Gives each function a single return."),
+    Pass::recipe(
+        "--merge-return",
+        |driver| Ok(driver.on_functions("--merge-return", merge_returns)? || driver.pruned_input()),
+        "Gives each function a single return.",
+    ),
     Pass::module(
         "--wrap-opkill",
         wrap_kills,

@@ -53,7 +53,8 @@ pub(super) fn forward_within(
 ) -> bool {
     let legality = &context.legality;
     let is_candidate = |inst| {
-        f.op(inst) == Op::Load && !legality.is_read_only(f, g, &Address::of(f, g, f.arg(inst, 0)))
+        matches!(f.op(inst), Op::Load | Op::ImageTexelPointer)
+            && !legality.is_read_only(f, g, &Address::of(f, g, f.arg(inst, 0)))
     };
     if !f.all_insts().any(is_candidate) {
         return false;
@@ -84,6 +85,7 @@ impl Forwarder<'_> {
             Touch::Store(pointer) if self.is_redundant_store(inst, pointer) => {
                 return self.f.remove(inst);
             }
+            Touch::Nothing if self.f.op(inst) == Op::ImageTexelPointer => self.texel_pointer(inst),
             _ => self.timeline.log(self.f, self.g, self.legality, inst, touch),
         }
         if let Touch::Store(pointer) = touch {
@@ -137,6 +139,16 @@ impl Forwarder<'_> {
             && let Some(whole) = self.content(load, root, &address)
         {
             self.load_part(load, &address, whole);
+        }
+    }
+
+    /// A texel pointer into a local copy of an image points into the descriptor's image.
+    fn texel_pointer(&mut self, inst: Inst) {
+        let (f, g, pointer) = (&*self.f, &*self.g, self.f.arg(inst, 0));
+        let address = Address::of(f, g, pointer);
+        let load = self.content(inst, pointer, &address).and_then(|image| f.def(image, Op::Load));
+        if let Some(load) = load.filter(|&load| self.legality.is_constant_load(f, g, load)) {
+            self.f.set_arg(inst, 0, self.f.arg(load, 0));
         }
     }
 

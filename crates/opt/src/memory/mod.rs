@@ -56,8 +56,9 @@ pub(crate) const PASSES: &[Pass] = &[
     ),
     Pass::function(
         "--copy-propagate-arrays",
-        |f, g, context| forward::forward_within(f, g, context, forward::Scope::Locals),
-        "Makes reads of a local copy read the original, where neither has changed since the copy.",
+        |f, g, context| forward::forward_within(f, g, context, forward::Scope::Locals) | stores::remove_unread_variables(f, g, context),
+        "Makes reads of a local copy read the original, where neither has changed since the copy, \
+         and removes the copies that are no longer read.",
     ),
 ];
 

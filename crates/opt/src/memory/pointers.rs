@@ -35,7 +35,7 @@ pub(crate) fn all_uses(f: &Function, root: Inst, mut accept: impl FnMut(Use) -> 
 pub(crate) fn is_direct(f: &Function, found: Use) -> bool {
     match f.op(found.user) {
         Op::Load | Op::CopyMemory => true,
-        Op::Store => found.index == 0,
+        Op::Store | Op::ImageTexelPointer => found.index == 0,
         _ => derives(f, found),
     }
 }

@@ -1,6 +1,7 @@
 //! Removes stores that nothing can see: those overwritten in their block, those of an undefined
 //! value to private memory, and those to a local variable just before the function returns.
 
+use super::pointers::{all_uses, derives};
 use crate::prelude::*;
 use spirula_analysis::{Address, Legality, Root, Touch};
 
@@ -14,6 +15,21 @@ pub fn remove_dead_stores(f: &mut Function, g: &mut Globals, context: &mut Conte
         blocks.iter().flat_map(|block| dead_stores(f, g, &context.legality, block)).collect();
     dead.iter().for_each(|&store| f.remove(store));
     !dead.is_empty()
+}
+
+/// Removes the local variables that are only written.
+pub(super) fn remove_unread_variables(f: &mut Function, g: &Globals, context: &Context) -> bool {
+    let before = f.edits();
+    for variable in super::typed_variables(f) {
+        let mut dead = vec![variable];
+        let is_unread = all_uses(f, variable, |found| {
+            dead.push(found.user);
+            let is_store = f.op(found.user) == Op::Store && found.index == 0;
+            derives(f, found) || (is_store && context.legality.is_plain_access(f, g, found.user))
+        });
+        dead.into_iter().filter(|_| is_unread).for_each(|inst| f.remove(inst));
+    }
+    f.edits() != before
 }
 
 fn dead_stores(f: &Function, g: &Globals, legality: &Legality, block: Block) -> Vec<Inst> {
