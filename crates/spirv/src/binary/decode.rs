@@ -86,7 +86,11 @@ impl Decoder<'_, '_> {
         match info.op {
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended()?,
             Op::SpecConstantOp => self.spec_constant_op()?,
-            _ => self.operands(info.operands())?,
+            _ => match self.leading_ids(info.operands())? {
+                [] => {}
+                [last] if last.quantifier != Quantifier::One && self.at == self.words.len() => {}
+                rest => self.operands(rest)?,
+            },
         }
         if self.at < self.words.len() {
             return Err(Fault::ExtraOperands);
@@ -134,6 +138,28 @@ impl Decoder<'_, '_> {
         Ok(first)
     }
 
+    /// Most instructions have only ids, which need no look-up. Returns the specs that remain.
+    #[inline]
+    fn leading_ids<'s>(&mut self, mut specs: &'s [OperandSpec]) -> Result<&'s [OperandSpec]> {
+        while let ([spec, rest @ ..], Some(&id)) = (specs, self.words.get(self.at))
+            && spec.kind == Kind::IdRef
+        {
+            if id == 0 {
+                return Err(Fault::ZeroId);
+            }
+            self.module.operands.push(RawOperand {
+                offset: self.at as u16,
+                length: 1,
+                kind: Kind::IdRef,
+            });
+            self.at += 1;
+            if spec.quantifier != Quantifier::Any {
+                specs = rest;
+            }
+        }
+        Ok(specs)
+    }
+
     fn operands(&mut self, specs: &[OperandSpec]) -> Result {
         for spec in specs {
             if spec.quantifier == Quantifier::One {
@@ -152,6 +178,9 @@ impl Decoder<'_, '_> {
 
     #[inline]
     fn operand(&mut self, kind: Kind) -> Result {
+        if kind == Kind::LiteralInteger {
+            return self.take(kind, 1).map(drop);
+        }
         if !kind.is_id() {
             return self.other_operand(kind);
         }

@@ -39,9 +39,12 @@ pub(super) struct Definitions {
 
 impl Definitions {
     pub fn new(bound: u32, words: usize) -> Self {
+        let dense = (bound as usize).min(words + 1024);
+        // Remapped modules spread few ids over a large bound.
+        let sparse = if dense < bound as usize { words / 5 } else { 0 };
         Definitions {
-            dense: vec![0; (bound as usize).min(words + 1024)],
-            sparse: FxHashMap::default(),
+            dense: vec![0; dense],
+            sparse: FxHashMap::with_capacity_and_hasher(sparse, Default::default()),
         }
     }
 
@@ -49,8 +52,14 @@ impl Definitions {
     pub fn get(&self, id: Id) -> Option<usize> {
         match self.dense.get(id as usize) {
             Some(entry) => (*entry as usize).checked_sub(1),
-            None => self.sparse.get(&id).map(|&index| index as usize),
+            None => self.get_sparse(id),
         }
+    }
+
+    /// Out of line, because `get` is inlined at hundreds of places and few modules come here.
+    #[cold]
+    fn get_sparse(&self, id: Id) -> Option<usize> {
+        self.sparse.get(&id).map(|&index| index as usize)
     }
 
     /// Returns false if the id already had a definition.
@@ -180,7 +189,8 @@ impl<'a> Inst<'a> {
     /// One argument word; 0 past the end.
     #[inline]
     pub fn arg(self, at: usize) -> u32 {
-        self.args().get(at).copied().unwrap_or(0)
+        let at = at.saturating_add(self.raw.prefix.into());
+        if at < self.raw.word_count.into() { self.module.words[self.offset() + at] } else { 0 }
     }
 
     /// The string that starts at an argument word.
@@ -195,9 +205,7 @@ impl<'a> Inst<'a> {
         self,
     ) -> impl DoubleEndedIterator<Item = Operand<'a>> + ExactSizeIterator + Clone {
         let words = self.words();
-        let raw = &self.module.operands[self.raw.first_operand as usize..]
-            [..usize::from(self.raw.operand_count)];
-        raw.iter().map(move |raw| Operand {
+        self.raw_operands().iter().map(move |raw| Operand {
             kind: raw.kind,
             offset: usize::from(raw.offset),
             words: &words[usize::from(raw.offset)..][..usize::from(raw.length)],
@@ -211,7 +219,23 @@ impl<'a> Inst<'a> {
     /// The ids among its operands; not the result type.
     #[inline]
     pub fn id_operands(self) -> impl Iterator<Item = Id> + Clone {
-        self.operands().filter(|operand| operand.kind.is_id()).map(Operand::word)
+        self.operand_heads().filter(|(kind, ..)| kind.is_id()).map(|(.., word)| word)
+    }
+
+    /// The kind, offset and first word of each operand: cheaper than [`Inst::operands`].
+    #[inline]
+    pub fn operand_heads(self) -> impl Iterator<Item = (Kind, usize, u32)> + Clone {
+        let words = self.words();
+        self.raw_operands().iter().map(move |raw| {
+            let offset = usize::from(raw.offset);
+            (raw.kind, offset, words[offset])
+        })
+    }
+
+    #[inline]
+    fn raw_operands(self) -> &'a [RawOperand] {
+        &self.module.operands[self.raw.first_operand as usize..]
+            [..usize::from(self.raw.operand_count)]
     }
 
     /// For an extended instruction: its set and its number there.

@@ -50,7 +50,7 @@ impl std::fmt::Display for Decorated<'_> {
 
 impl<'a> Cx<'a> {
     pub(super) fn index_decorations(&mut self, groups: &[Inst<'a>]) {
-        let key = |decorated: &Decorated| (decorated.target, decorated.member);
+        let key = |decorated: &Decorated| (decorated.target, decorated.member, decorated.kind);
         self.decorations.sort_by_key(key);
         let stated = self.decorations.len();
         for inst in groups {
@@ -77,12 +77,13 @@ impl<'a> Cx<'a> {
                     == (Decoration::BuiltIn, BuiltIn::WorkgroupSize.0)
                 {
                     self.workgroup_size = Some(decorated.target);
+                    self.slots[def].is_plain = false;
                 }
             }
         }
     }
 
-    /// Every decoration, by target and then member. Those on groups are there too.
+    /// Every decoration, by target, member and kind. Those on groups are there too.
     pub fn all_decorations(&self) -> &[Decorated<'a>] {
         &self.decorations
     }
@@ -111,26 +112,29 @@ impl<'a> Cx<'a> {
     pub fn member_decorations(&self, id: Id, member: u32) -> &[Decorated<'a>] {
         let all = self.decorations_with_members(id);
         let rest = &all[all.partition_point(|other| other.member < Some(member))..];
-        &rest[..rest.iter().take_while(|other| other.member == Some(member)).count()]
+        &rest[..rest.partition_point(|other| other.member == Some(member))]
     }
 
     /// The first parameter of a decoration on `id`, or 0 if it has no parameter.
     pub fn decoration(&self, id: Id, kind: Decoration) -> Option<u32> {
-        self.decorations(id).iter().find(|other| other.kind == kind).map(Decorated::value)
+        find(self.decorations(id), kind).map(Decorated::value)
     }
 
     pub fn member_decoration(&self, id: Id, member: u32, kind: Decoration) -> Option<u32> {
-        let all = self.member_decorations(id, member);
-        all.iter().find(|other| other.kind == kind).map(Decorated::value)
+        find(self.member_decorations(id, member), kind).map(Decorated::value)
     }
 
     pub fn linkage(&self, id: Id) -> Option<LinkageType> {
-        let linkage =
-            self.decorations(id).iter().find(|it| it.kind == Decoration::LinkageAttributes)?;
+        let linkage = find(self.decorations(id), Decoration::LinkageAttributes)?;
         linkage.args.last().copied().map(LinkageType)
     }
 
     pub fn is_decorated(&self, id: Id, kind: Decoration) -> bool {
         self.decoration(id, kind).is_some()
     }
+}
+
+/// `all` are on one id or member, and so sorted by kind.
+fn find<'d, 'a>(all: &'d [Decorated<'a>], kind: Decoration) -> Option<&'d Decorated<'a>> {
+    all.get(all.partition_point(|other| other.kind < kind)).filter(|other| other.kind == kind)
 }

@@ -31,6 +31,9 @@ struct Slot {
     block: u32,
     /// In `Cx::decorations`: the first that applies to its result.
     decorations: u32,
+    op: Op,
+    /// Whether its result is a value for which dominance is the only rule on uses.
+    is_plain: bool,
 }
 
 pub(crate) struct Cx<'a> {
@@ -57,7 +60,7 @@ pub(crate) struct Cx<'a> {
     extensions: Vec<String>,
     slots: Vec<Slot>,
     types: Vec<types::TypeInfo<'a>>,
-    /// Sorted by target, then member.
+    /// Sorted by target, member and kind.
     decorations: Vec<Decorated<'a>>,
     /// `OpExecutionMode` and `OpExecutionModeId`, sorted by function, then mode.
     modes: Vec<Inst<'a>>,
@@ -87,13 +90,14 @@ impl<'a> Cx<'a> {
             storage_only: Contains::NOTHING,
             extensions: Vec::new(),
             slots: Vec::with_capacity(module.inst_count()),
-            types: vec![types::TypeInfo::NONE],
-            decorations: Vec::new(),
+            types: Vec::with_capacity(64),
+            decorations: Vec::with_capacity(64),
             modes: Vec::new(),
             calls: Digraph::build(0, |_, _| {}),
             callers: OnceCell::new(),
             roots: OnceCell::new(),
         };
+        cx.types.push(types::TypeInfo::NONE);
         cx.scan();
         cx
     }
@@ -144,7 +148,10 @@ impl<'a> Cx<'a> {
                 }
                 _ => {}
             }
-            self.slots.push(Slot { ty, function, block, decorations: NONE });
+            let is_special = matches!(op, Op::Function | Op::SampledImage)
+                || (function == NONE && matches!(op, Op::Variable | Op::UntypedVariableKHR));
+            let is_plain = inst.type_id() != 0 && !is_special;
+            self.slots.push(Slot { ty, function, block, decorations: NONE, op, is_plain });
             if op == Op::FunctionEnd && function != NONE {
                 self.functions[function as usize].insts.end = index + 1;
                 (function, block) = (NONE, NONE);
@@ -232,7 +239,7 @@ impl<'a> Cx<'a> {
     /// The opcode that defines `id`; `Nop` if none does.
     #[inline]
     pub fn op_of(&self, id: Id) -> Op {
-        self.def(id).map_or(Op::Nop, Inst::op)
+        self.slot_of(id).map_or(Op::Nop, |slot| slot.op)
     }
 
     /// The instructions before the first function.

@@ -159,7 +159,7 @@ impl<'a> Cx<'a> {
     }
 
     /// Every declared type, in the module's order.
-    pub fn types(&self) -> impl DoubleEndedIterator<Item = Ty<'_>> {
+    pub fn types(&self) -> impl ExactSizeIterator<Item = Ty<'_>> {
         self.types[1..].iter().map(|info| Ty { cx: self, info })
     }
 }

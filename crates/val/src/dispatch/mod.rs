@@ -23,7 +23,7 @@ pub(crate) fn run(cx: &Cx, report: &mut Report) -> Option<()> {
     report.add_global(limits::type_depth(cx));
     report.passed()?;
 
-    let mut declared = types::Declared::default();
+    let mut declared = types::Declared::new(cx);
     for inst in cx.globals() {
         report.add(inst, structure::check_global(cx, inst, &mut declared));
     }

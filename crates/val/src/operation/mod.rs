@@ -27,7 +27,7 @@ pub(crate) struct Operation<'a> {
 }
 
 impl<'a> Operation<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(family: Family, cx: &'a Cx<'a>, inst: Inst<'a>) -> Self {
         let (op, skipped) = match inst.op() {
             op @ (Op::ExtInst | Op::ExtInstWithForwardRefsKHR) => (op, 2),
@@ -168,7 +168,7 @@ impl<'a> Operation<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn fits(&self, id: Id, shape: Shape) -> bool {
         shape.is_any()
             || (shape.admits(self.cx.type_of(id), self.result)

@@ -164,8 +164,12 @@ impl Shape {
         self.admits(ty, ty)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn admits(self, ty: Ty, result: Ty) -> bool {
+        if self.base == Base::Result { ty == result } else { self.admits_other(ty, result) }
+    }
+
+    fn admits_other(self, ty: Ty, result: Ty) -> bool {
         match self.base {
             Base::Result => ty == result,
             Base::Numbers => self.admits_numbers(ty, result),

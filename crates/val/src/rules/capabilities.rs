@@ -46,10 +46,26 @@ pub(crate) fn opcode(cx: &Cx, op: Op) -> Check {
     Ok(())
 }
 
-/// An operand that is not an id.
-#[inline]
-pub(crate) fn operand(cx: &Cx, inst: Inst, operand: Operand) -> Check {
-    let (kind, mut bits) = (operand.kind, operand.word());
+/// Checks the operands that are not ids, and remembers some that passed: a module repeats a few.
+#[derive(Default)]
+pub(crate) struct Enumerants([Option<(Kind, u32)>; 32]);
+
+impl Enumerants {
+    #[inline]
+    pub fn check(&mut self, cx: &Cx, inst: Inst, kind: Kind, word: u32) -> Check {
+        let passed = &mut self.0[(kind as usize * 11 + word as usize % 256) % 32];
+        if *passed != Some((kind, word)) {
+            operand(cx, inst, kind, word)?;
+            // In an extended instruction the verdict also depends on the set.
+            if !matches!(inst.op(), Op::ExtInst | Op::ExtInstWithForwardRefsKHR) {
+                *passed = Some((kind, word));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn operand(cx: &Cx, inst: Inst, kind: Kind, mut bits: u32) -> Check {
     match kind.category() {
         Category::ValueEnum => {
             kind.enumerant(bits).map_or(Ok(()), |row| enumerant(cx, inst, kind, row))

@@ -34,6 +34,7 @@ pub(crate) struct Walk<'a> {
     /// By instruction index: the pointer types that an `OpTypeForwardPointer` has announced.
     announced: EntitySet<u32>,
     checked_opcodes: EntitySet<u32>,
+    enumerants: capabilities::Enumerants,
     /// By the index of a global instruction: the last function that used it, plus one.
     last_user: Vec<u32>,
     uses: Vec<Use>,
@@ -44,7 +45,8 @@ impl<'a> Walk<'a> {
         Walk {
             cx,
             announced: EntitySet::default(),
-            checked_opcodes: EntitySet::default(),
+            checked_opcodes: EntitySet::sized(Op::CopyLogical as usize),
+            enumerants: Default::default(),
             last_user: vec![0; cx.globals_end],
             uses: Vec::new(),
         }
@@ -60,39 +62,50 @@ impl<'a> Walk<'a> {
         let cx = self.cx;
         let (id, bound) = (inst.result_id(), cx.module.header.bound);
         ensure!(id < bound, "%{id} is not below the header's id bound, {bound}");
-        let ty = inst.type_id();
+        let (op, ty) = (inst.op(), cx.result_type(inst));
         // The context gives an instruction its type only if that was declared earlier.
-        if ty != 0 && (cx.result_type(inst).id() != ty) {
-            ensure!(cx.def(ty).is_some(), "the result type %{ty} is never defined");
-            ensure!(cx.is_type(ty), "the result type %{ty} is not a type");
-            bail!("the result type %{ty} is used before its definition");
+        if ty.id() != inst.type_id() || ty.op() == Op::TypeFunction {
+            unusual_result_type(cx, inst)?;
         }
-        ensure!(
-            cx.result_type(inst).op() != Op::TypeFunction || inst.op() == Op::AsmINTEL,
-            "the function type %{ty} cannot be the type of a result"
-        );
-        if self.checked_opcodes.insert(inst.op() as u32) {
-            capabilities::opcode(cx, inst.op())?;
+        if !self.checked_opcodes.contains(op as u32) {
+            self.checked_opcodes.insert(op as u32);
+            capabilities::opcode(cx, op)?;
         }
-        for operand in inst.operands() {
-            if !operand.kind.is_id() {
-                capabilities::operand(cx, inst, operand)?;
-                continue;
-            }
-            let id = operand.word();
-            let Some(def) = cx.def(id) else { bail!("%{id} is never defined") };
-            if def.index() >= inst.index() {
-                self.forward_reference(inst, operand.offset, def)?;
-            }
-            if def.type_id() == 0 || def.op() == Op::Function {
-                not_a_value(cx, inst, operand.offset, def)?;
-            } else if def.index() < cx.globals_end {
-                self.note_use(inst, def);
-            } else if let Some(flow) = flow {
-                dominance(cx, flow, inst, def)?;
-                if def.op() == Op::SampledImage {
-                    images::check_consumer(cx, inst, def)?;
+        let dominates = |def, user| flow.is_some_and(|flow| flow.is_available(def, user));
+        for (kind, offset, word) in inst.operand_heads() {
+            if kind.is_id() {
+                if !cx.is_plainly_available(word, inst.index(), dominates) {
+                    self.operand(inst, offset, word, flow)?;
                 }
+            } else if kind != Kind::LiteralInteger {
+                self.enumerants.check(cx, inst, kind, word)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `offset` is the operand's word in the instruction.
+    fn operand(&mut self, inst: Inst, offset: usize, id: Id, flow: Option<&Flow>) -> Check {
+        use Op::*;
+        let cx = self.cx;
+        let Some(def) = cx.def(id) else { bail!("%{id} is never defined") };
+        match (inst.op(), def.op()) {
+            (Name | MemberName | Decorate | MemberDecorate, _) if offset == 1 => return Ok(()),
+            (Branch | SelectionMerge | LoopMerge | Phi, Label) => return Ok(()),
+            (ExtInst, ExtInstImport) if offset == 3 => return Ok(()),
+            _ => {}
+        }
+        if def.index() >= inst.index() {
+            self.forward_reference(inst, offset, def)?;
+        }
+        if def.type_id() == 0 || def.op() == Function {
+            not_a_value(cx, inst, offset, def)?;
+        } else if def.index() < cx.globals_end {
+            self.note_use(inst, def);
+        } else if let Some(flow) = flow {
+            dominance(cx, flow, inst, def)?;
+            if def.op() == SampledImage {
+                images::check_consumer(cx, inst, def)?;
             }
         }
         Ok(())
@@ -109,7 +122,6 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// `offset` is the operand's word in the instruction.
     fn forward_reference(&mut self, inst: Inst, offset: usize, def: Inst) -> Check {
         use Op::*;
         let allowed = match inst.op() {
@@ -119,7 +131,9 @@ impl<'a> Walk<'a> {
             ConditionalExtensionINTEL | ExtInstWithForwardRefsKHR => true,
             BranchConditional | Switch | GroupDecorate | GroupMemberDecorate => offset > 1,
             TypeForwardPointer => {
-                self.announced.insert(def.index() as u32);
+                if matches!(def.op(), TypePointer | TypeUntypedPointerKHR) {
+                    self.announced.insert(def.index() as u32);
+                }
                 true
             }
             ExtInst => inst.ext_inst().is_some_and(|(set, number)| {
@@ -138,6 +152,16 @@ impl<'a> Walk<'a> {
         ensure!(allowed, "%{} is used before its definition", def.result_id());
         Ok(())
     }
+}
+
+#[cold]
+fn unusual_result_type(cx: &Cx, inst: Inst) -> Check {
+    let id = inst.type_id();
+    ensure!(cx.def(id).is_some(), "the result type %{id} is never defined");
+    ensure!(cx.is_type(id), "the result type %{id} is not a type");
+    ensure!(cx.result_type(inst).id() == id, "the result type %{id} is used before its definition");
+    ensure!(inst.op() == Op::AsmINTEL, "the function type %{id} cannot be the type of a result");
+    Ok(())
 }
 
 #[inline]

@@ -223,6 +223,9 @@ impl Walk {
             if next < module.inst_count() { module.inst(next).op() } else { Op::Nop }
         };
         match inst.op() {
+            // Most of a module: memory, composites, images, conversions and arithmetic.
+            op if (Op::Load..Op::Decorate).contains(&op)
+                || (Op::VectorExtractDynamic..Op::Phi).contains(&op) => {}
             Op::Line | Op::NoLine => return Ok(()),
             Op::Phi => {
                 ensure!(
@@ -261,7 +264,6 @@ impl Walk {
                 self.place = Place::BetweenBlocks;
                 return Ok(());
             }
-            Op::Load | Op::Store | Op::AccessChain => {}
             op => {
                 if let Some(section) = section_of(op) {
                     bail!("{op} belongs in the section {section:?}, not in a function")

@@ -47,13 +47,15 @@ pub(crate) fn type_depth(cx: &Cx) -> Check {
 pub(crate) fn variables(cx: &Cx) -> Check {
     let limits = &cx.options.limits;
     let is_variable = |inst: &Inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR);
-    let globals = cx.globals().filter(is_variable).count();
-    at_most(
-        globals,
-        limits.global_variables,
-        "the number of global variables",
-        "global-variables",
-    )?;
+    if cx.globals_end > limits.global_variables as usize {
+        let globals = cx.globals().filter(is_variable).count();
+        at_most(
+            globals,
+            limits.global_variables,
+            "the number of global variables",
+            "global-variables",
+        )?;
+    }
     let large = cx.functions.iter().filter(|f| f.insts.len() > limits.local_variables as usize);
     for function in large {
         let locals = cx.insts(function.insts.clone()).filter(is_variable).count();

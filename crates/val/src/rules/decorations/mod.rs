@@ -125,20 +125,14 @@ fn together(it: &Decorated, seen: &mut u64) -> Check {
         "{it} is decorated with {kind} twice"
     );
     *seen |= bit(kind);
+    // Kinds come in ascending order, so the second of each pair finds the first.
     let rival = match kind {
-        D::Block => D::BufferBlock,
         D::BufferBlock => D::Block,
-        D::RowMajor => D::ColMajor,
         D::ColMajor => D::RowMajor,
-        D::Offset => D::OffsetIdEXT,
         D::OffsetIdEXT => D::Offset,
-        D::ArrayStride => D::ArrayStrideIdEXT,
         D::ArrayStrideIdEXT => D::ArrayStride,
-        D::Restrict => D::Aliased,
         D::Aliased => D::Restrict,
-        D::RestrictPointer => D::AliasedPointer,
         D::AliasedPointer => D::RestrictPointer,
-        D::FPFastMathMode => D::NoContraction,
         D::NoContraction => D::FPFastMathMode,
         _ => return Ok(()),
     };

@@ -20,7 +20,7 @@ pub(crate) use variables::variable;
 use crate::prelude::*;
 
 /// The type and storage class of an operand that must be a pointer.
-#[inline]
+#[inline(always)]
 fn pointer<'a>(cx: &'a Cx, id: Id, role: &str) -> Check<(Ty<'a>, StorageClass)> {
     let ty = cx.type_of(id);
     match ty.storage_class() {

@@ -11,8 +11,13 @@ use crate::rules::{environment, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The declarations so far that must not be repeated.
-#[derive(Default)]
 pub(crate) struct Declared<'a>(FxHashMap<(Op, &'a [u32]), Id>);
+
+impl Declared<'_> {
+    pub fn new(cx: &Cx) -> Self {
+        Declared(FxHashMap::with_capacity_and_hasher(cx.types().len(), Default::default()))
+    }
+}
 
 pub(crate) fn check<'a>(cx: &Cx<'a>, inst: Inst<'a>, declared: &mut Declared<'a>) -> Check {
     let (op, ty) = (inst.op(), cx.ty(inst.result_id()));
