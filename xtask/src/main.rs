@@ -13,6 +13,7 @@ mod mutate;
 mod reducer;
 mod reference;
 mod shell;
+mod specialize;
 mod sweep;
 mod wasm;
 mod workloads;
@@ -43,6 +44,11 @@ const TASKS: &[Task] = &[
     ("bench-verify", "DIR... [FLAGS] [--peer]: verdicts and speed", interpreter::bench::run),
     ("sweep", "DIR... [OPTIONS]: every flag and known pass list on every module", sweep::run),
     ("reducer", "STRIDE SEED DIR...: spirv-val on candidates under a random test", reducer::run),
+    (
+        "bench-specialize",
+        "[LAYERS]: variants of an uber-shader, next to spirv-opt",
+        specialize::run,
+    ),
     // Keep one task a line.
 ];
 

@@ -107,3 +107,10 @@ fn create_beside(path: &Path) -> io::Result<(PathBuf, File)> {
         }
     }
 }
+
+/// Makes the folder that a file is to go in, if need be.
+pub fn create_parent(file: &Path) -> Result {
+    let Some(folder) = file.parent().filter(|folder| !folder.is_dir()) else { return Ok(()) };
+    fs::create_dir_all(folder)
+        .map_err(|error| Failure::about(folder.display(), format!("cannot create it: {error}")))
+}

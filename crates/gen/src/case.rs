@@ -42,15 +42,14 @@ impl Case {
     /// A random program, with up to eight random passes.
     pub fn random(choices: &mut Choices) -> Case {
         let all: Vec<PassInfo> = passes().collect();
-        let count = if all.is_empty() { 0 } else { choices.between(1, 8) };
+        let count = choices.between(1, 8);
         let flags = (0..count).map(|_| flag(choices.pick(&all), choices)).collect();
         Case::with_flags(flags, choices)
     }
 
     /// A random program, with these flags after a random preparation.
     pub fn with_flags(last: Vec<String>, choices: &mut Choices) -> Case {
-        let preparation =
-            choices.pick(&PREPARATIONS).iter().filter(|flag| flag.parse::<Pass>().is_ok());
+        let preparation = choices.pick(&PREPARATIONS).iter();
         let flags = preparation.map(|&flag| flag.into()).chain(last).collect();
         Case { flags, strict_floats: choices.one_in(3), program: Program::random(choices) }
     }

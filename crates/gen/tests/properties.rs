@@ -3,7 +3,10 @@
 //! `SEEDS=1000..5000` replaces the few seeds of each test, and `PASS=text` keeps only the flags
 //! that have that text. A failure leaves its program in a file, and prints the command for it.
 
-use spirula::{ValidateOptions, Verdict};
+use spirula::{
+    ErrorKind, Number, OptimizeOptions, SpecConstant, SpecKey, Specializer, ValidateOptions,
+    Verdict,
+};
 use spirula_gen::{Case, Choices, Program, flag, passes};
 use std::ops::Range;
 
@@ -78,4 +81,32 @@ fn recipes_keep_meaning() {
 #[test]
 fn random_orders_keep_meaning() {
     check_all("order", seeds(50).map(|seed| Case::random(&mut Choices::from_seed(seed))));
+}
+
+#[test]
+fn variants_keep_meaning() {
+    for seed in seeds(20) {
+        let choices = &mut Choices::from_seed(seed);
+        let program = Program::random(choices);
+        let mut options =
+            OptimizeOptions::with_passes(choices.pick(&[None, Some("-O"), Some("-Os")])).unwrap();
+        options.target_env = program.env;
+        let words = spirula::optimize(&program.words().unwrap(), &options).unwrap().words;
+        options.passes.clear();
+        (options.verify, options.validate_after_all) = (true, true);
+        let specializer = Specializer::new(&words, &options).unwrap();
+        let value = |constant: SpecConstant| {
+            let count = if constant.width == 1 { 2 } else { 4 };
+            Some((SpecKey::Id(constant.id?), Number::Unsigned(choices.below(count).into())))
+        };
+        let values: Vec<_> = specializer.constants().filter_map(value).collect();
+        for variant in [
+            specializer.specialize(&values),
+            specializer.specialize_partly(&values[values.len() / 2..]),
+        ] {
+            // A float that overflows can leave nothing to compare.
+            let fault = variant.err().filter(|error| error.kind() != ErrorKind::Unsupported);
+            assert!(fault.is_none(), "seed {seed}: {fault:?}");
+        }
+    }
 }

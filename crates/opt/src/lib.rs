@@ -27,6 +27,7 @@ pub mod ssa;
 pub use context::{Context, Goal, Options, Remark};
 pub use driver::{Driver, Error, Observer, Outcome, Progress, finish, optimize};
 pub use pass::{Argument, FunctionPass, ModulePass, Pass, Refusal, Run, Step, passes};
+pub use recipes::Template;
 
 /// What every pass imports.
 mod prelude {

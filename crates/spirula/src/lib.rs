@@ -12,6 +12,7 @@ mod exec;
 mod inspect;
 mod optimize;
 mod reduce;
+mod specialize;
 mod text;
 mod validate;
 
@@ -24,6 +25,7 @@ pub use exec::{
 };
 pub use optimize::{OptimizeOptions, Optimized, Pass, PassInfo, Remark, optimize};
 pub use reduce::{ReduceOptions, Reduced, Reducer, reduce};
+pub use specialize::{SpecConstant, SpecKey, Specializer};
 pub use text::{AssembleOptions, DisassembleOptions, assemble, disassemble, from_hex};
 pub use validate::{ValidateOptions, validate};
 

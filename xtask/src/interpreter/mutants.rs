@@ -106,10 +106,10 @@ pub fn run(arguments: &[String]) -> Result {
             }
         }
     }
-    println!("{:34}{:>8}{:>18}{:>24}", "", "caught", "of all mutants", "of those in running code");
+    println!("{:34}{:>8}{:>18}{:>26}", "", "caught", "of all mutants", "of those in running code");
     for (name, counts) in KINDS.iter().map(|kind| kind.0).zip(counts).chain([("all", total)]) {
         let of = |whole| format!("{whole} ({:.1}%)", 100.0 * counts.share_of(whole));
-        println!("{name:34}{:8}{:>18}{:>24}", counts.caught, of(counts.tried), of(counts.running));
+        println!("{name:34}{:8}{:>18}{:>26}", counts.caught, of(counts.tried), of(counts.running));
     }
     let enough = total.share_of(total.running) >= REQUIRED_SHARE;
     if enough { Ok(()) } else { Err("too few were caught".into()) }

@@ -9,6 +9,7 @@ mod optimize;
 mod reduce;
 mod reference;
 mod run;
+mod specialize;
 mod statistics;
 mod validate;
 mod verify;
@@ -25,6 +26,7 @@ pub static COMMANDS: &[&Command] = &[
     &verify::COMMAND,
     &run::COMMAND,
     &reduce::COMMAND,
+    &specialize::COMMAND,
     &assemble::COMMAND,
     &disassemble::COMMAND,
     &statistics::COMMAND,

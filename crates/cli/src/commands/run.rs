@@ -85,7 +85,7 @@ fn pairs<'a, T>(
 }
 
 /// `true`, an integer, a float, or the bits of any of them after `0x`.
-fn number(text: &str) -> Option<Number> {
+pub fn number(text: &str) -> Option<Number> {
     let text = text.trim();
     if let Some(digits) = text.strip_prefix("0x") {
         return u64::from_str_radix(digits, 16).ok().map(Number::Bits);

@@ -123,6 +123,19 @@ impl<'d, 'a> Body<'d, 'a> {
         Ok(())
     }
 
+    /// The little that an optimized function needs once some of its operands have become constants.
+    pub fn follow_constants(&mut self) -> Result<(), Error> {
+        self.run(GRAPH)?;
+        for _ in 0..MAX_ROUNDS {
+            if !(self.run(SIMPLIFY)? && self.run(GRAPH)?) {
+                break;
+            }
+        }
+        self.run(DEAD_CODE)?;
+        self.run(BLOCKS)?;
+        Ok(())
+    }
+
     pub fn optimize(&mut self) -> Result<(), Error> {
         self.clean()?;
         self.clean_memory()?;

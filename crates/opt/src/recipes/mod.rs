@@ -2,9 +2,11 @@
 
 mod body;
 mod optimize;
+mod variants;
 
 pub use body::Body;
 pub use optimize::optimize_for;
+pub use variants::Template;
 
 use crate::{Goal, Pass};
 

@@ -77,7 +77,7 @@ impl OptimizeOptions {
         Self::with_passes(["-Os"]).expect("the recipe is in the table")
     }
 
-    pub(super) fn for_passes(&self) -> spirula_opt::Options {
+    pub(crate) fn for_passes(&self) -> spirula_opt::Options {
         spirula_opt::Options {
             env: self.target_env.0,
             strict_floats: self.strict_floats,
@@ -92,7 +92,7 @@ impl OptimizeOptions {
     }
 
     /// Legalization takes modules that break some rules, so it relaxes them.
-    pub(super) fn for_validator(&self) -> spirula_val::Options {
+    pub(crate) fn for_validator(&self) -> spirula_val::Options {
         let mut inner = self.validator.to_internal();
         inner.env = self.target_env.0;
         inner.limits.id_bound = inner.limits.id_bound.max(self.max_id_bound);

@@ -6,7 +6,6 @@ use crate::failure::{Failure, Result};
 use crate::json::Json;
 use crate::{input, output, parallel};
 use std::collections::BTreeMap;
-use std::fs;
 use std::io::{IsTerminal, stderr};
 
 use std::path::{Path, PathBuf};
@@ -95,11 +94,7 @@ fn refuse_clashes(files: &[File]) -> Result {
 
 fn optimize(job: &Job, file: &File) -> Result<Report> {
     let done = job.optimize(&file.input)?;
-    if let Some(folder) = file.output.parent().filter(|folder| !folder.is_dir()) {
-        fs::create_dir_all(folder).map_err(|error| {
-            Failure::about(folder.display(), format!("cannot create it: {error}"))
-        })?;
-    }
+    output::create_parent(&file.output)?;
     output::write_module(&file.output, &done.words)?;
     Ok(done.report)
 }

@@ -1,0 +1,161 @@
+//! `spirula specialize`
+
+use super::run::number;
+use super::{Command, validate};
+use crate::args::{Args, Flag};
+use crate::failure::{Failure, Result};
+use crate::{input, output, parallel};
+use spirula::internal::printable;
+use spirula::{Number, OptimizeOptions, SpecKey, Specializer};
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+use std::process::ExitCode;
+
+pub static COMMAND: Command = Command {
+    usage: "[OPTIONS] [INPUT] -o FILE | --variants FILE --out-dir FOLDER | --list",
+    about: "Gives specialization constants their values for good, and removes the code that those \
+            values rule out. KEY is a SpecId or a name. VALUE is true, false, a number, or the bits \
+            of one after 0x.",
+    flags: &[
+        &[
+            Flag::value("--spec", "KEY=VALUE", "Set a constant. Repeatable."),
+            Flag::switch(
+                "--partial",
+                "Leave the other constants open, in place of taking their defaults.",
+            ),
+            Flag::value("-o", "FILE", "Write the variant to FILE; `-` is standard output."),
+            Flag::value(
+                "--variants",
+                "FILE",
+                "Make a variant for each line of FILE: a file name, then KEY=VALUE pairs that add to \
+                 or replace those of --spec. `#` starts a comment.",
+            ),
+            Flag::value("--out-dir", "FOLDER", "Write the files of --variants under FOLDER."),
+            parallel::JOBS,
+            Flag::switch("--list", "Print the id, name, type and default of each constant."),
+            Flag::switch("-O", "Optimize the input once, with its constants left open."),
+            Flag::switch("--strict-floats", "Keep every float result bit for bit."),
+            Flag::switch("--preserve-bindings", "Keep resources that a variant does not use."),
+            Flag::switch(
+                "--preserve-interface",
+                "Keep inputs and outputs that a variant does not use.",
+            ),
+            Flag::switch("--skip-validation", "Do not validate the input."),
+            Flag::switch(
+                "--verify",
+                "Compare each variant with the input, and write it only if they are the same.",
+            ),
+        ],
+        validate::FLAGS,
+    ],
+    ..Command::new("specialize", "Make variants of a module from its specialization constants", run)
+};
+
+struct Variant<'a> {
+    path: PathBuf,
+    values: Vec<(SpecKey<'a>, Number)>,
+}
+
+fn pair(text: &str) -> Result<(SpecKey<'_>, Number)> {
+    let parsed = text.split_once('=').and_then(|(key, value)| {
+        Some((key.parse().map_or(SpecKey::Name(key), SpecKey::Id), number(value)?))
+    });
+    parsed.ok_or_else(|| Failure::about(text, "expected KEY=VALUE, such as 3=true or radius=0.5"))
+}
+
+/// The lines of a `--variants` file. Each starts from the values in `common`.
+fn variants<'a>(
+    text: &'a str,
+    folder: &Path,
+    common: &[(SpecKey<'a>, Number)],
+) -> Result<Vec<Variant<'a>>> {
+    let (mut variants, mut names) = (Vec::new(), BTreeSet::new());
+    for line in text.lines() {
+        let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
+        let Some(name) = words.next() else { continue };
+        let is_inside =
+            Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        if name.contains('=') || !is_inside {
+            return Err(Failure::about(
+                name,
+                "a line must start with a file name inside --out-dir",
+            ));
+        } else if !names.insert(Path::new(name)) {
+            return Err(Failure::about(name, "two variants have this name"));
+        }
+        let values =
+            common.iter().copied().map(Ok).chain(words.map(pair)).collect::<Result<_>>()?;
+        variants.push(Variant { path: folder.join(name), values });
+    }
+    Ok(variants)
+}
+
+fn specializer(args: &Args) -> Result<Specializer> {
+    let mut options = OptimizeOptions::with_passes(args.has("-O").then_some("-O"))?;
+    options.target_env = args.target_env()?.unwrap_or_default();
+    options.validator = validate::options(args)?;
+    options.validate_input = !args.has("--skip-validation");
+    options.verify = args.has("--verify");
+    options.strict_floats = args.has("--strict-floats");
+    options.preserve_bindings = args.has("--preserve-bindings");
+    options.preserve_interface = args.has("--preserve-interface");
+    let input = input::read_module(args.input()?, Some(options.target_env))?;
+    Specializer::new(&input.words, &options).map_err(|error| input.failure(&error))
+}
+
+fn make(args: &Args, specializer: &Specializer, variant: &Variant) -> Result<Vec<u32>> {
+    let words = match args.has("--partial") {
+        true => specializer.specialize_partly(&variant.values),
+        false => specializer.specialize(&variant.values),
+    };
+    words.map_err(|error| Failure::library(variant.path.display(), &error))
+}
+
+fn run(args: Args) -> Result<ExitCode> {
+    let values = args.all("--spec").map(|given| pair(given.text()?)).collect::<Result<Vec<_>>>()?;
+    match (args.path("-o"), args.path("--variants"), args.path("--out-dir"), args.has("--list")) {
+        (Some(out), None, None, false) => {
+            let variant = Variant { path: out.into(), values };
+            output::write_module(out, &make(&args, &specializer(&args)?, &variant)?)?;
+        }
+        (None, Some(list), Some(folder), false) => {
+            let text = input::read_text(list)?;
+            let variants = variants(&text, folder, &values)
+                .map_err(|failure| failure.inside(list.display()))?;
+            return make_all(&args, &variants);
+        }
+        (None, None, None, true) => output::print(&listing(&specializer(&args)?))?,
+        _ => return Err(args.usage_error("give one of -o, --variants with --out-dir, and --list")),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Goes on past a variant that fails.
+fn make_all(args: &Args, variants: &[Variant]) -> Result<ExitCode> {
+    let specializer = specializer(args)?;
+    let results = parallel::map(parallel::jobs(args)?, variants, |variant| {
+        let words = make(args, &specializer, variant)?;
+        output::create_parent(&variant.path)?;
+        output::write_module(&variant.path, &words)
+    });
+    let failures: Vec<Failure> = results.into_iter().filter_map(Result::err).collect();
+    failures.iter().for_each(|failure| output::eprint(failure.text()));
+    let (made, failed) = (variants.len() - failures.len(), failures.len());
+    output::print(&format!("{made} variants written, {failed} failed\n"))?;
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn listing(specializer: &Specializer) -> String {
+    let line = |constant: spirula::SpecConstant| {
+        let id = constant.id.map_or("-".into(), |id| id.to_string());
+        let name = printable(constant.name.as_deref().unwrap_or("-"));
+        let ty = match constant.default {
+            Number::Bool(_) => "bool".into(),
+            Number::Signed(_) => format!("int{}", constant.width),
+            Number::Unsigned(_) => format!("uint{}", constant.width),
+            _ => format!("float{}", constant.width),
+        };
+        format!("{id}\t{name}\t{ty}\t{}\n", constant.default)
+    };
+    specializer.constants().map(line).collect()
+}

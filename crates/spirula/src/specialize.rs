@@ -1,0 +1,185 @@
+//! Variants of one module, by the values of its specialization constants.
+
+use crate::error::contain_panic;
+use crate::optimize::failure;
+use crate::validate::validate_module;
+use crate::{Binary, Error, ErrorKind, Number, OptimizeOptions, Result, Verdict, VerifyOptions};
+use spirula_opt::simplify::spec::{self, Assignment, Key, SpecValue};
+use spirula_scalar::f64_from_f16;
+use spirula_spirv::Module;
+use spirula_spirv::text::{FloatFormat, NumberType};
+use std::fmt;
+
+/// Names a specialization constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SpecKey<'a> {
+    /// Its `SpecId`: `constant_id` in GLSL.
+    Id(u32),
+    /// Its `OpName`.
+    Name(&'a str),
+}
+
+/// A scalar specialization constant of a module.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SpecConstant {
+    /// Its `SpecId`.
+    pub id: Option<u32>,
+    /// Its `OpName`.
+    pub name: Option<String>,
+    /// Its width in bits; 1 for a boolean.
+    pub width: u32,
+    /// Its default value, whose variant tells the kind of its type.
+    pub default: Number,
+}
+
+/// A module that has been read once, to make many variants of it quickly. Threads can share one.
+///
+/// ```
+/// use spirula::{Number, OptimizeOptions, SpecKey, Specializer};
+///
+/// # let spv = spirula::assemble(include_str!("../tests/uber.spvasm"), &Default::default())?;
+/// let specializer = Specializer::new(&spv, &OptimizeOptions::performance())?;
+/// let variant = specializer.specialize(&[
+///     (SpecKey::Name("doubled"), Number::Bool(false)),
+///     (SpecKey::Id(1), Number::Unsigned(16)),
+/// ])?;
+/// assert!(variant.len() < spv.len());
+/// # Ok::<(), spirula::Error>(())
+/// ```
+pub struct Specializer {
+    template: spirula_opt::Template,
+    /// What each variant is compared with, if that is asked for.
+    reference: Option<Vec<u32>>,
+    options: OptimizeOptions,
+}
+
+impl Specializer {
+    /// Validates a module, and runs the passes of `options` on it with its constants left open.
+    /// Variants are smallest and quickest to make from an optimized module, so give
+    /// [`OptimizeOptions::performance`] unless it is one already.
+    ///
+    /// The other options also hold for each variant: `verify` compares it with the module, and
+    /// `validate_after_all` validates it.
+    pub fn new(module: &(impl Binary + ?Sized), options: &OptimizeOptions) -> Result<Specializer> {
+        // A constant that the passes leave unused can still be given a value.
+        let keeping = OptimizeOptions { preserve_spec_constants: true, ..options.clone() };
+        let words = crate::optimize(module, &keeping)?.words;
+        let template = contain_panic(options.validate_input, || {
+            let module = Module::parse(&words).map_err(Error::malformed)?;
+            spirula_opt::Template::new(&module, options.for_passes()).map_err(failure)
+        })?;
+        let reference = options.verify.then_some(words);
+        Ok(Specializer { template, reference, options: options.clone() })
+    }
+
+    /// The module's constants, in its order.
+    pub fn constants(&self) -> impl Iterator<Item = SpecConstant> {
+        self.template.constants().all().iter().map(describe)
+    }
+
+    /// The variant with these values, and with the default for each other constant.
+    ///
+    /// Fails if a key names no constant, if a value does not fit its constant's type, or if the
+    /// values would make an array or a workgroup empty.
+    pub fn specialize(&self, values: &[(SpecKey, Number)]) -> Result<Vec<u32>> {
+        self.variant(values, true)
+    }
+
+    /// As [`Specializer::specialize`], but the other constants stay open.
+    pub fn specialize_partly(&self, values: &[(SpecKey, Number)]) -> Result<Vec<u32>> {
+        self.variant(values, false)
+    }
+
+    fn variant(&self, values: &[(SpecKey, Number)], freeze_rest: bool) -> Result<Vec<u32>> {
+        let values: Vec<_> =
+            values.iter().map(|&(key, value)| (key_of(key), value_of(value))).collect();
+        let assignments = self.template.constants().resolve(&values);
+        let assignments =
+            assignments.map_err(|refusal| Error::new(ErrorKind::BadOption, refusal.0))?;
+        let words = contain_panic(self.options.validate_input, || {
+            self.template.variant(&assignments, freeze_rest).map_err(|error| match error {
+                spirula_opt::Error::Refused { message, .. } => {
+                    Error::new(ErrorKind::BadOption, message)
+                }
+                error => failure(error),
+            })
+        })?;
+        if self.options.validate_after_all {
+            let module = Module::parse(&words).map_err(Error::malformed)?;
+            validate_module(&module, &self.options.for_validator())?;
+        }
+        if let Some(reference) = &self.reference {
+            self.verify(reference, &words, &assignments)?;
+        }
+        Ok(words)
+    }
+
+    /// A variant has no place for a warning, so a comparison that is inconclusive is an error.
+    fn verify(&self, reference: &[u32], variant: &[u32], assignments: &[Assignment]) -> Result<()> {
+        let constants = self.template.constants().all();
+        let by_id = |assignment: &Assignment| {
+            let constant =
+                constants.iter().find(|constant| constant.global == assignment.global)?;
+            Some((constant.id?, Number::Bits(assignment.bits)))
+        };
+        let unverified =
+            |why: &str| Error::new(ErrorKind::Unsupported, format!("not verified: {why}"));
+        let mut options = VerifyOptions::default();
+        options.strict_floats = self.options.strict_floats;
+        options.spec_constants = (assignments.iter().map(by_id).collect::<Option<_>>())
+            .ok_or_else(|| unverified("a constant has no SpecId"))?;
+        match spirula_exec::verify(reference, variant, &options).verdict {
+            Verdict::Differs(difference) => {
+                let message = format!("specialization changed what the module does: {difference}");
+                Err(Error::new(ErrorKind::Internal, message))
+            }
+            Verdict::Inconclusive(why) => Err(unverified(&why)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for Specializer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Specializer").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+fn key_of(key: SpecKey) -> Key {
+    match key {
+        SpecKey::Id(id) => Key::Id(id),
+        SpecKey::Name(name) => Key::Name(name.into()),
+    }
+}
+
+fn value_of(number: Number) -> SpecValue {
+    match number {
+        Number::Bool(value) => SpecValue::Bool(value),
+        Number::Signed(value) => SpecValue::Int(value.into()),
+        Number::Unsigned(value) => SpecValue::Int(value.into()),
+        Number::Float(value) => SpecValue::Float(value.into()),
+        Number::Double(value) => SpecValue::Float(value),
+        Number::Bits(bits) => SpecValue::Bits(bits),
+        _ => SpecValue::Text(number.to_string()),
+    }
+}
+
+fn describe(constant: &spec::SpecConstant) -> SpecConstant {
+    let (bits, width) = (constant.default, constant.ty.map_or(1, NumberType::width));
+    let default = match constant.ty {
+        None => Number::Bool(bits != 0),
+        Some(NumberType::Int { signed: false, .. }) => Number::Unsigned(bits),
+        Some(NumberType::Int { .. }) => {
+            Number::Signed((bits << (64 - width)) as i64 >> (64 - width))
+        }
+        Some(NumberType::Float(FloatFormat::F16)) => {
+            Number::Float(f64_from_f16(bits as u16) as f32)
+        }
+        Some(NumberType::Float(FloatFormat::F32)) => Number::Float(f32::from_bits(bits as u32)),
+        Some(NumberType::Float(FloatFormat::F64)) => Number::Double(f64::from_bits(bits)),
+        Some(_) => Number::Bits(bits),
+    };
+    SpecConstant { id: constant.id, name: constant.name.clone(), width, default }
+}
