@@ -10,6 +10,7 @@ mod install;
 mod interpreter;
 mod measure;
 mod mutate;
+mod plot;
 mod reducer;
 mod reference;
 mod shell;
@@ -32,6 +33,7 @@ const TASKS: &[Task] = &[
     ("bench", "DIR... [FLAGS] [--each]: time, memory and size next to spirv-opt", bench::run),
     ("workloads", "DIR [SCALE]: compile the large generated shaders", workloads::run),
     ("scaling", "[FLAGS]: time and memory at 1 and 10 times the size", workloads::scaling),
+    ("plot", "FILE: draw time against size, for us and for spirv-opt", plot::run),
     ("counts", "[--update]: machine instructions executed, against the record", counts::run),
     ("reference", "[DIR...]: compare as, dis, val and opt with SPIRV-Tools", reference::run),
     ("debug-info", "[DIR...]: debug information stays valid and changes no code", debug_info::run),

@@ -4,9 +4,6 @@
 //! lists its flags in `PASSES`; [`passes`] joins those lists into the one table. The driver owns
 //! import, export and everything that happens between passes.
 
-// Engines land before the recipes that call them.
-#![allow(dead_code)]
-
 pub mod calls;
 mod context;
 pub mod control;

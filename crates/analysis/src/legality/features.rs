@@ -1,13 +1,14 @@
 //! What a module's capabilities and modes allow.
 
-use spirula_ir::{Globals, Traits};
-use spirula_spirv::{AddressingModel, Capability, ExecutionMode};
+use spirula_ir::{Annotation, Globals, Traits};
+use spirula_spirv::{AddressingModel, Capability, Decoration, ExecutionMode};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Features {
     /// Control flow must be structured.
     pub structured: bool,
-    /// Float results must stay bit-exact: asked for, a Kernel module, or float controls are set.
+    /// Float results must stay bit-exact: asked for, a Kernel module, float controls are set, or an
+    /// output is `Invariant`.
     pub strict_floats: bool,
     /// Pointers are addresses, as in OpenCL: any pointer is an ordinary value.
     pub physical_addressing: bool,
@@ -37,6 +38,9 @@ impl Features {
                     | Mode::ContractionOff
             )
         });
+        // Other shaders must get the same bits, and a rewrite depends on the code around it.
+        let is_invariant = |annotation: &Annotation| annotation.kind == Decoration::Invariant;
+        let has_invariant = g.iter().any(|(_, data)| data.annotations.iter().any(is_invariant));
         let small = [
             (Capability::Int8, Traits::INT8),
             (Capability::Int16, Traits::INT16),
@@ -49,7 +53,7 @@ impl Features {
         let variable_pointers = g.capabilities.contains(&Capability::VariablePointers);
         Features {
             structured,
-            strict_floats: strict_floats || controls_floats || !structured,
+            strict_floats: strict_floats || controls_floats || has_invariant || !structured,
             physical_addressing: matches!(
                 g.addressing_model,
                 AddressingModel::Physical32 | AddressingModel::Physical64

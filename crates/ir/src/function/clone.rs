@@ -191,7 +191,8 @@ impl Function {
         }
         let mut args = Args::new();
         if op != Op::Phi {
-            args.extend(from.args(inst).iter().map(|&arg| map.value(arg)));
+            args = Args::from_slice(from.args(inst));
+            args.iter_mut().for_each(|arg| *arg = map.value(*arg));
         }
         let name = if op == Op::Variable { from.name(inst) } else { crate::Span::EMPTY };
         let copy = self.new_inst(op, ty, loc);

@@ -124,7 +124,9 @@ impl Function {
             (data.start, data.capacity) = (self.slots.len() as u32, room as u32);
             let end = self.slots.len() + room;
             self.slots.extend_from_slice(args);
-            self.slots.resize(end, Value::Literal(0));
+            if room > args.len() {
+                self.slots.resize(end, Value::Literal(0));
+            }
             self.links.resize(end, Link { user: inst, previous: NO_SLOT, next: NO_SLOT });
         } else {
             self.slots[data.start as usize..][..args.len()].copy_from_slice(args);

@@ -26,11 +26,11 @@ impl Globals {
     /// The width of a type that [`Constant::Scalar`] can hold; 1 for a boolean.
     #[inline]
     pub fn scalar_width(&self, ty: Type) -> Option<u32> {
-        match self.shape(ty) {
-            Shape::Bool => Some(1),
-            Shape::Int { width: width @ 1..=64, .. } | Shape::Float { width: width @ 1..=64 } => {
-                Some(width)
-            }
+        let data = &self[ty];
+        match (data.op, data.args.as_slice()) {
+            (Op::TypeBool, _) => Some(1),
+            (Op::TypeInt, &[Value::Literal(width @ 1..=64), _])
+            | (Op::TypeFloat, &[Value::Literal(width @ 1..=64)]) => Some(width),
             _ => None,
         }
     }

@@ -101,6 +101,13 @@ impl Globals {
         }
     }
 
+    /// Empty for a type of another kind. The hottest queries use this in place of a whole shape.
+    #[inline]
+    fn operands_of(&self, ty: Type, op: Op) -> &[Value] {
+        let data = &self[ty];
+        if data.op == op { &data.args } else { &[] }
+    }
+
     #[inline]
     pub fn traits(&self, ty: Type) -> Traits {
         self[ty].traits
@@ -176,23 +183,24 @@ impl Globals {
     /// A vector's component type and count, or the type itself and 1.
     #[inline]
     pub fn components(&self, ty: Type) -> (Type, u32) {
-        if let Shape::Vector { element, count } = self.shape(ty) {
-            (element, count)
-        } else {
-            (ty, 1)
+        match self.operands_of(ty, Op::TypeVector) {
+            &[Value::Global(element), Value::Literal(count)] => (element, count),
+            _ => (ty, 1),
         }
     }
 
     /// What a typed pointer type points to.
     #[inline]
     pub fn pointee(&self, pointer: Type) -> Option<Type> {
-        if let Shape::Pointer { pointee, .. } = self.shape(pointer) { pointee } else { None }
+        self.operands_of(pointer, Op::TypePointer).get(1)?.global()
     }
 
     /// The storage class of a pointer type.
     #[inline]
     pub fn storage_class(&self, pointer: Type) -> Option<StorageClass> {
-        if let Shape::Pointer { class, .. } = self.shape(pointer) { Some(class) } else { None }
+        let data = &self[pointer];
+        let is_pointer = matches!(data.op, Op::TypePointer | Op::TypeUntypedPointerKHR);
+        is_pointer.then(|| data.args.first()?.literal().map(StorageClass))?
     }
 
     /// The storage class of a module-scope variable; `None` for any other global.

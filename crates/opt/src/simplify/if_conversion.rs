@@ -209,7 +209,10 @@ fn follow(
 
 /// An index of a descriptor may be uniform within each arm, and yet not across both.
 fn is_plain_store(f: &Function, g: &Globals, legality: &Legality, store: Inst) -> bool {
+    // A conversion with a rounding mode may be used by nothing but its store.
+    let is_selectable = f.arg(store, 1).local().is_none_or(|def| !f.decor(def).has_others());
     legality.is_plain_access(f, g, store)
+        && is_selectable
         && Address::of(f, g, f.arg(store, 0)).descriptor_depth(f, g) == 0
 }
 
