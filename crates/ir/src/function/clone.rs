@@ -104,6 +104,7 @@ impl Function {
         let first_copy = self.block_limit();
         for &block in blocks {
             let copy = self.add_block();
+            self.blocks[copy].origin = source.unwrap_or(self).block_origin_id(block).unwrap_or(0);
             map.set_block(block, copy);
         }
         // Edges first, while the copies have no phis to keep aligned.

@@ -86,6 +86,8 @@ pub(crate) struct BlockData {
     continue_of: Option<Block>,
     removed: bool,
     pub id: Id,
+    /// For a copy, the id in the input of the block that it stems from.
+    origin: Id,
 }
 
 /// A function in SSA form.
@@ -222,6 +224,11 @@ impl Function {
     /// The id of the block's label in the input, for messages.
     pub fn block_input_id(&self, block: Block) -> Option<Id> {
         Some(self.blocks[block].id).filter(|&id| id != 0)
+    }
+
+    /// The same, or for a copy that of its original.
+    pub fn block_origin_id(&self, block: Block) -> Option<Id> {
+        self.block_input_id(block).or(Some(self.blocks[block].origin).filter(|&id| id != 0))
     }
 
     /// From `OpName`; empty if it has none.

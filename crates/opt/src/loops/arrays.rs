@@ -15,7 +15,7 @@ use spirula_analysis::{Count, Loop, code_size};
 const MAX_ELEMENTS: u32 = 32;
 /// The most instructions that a nest may be unrolled to, before it is simplified.
 const MAX_NEST_SIZE: u64 = 2048;
-/// The most that all nests of a function may be unrolled to.
+/// The most that all nests of one array may be unrolled to.
 const MAX_TOTAL_SIZE: u64 = 16384;
 
 type Loops = SmallVec<[Loop; 4]>;
@@ -39,17 +39,11 @@ pub(super) fn loops_indexing_arrays(survey: &Survey, goal: Goal) -> EntitySet<Lo
         return EntitySet::default();
     }
     let sizes = search.unrolled_sizes(&arrays.iter().flatten().copied().collect());
-    let (mut chosen, mut budget) = (EntitySet::default(), MAX_TOTAL_SIZE.max(limit));
-    for loops in arrays.iter().filter(|loops| loops.iter().all(|&id| sizes[id] <= limit)) {
-        let added = loops.iter().filter(|&&id| !chosen.contains(id)).map(|&id| sizes[id]).sum();
-        if let Some(left) = budget.checked_sub(added) {
-            budget = left;
-            for &id in loops {
-                chosen.insert(id);
-            }
-        }
-    }
-    chosen
+    let fits = |loops: &Loops| {
+        loops.iter().all(|&id| sizes[id] <= limit)
+            && loops.iter().map(|&id| sizes[id]).sum::<u64>() <= MAX_TOTAL_SIZE.max(limit)
+    };
+    arrays.into_iter().filter(fits).flatten().collect()
 }
 
 struct Search<'a> {
@@ -66,10 +60,16 @@ impl Search<'_> {
         let Survey { f, g, .. } = *self.survey;
         let (mut loops, mut pointers): (FxHashSet<Loop>, SmallVec<[Inst; 8]>) = Default::default();
         pointers.push(variable);
+        // A table of constants costs nothing where it is.
+        let mut is_table = self.goal != Goal::Legalize;
         while let Some(pointer) = pointers.pop() {
             for Use { user, index } in f.uses(pointer) {
                 match (f.op(user), index) {
-                    (Op::Load | Op::Store, 0) | (Op::CopyMemory, _) => continue,
+                    (Op::Load, 0) => continue,
+                    (Op::Store, 0) | (Op::CopyMemory, _) => {
+                        is_table &= g.constant(f.arg(user, 1)).is_some();
+                        continue;
+                    }
                     (Op::AccessChain | Op::InBoundsAccessChain, 0) => pointers.push(user),
                     _ => return None,
                 }
@@ -81,6 +81,7 @@ impl Search<'_> {
                         let is_small = g.member_count(ty)? <= MAX_ELEMENTS;
                         (is_small || self.goal == Goal::Legalize).then_some(())?;
                         loops.extend(self.loops_for_index(index)?);
+                        is_table &= f.users(user).all(|it| f.op(it) != Op::Store);
                     }
                     ty = g.member_type(ty, known.unwrap_or(0) as u32)?;
                 }
@@ -88,7 +89,7 @@ impl Search<'_> {
         }
         let mut loops: Loops = loops.into_iter().collect();
         loops.sort_unstable();
-        (!loops.is_empty()).then_some(loops)
+        (!loops.is_empty() && !is_table).then_some(loops)
     }
 
     fn loops_for_index(&mut self, index: Value) -> Option<Loops> {

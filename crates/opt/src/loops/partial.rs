@@ -53,10 +53,6 @@ impl LoopPass for Partial {
         let peel = hints.peel_count.filter(|&count| count > 0).map(u64::from);
         let factor = hints.partial_count.or(hints.unroll.then_some(self.factor)).map(u64::from);
         let copies = match peel.or(factor) {
-            // The loops that this pass makes are marked so too, and need no remark.
-            _ if hints.dont_unroll && survey.f.block_input_id(header).is_none() => {
-                Err(Obstacle::NotAsked)
-            }
             _ if hints.dont_unroll => Err(Obstacle::DontUnroll),
             Some(0 | 1) if peel.is_none() => Err(Obstacle::NotAsked),
             copies => copies.ok_or(Obstacle::NoHint),

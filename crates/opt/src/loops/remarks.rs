@@ -23,7 +23,7 @@ impl Context {
         let new = Remark {
             pass,
             function: function_name(f, g),
-            header: f.block_input_id(header),
+            header: f.block_origin_id(header),
             source: source_line(f, g, header),
             applied,
             message: message(),
@@ -42,7 +42,7 @@ impl Context {
 
 /// Names a loop for a warning.
 pub(super) fn describe_loop(f: &Function, g: &Globals, header: Block) -> String {
-    match (source_line(f, g, header), f.block_input_id(header)) {
+    match (source_line(f, g, header), f.block_origin_id(header)) {
         (Some((file, line)), _) => format!("the loop at {file}:{line}"),
         (None, Some(id)) => format!("the loop %{id} in {}", function_name(f, g)),
         (None, None) => format!("a loop in {}", function_name(f, g)),

@@ -186,6 +186,7 @@ impl fmt::Display for Unrolling {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let why = match self.reason {
             Reason::NeverRepeats => return f.write_str("removed, since it never repeats"),
+            _ if self.trips == 1 => return f.write_str("removed, since it runs once"),
             Reason::Hint => "as its hint asks",
             Reason::NoLarger => "which is no larger",
             Reason::Array => "so that a local array becomes values",

@@ -38,6 +38,14 @@ pub enum Obstacle {
     Divergent,
 }
 
+impl Obstacle {
+    /// Whether it only says that nothing is left to do, of a loop that the pass itself has made.
+    pub fn means_done(self) -> bool {
+        use Obstacle::*;
+        matches!(self, NoHint | DontUnroll | NoCounterCondition | NoInvariantCondition)
+    }
+}
+
 impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         use Obstacle::*;

@@ -63,7 +63,8 @@ pub fn run<P: LoopPass>(
     mut pass: P,
     mut budget: u64,
 ) -> bool {
-    let (mut map, mut changed) = (CloneMap::default(), false);
+    let (mut map, mut changed) = (CloneMap::default(), EntitySet::default());
+    let old_blocks = f.block_limit();
     for _ in 0..MAX_ROUNDS {
         if !may_have_loops(f, &context.legality) {
             break;
@@ -71,20 +72,27 @@ pub fn run<P: LoopPass>(
         let (plans, refusals) =
             plan_round(&Survey::new(f, g, &context.legality), &mut pass, &mut budget);
         if plans.is_empty() {
-            refusals.into_iter().rev().for_each(|refusal| report::<P>(f, g, context, refusal));
+            let is_news = |&(header, why): &Refused| {
+                !why.means_done() || (header.index() < old_blocks && !changed.contains(header))
+            };
+            refusals
+                .into_iter()
+                .rev()
+                .filter(is_news)
+                .for_each(|refusal| report::<P>(f, g, context, refusal));
             break;
         }
         for Plan { body, change, .. } in plans.iter().rev() {
             context.remark(f, g, P::NAME, body.header, true, || change.to_string());
+            changed.insert(body.header);
         }
         let first_new = f.block_limit();
         let mut editor = Editor { f, g, legality: &context.legality, map: &mut map };
         plans.into_iter().for_each(|plan| P::apply(&mut editor, plan.body, plan.change));
         f.prune_unreachable(g);
         join_blocks(f, first_new);
-        changed = true;
     }
-    changed
+    changed.iter().next().is_some()
 }
 
 type Refused = (Block, Obstacle);
