@@ -2,6 +2,7 @@
 
 mod conventions;
 mod inputs;
+mod inspect;
 mod interpreter;
 mod limits;
 mod optimize;
