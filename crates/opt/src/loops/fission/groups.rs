@@ -62,13 +62,28 @@ fn memory_order(
         for other in earlier.rivals(ev, &access).ok_or(Obstacle::Crowded)? {
             let found = dependences.distances(other, &access).zip(body.member(other.inst));
             if let Some((distances, other)) = found {
+                let goes_back = distances.low < 0
+                    || (distances.low == 0
+                        && goes_back_inside(dependences, id, body.inst(other), inst));
                 order.extend((distances.high >= 0).then_some((other, member)));
-                order.extend((distances.low < 0).then_some((member, other)));
+                order.extend(goes_back.then_some((member, other)));
             }
         }
         earlier.push(ev, access);
     }
     Ok(order)
+}
+
+/// Whether, within one iteration of `outer`, an inner loop makes `earlier` depend on `later`.
+fn goes_back_inside(dependences: &Dependences, outer: Loop, earlier: Inst, later: Inst) -> bool {
+    let (ev, nest) = (&dependences.ev, dependences.ev.nest);
+    let goes_back = |id| {
+        let [a, b] = [earlier, later].map(|inst| Access::of(ev, inst, Some(id)));
+        dependences.distances(&a?, &b?).filter(|distances| distances.low < 0)
+    };
+    std::iter::successors(nest.loop_of(ev.f.block_of(earlier)), |&id| nest.parent(id))
+        .take_while(|&id| id != outer && nest.encloses(outer, id))
+        .any(|id| nest.contains(id, ev.f.block_of(later)) && goes_back(id).is_some())
 }
 
 /// Edges in both directions between the owned members of each statement.
