@@ -92,7 +92,7 @@ fn gcd(a: i128, b: i128) -> i128 {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slack {
     /// `None` if an unknown has no useful limit.
-    range: Option<Range>,
+    pub range: Option<Range>,
     /// The sum is a multiple of this.
     grain: i128,
 }

@@ -100,6 +100,16 @@ impl Dependences<'_> {
         })
     }
 
+    /// A limit for an integer in `block`, if it is never negative there.
+    pub fn greatest(&self, value: Value, block: Block) -> Option<u64> {
+        let form = self.ev.affine(value)?;
+        let sum = form.terms.iter().fold(Slack::NONE, |sum, &(term, factor)| {
+            sum.plus(factor.into(), self.extent(term, form.width, block))
+        });
+        let Range { low, high } = sum.range? + Range::point(form.constant.into());
+        (low >= 0 && high < 1 << (form.width - 1)).then_some(high as u64)
+    }
+
     /// The values that a term can have in `block`.
     fn extent(&self, term: Term, width: u32, block: Block) -> Option<Range> {
         match term {

@@ -168,8 +168,19 @@ impl Legality {
     /// Whether an address is certain to be valid: a variable, and constant indices within its type.
     /// An element of a descriptor array is not, since it may be unbound.
     pub fn is_in_bounds(&self, f: &Function, g: &Globals, address: &Address) -> bool {
+        self.is_in_bounds_given(f, g, address, |index| g.int_value(index))
+    }
+
+    /// The same, where `greatest` knows a limit for an index that is never negative.
+    pub fn is_in_bounds_given(
+        &self,
+        f: &Function,
+        g: &Globals,
+        address: &Address,
+        greatest: impl Fn(Value) -> Option<u64>,
+    ) -> bool {
         let step = |ty, &index: &Value| {
-            let index = u32::try_from(g.int_value(index)?).ok()?;
+            let index = u32::try_from(greatest(index)?).ok()?;
             (index < g.member_count(ty)?).then(|| g.member_type(ty, index))?
         };
         let root = f.type_of(g, address.root.value()).and_then(|ty| g.pointee(ty));

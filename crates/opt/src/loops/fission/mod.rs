@@ -45,7 +45,6 @@ enum Obstacle {
     OneStatement,
     /// The first access must precede the second, and that closes a cycle.
     Cycle(Inst, Inst),
-    NoGain,
     Growth,
 }
 
@@ -102,7 +101,7 @@ impl Search {
                 continue;
             }
             let plan = match f.size() <= self.max_size {
-                true => plan(dependences, &constructs, &pressure, id, peak),
+                true => plan(dependences, &constructs, &pressure, id),
                 false => Err(Obstacle::Growth),
             };
             if self.explain {
@@ -131,7 +130,6 @@ fn plan(
     constructs: &Constructs,
     pressure: &Pressure,
     id: Loop,
-    peak: u32,
 ) -> Result<Plan, Obstacle> {
     let (ev, f) = (&dependences.ev, dependences.ev.f);
     let body = Body::of(ev, constructs, id).map_err(Obstacle::Outline)?;
@@ -146,8 +144,7 @@ fn plan(
     };
     let cuts = (1..groups.len()).step_by(groups.len().div_ceil(MAX_CUTS + 1));
     let best = cuts.map(weigh).min_by_key(|&(off_centre, _, [a, b])| (a.max(b), off_centre));
-    let (_, halves, peaks) =
-        best.filter(|(.., peaks)| peaks.iter().any(|&half| half < peak)).ok_or(Obstacle::NoGain)?;
+    let (_, halves, peaks) = best.ok_or(Obstacle::OneStatement)?;
     Ok(Plan { body, halves, peaks })
 }
 
@@ -183,7 +180,6 @@ fn explain(wording: Wording, peak: u32, plan: &Result<Plan, Obstacle>) -> String
             wording.deed(from),
             wording.deed(to)
         ),
-        Err(Obstacle::NoGain) => "neither half would need fewer".into(),
         Err(Obstacle::Growth) => format!("the function has grown {MAX_GROWTH} times over"),
     };
     format!("not split, at {peak} registers: {why}")

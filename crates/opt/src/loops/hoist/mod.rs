@@ -11,12 +11,12 @@
 
 mod certain;
 
-use super::toolkit;
+use super::toolkit::{self, Survey};
 use super::wording::{Wording, counted};
 use crate::Goal;
 use crate::prelude::*;
 use spirula_analysis::{
-    Access, Accesses, Conflict, Dependences, Effect, Evolution, Loop, LoopNest, Place, Pressure,
+    Access, Accesses, Address, Conflict, Dependences, Effect, Evolution, Loop, Place, Pressure,
     registers,
 };
 
@@ -36,9 +36,10 @@ fn hoist(f: &mut Function, g: &Globals, context: &mut Context, limit: Option<u32
     if !toolkit::may_have_loops(f, &context.legality) {
         return false;
     }
-    let nest = LoopNest::new(f);
+    let survey = Survey::new(f, g, &context.legality);
     let mut planner = Planner {
-        dependences: &Dependences::new(Evolution::new(f, g, &context.legality, &nest)),
+        survey: &survey,
+        dependences: &Dependences::new(survey.evolution()),
         limit,
         may_add_blocks: context.goal != Goal::Size,
         leaves: SideMap::sized(f.inst_limit()),
@@ -47,6 +48,7 @@ fn hoist(f: &mut Function, g: &Globals, context: &mut Context, limit: Option<u32
     };
     let moves = planner.plan();
     let remarks = if context.options.explain { planner.remarks(&moves) } else { Vec::new() };
+    let nest = survey.nest;
     for (id, applied, message) in remarks {
         context.remark(f, g, NAME, nest.header(id), applied, || message);
     }
@@ -79,6 +81,7 @@ struct Facts {
 }
 
 struct Planner<'a> {
+    survey: &'a Survey<'a>,
     dependences: &'a Dependences<'a>,
     limit: Option<u32>,
     may_add_blocks: bool,
@@ -131,7 +134,9 @@ impl Planner<'_> {
         };
         // An extra load from shared memory could race with another invocation's store.
         let is_private = |load: &Access| matches!(&load.place, Place::At(at) if at.is_private());
-        let is_harmless = legality.is_total(f, g, inst) && load.as_ref().is_none_or(is_private);
+        let is_harmless = load.as_ref().is_none_or(is_private)
+            && (legality.is_total(f, g, inst)
+                || self.stays_in_bounds(inst, nest.header(innermost)));
         let (mut left, mut from) = (None, block);
         for id in std::iter::successors(Some(innermost), |&id| nest.parent(id)) {
             if left.is_some() && !is_invariant(self, id) {
@@ -151,6 +156,18 @@ impl Planner<'_> {
             (left, from) = (Some(id), nest.header(id));
         }
         left
+    }
+
+    /// Whether it is a load or an access chain whose indices cannot be out of range in `block`.
+    fn stays_in_bounds(&self, inst: Inst, block: Block) -> bool {
+        let Evolution { f, g, legality, .. } = self.dependences.ev;
+        let address = match f.op(inst) {
+            Op::Load => Address::of(f, g, f.arg(inst, 0)),
+            Op::AccessChain | Op::InBoundsAccessChain => Address::of(f, g, inst.into()),
+            _ => return false,
+        };
+        legality.is_in_bounds_given(f, g, &address, |index| self.dependences.greatest(index, block))
+            && !address.path.iter().any(|&index| self.survey.may_be_undefined(index))
     }
 
     fn overwritten(&mut self, id: Loop, load: &Access) -> Option<Obstacle> {
