@@ -27,7 +27,9 @@ pub fn run(arguments: &[String]) -> Result {
         for recipe in ["-O", "-Os"] {
             let in_turn = |first: &str, second: &str| {
                 output(&mut command!(&spirula, "opt", first, &input, "-o", &between))?;
-                output(&mut command!(peer.join("spirv-val"), "--target-env=vulkan1.1", &between))?;
+                output(
+                    command!(peer.join("spirv-val"), &between).args(["--target-env", "vulkan1.1"]),
+                )?;
                 code(&output(&mut command!(&spirula, "opt", second, &between, "-o", "-"))?)
             };
             if in_turn(recipe, "--strip-debug")? != in_turn("--strip-debug", recipe)? {

@@ -13,6 +13,11 @@ struct Body<'e, 'a> {
     inst_ids: SideMap<Inst, Id>,
     block_ids: SideMap<Block, Id>,
     written: EntitySet<Inst>,
+    /// Each block's place in the output.
+    places: SideMap<Block, u32>,
+    /// The positions of the current block's predecessors, by their places. Import gives that order
+    /// too, so a module that is read and written again keeps its phis.
+    pred_order: Vec<usize>,
     /// The location that the instructions written so far have set, and its handle if it is whole.
     location: Location,
     loc: Option<Loc>,
@@ -27,9 +32,12 @@ impl Exporter<'_> {
             inst_ids: SideMap::sized(function.inst_limit()),
             block_ids: SideMap::sized(function.block_limit()),
             written: EntitySet::sized(function.inst_limit()),
+            places: SideMap::sized(function.block_limit()),
+            pred_order: Vec::new(),
             location: Location::default(),
             loc: Some(Loc::NONE),
         };
+        order.iter().zip(0..).for_each(|(&block, place)| body.places[block] = place);
         body.signature();
         order.into_iter().for_each(|block| body.block(block));
         body.out.code.write(Op::FunctionEnd, []);
@@ -65,6 +73,12 @@ impl Body<'_, '_> {
                 self.set_line(function.loc(variable));
                 self.inst(variable);
             }
+        }
+        if function.phis(block).next().is_some() {
+            let preds = function.preds(block);
+            self.pred_order.clear();
+            self.pred_order.extend(0..preds.len());
+            self.pred_order.sort_unstable_by_key(|&at| self.places[preds[at]]);
         }
         for inst in function.nodes(block) {
             match function.op(inst) {
@@ -155,7 +169,9 @@ impl Body<'_, '_> {
     fn phi(&mut self, phi: Inst, block: Block) {
         self.set_line(self.function.loc(phi));
         self.begin(phi);
-        for (&input, &pred) in self.function.args(phi).iter().zip(self.function.preds(block)) {
+        for next in 0..self.pred_order.len() {
+            let at = self.pred_order[next];
+            let (input, pred) = (self.function.arg(phi, at), self.function.preds(block)[at]);
             let value = match input {
                 Value::Local(inst) if !self.function.is_removed(inst) => self.local(inst),
                 _ => self.operand(input),
