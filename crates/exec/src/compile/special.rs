@@ -33,7 +33,13 @@ impl Compiler<'_> {
             }
             _ => return Err(Stop::unsupported(inst.op())),
         };
-        let operation = self.operation(inst, 0, &ids)?;
+        let mut operation = self.operation(inst, 0, &ids)?;
+        if inst.op() == Op::ImageTexelPointer {
+            // The pointer may be to a local copy of the image, and not to its descriptor.
+            let handle = self.temporary(ty)?;
+            self.load(inst.arg(0), handle)?;
+            operation.args[0] = self.as_arg(handle);
+        }
         self.emit(Action::Image(Box::new(ImageAccess { operation, image, optional })));
         Ok(())
     }

@@ -102,12 +102,20 @@ impl GlobalData {
         }
     }
 
-    /// Whether interning may hand it out. Types that must be unique are, whatever decorates them.
-    fn stands_for(&self, op: Op, ty: Option<Type>, args: &[Value]) -> bool {
+    /// Whether it is a type that a module may declare only once, whatever decorates it.
+    pub fn is_unique_type(&self) -> bool {
         use Op::*;
-        let may_repeat = ty.is_some()
-            || matches!(op, TypeArray | TypeRuntimeArray | TypePointer | TypeUntypedPointerKHR);
-        let plain = self.annotations.is_empty() || !may_repeat;
+        self.ty.is_none()
+            && self.is_structural()
+            && !matches!(
+                self.op,
+                TypeArray | TypeRuntimeArray | TypePointer | TypeUntypedPointerKHR
+            )
+    }
+
+    /// Whether interning may hand it out.
+    fn stands_for(&self, op: Op, ty: Option<Type>, args: &[Value]) -> bool {
+        let plain = self.annotations.is_empty() || self.is_unique_type();
         !self.removed && plain && self.op == op && self.ty == ty && self.args.as_slice() == args
     }
 }

@@ -142,8 +142,19 @@ impl Importer<'_> {
             );
         };
         self.group_budget = rest;
+        // Validators let a group give these to anything, but not a plain decoration.
+        let is_struct = self.source.def(target).is_some_and(|def| def.op() == Op::TypeStruct);
+        let has_meaning = |annotation: &&Annotation| match annotation.kind {
+            Decoration::RowMajor | Decoration::ColMajor | Decoration::MatrixStride => {
+                member.is_some()
+            }
+            Decoration::Block | Decoration::BufferBlock | Decoration::CPacked => is_struct,
+            Decoration::GLSLShared | Decoration::GLSLPacked => is_struct,
+            _ => true,
+        };
         group
             .iter()
+            .filter(has_meaning)
             .try_for_each(|annotation| self.annotate(inst, target, annotation.for_member(member)))
     }
 }

@@ -24,6 +24,8 @@ fn may_merge(g: &Globals, global: Global, kind: Kind) -> bool {
         Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => false,
         Op::SpecConstantComposite | Op::SpecConstantOp | Op::Undef => data.annotations.is_empty(),
         op if op.is_constant() => !op.is_spec_constant() && data.annotations.is_empty(),
+        // Merging its operands can make it equal to another.
+        _ if data.is_unique_type() => true,
         _ if kind == Kind::Constants => false,
         Op::TypeStruct => kind == Kind::All,
         Op::ExtInstImport | Op::String => true,
@@ -44,7 +46,8 @@ pub(super) fn merge(module: &mut Module, kind: Kind) -> bool {
     for (global, data) in g.iter().filter(|at| may_merge(g, at.0, kind)) {
         let original = |used: Global| originals[used].unwrap_or(used);
         let operand = |&arg: &Value| arg.global().map_or(arg, |used| original(used).into());
-        let mut annotations = data.annotations.clone();
+        let mut annotations =
+            if data.is_unique_type() { Vec::new() } else { data.annotations.clone() };
         annotations.sort();
         let args = data.args.iter().map(operand).collect();
         let definition = Definition { op: data.op, ty: data.ty.map(original), args, annotations };
