@@ -6,6 +6,7 @@ mod debug_info;
 mod flags;
 mod fuzz;
 mod grammar;
+mod hlsl;
 mod install;
 mod interpreter;
 mod measure;
@@ -51,6 +52,7 @@ const TASKS: &[Task] = &[
         "[LAYERS]: variants of an uber-shader, next to spirv-opt",
         specialize::run,
     ),
+    ("hlsl", ": legalize the shaders in tools/hlsl, and check them with spirv-val", hlsl::run),
     // Keep one task a line.
 ];
 

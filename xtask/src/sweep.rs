@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `--match=A,B` | only the flags and lists whose name has one of these |
 //! | `--every=N` | only every Nth module |
+//! | `--from=ENV` | no environment older than ENV |
 //! | `--peer=N` | also give every Nth changed module to `spirv-val` |
 //! | `--no-verify` | do not run the interpreter |
 //! | `--refusals` | print each refusal |
@@ -60,9 +61,11 @@ pub fn run(arguments: &[String]) -> Result {
         paths.extend(shell::files(Path::new(folder), "spv")?);
         paths.extend(shell::files(Path::new(folder), "spvasm")?);
     }
+    let oldest = TargetEnv::from_name(option("--from=").unwrap_or("vulkan1.0"))
+        .ok_or("no such environment")?;
     let mut count = 0;
     for path in paths.iter().step_by(option("--every=").unwrap_or("1").parse()?) {
-        let Some((words, env)) = load(path)? else { continue };
+        let Some((words, env)) = load(path, oldest)? else { continue };
         count += 1;
         for trial in &mut trials {
             if let Err(fault) = sweep.try_on(trial, path, &words, env) {
@@ -107,10 +110,11 @@ fn validate(words: &[u32], env: TargetEnv) -> Result {
 }
 
 /// A module with the first environment that takes it: Vulkan before none, old before new.
-fn load(path: &Path) -> Result<Option<(Vec<u32>, TargetEnv)>> {
+fn load(path: &Path, oldest: TargetEnv) -> Result<Option<(Vec<u32>, TargetEnv)>> {
     let bytes = fs::read(path)?;
     let universal = TargetEnv::ALL.iter().filter(|env| env.api == Api::Universal);
-    for &env in TargetEnv::ALL.iter().filter(|env| env.is_vulkan()).chain(universal) {
+    let environments = TargetEnv::ALL.iter().filter(|env| env.is_vulkan()).chain(universal);
+    for &env in environments.filter(|env| env.version >= oldest.version) {
         let options = AssembleOptions { version: Some(env.version), preserve_numeric_ids: true };
         let assembled = || assemble_with(&String::from_utf8_lossy(&bytes), options).ok();
         let words = words_from_bytes(&bytes).ok().or_else(assembled);

@@ -1,8 +1,9 @@
 //! What a pass is told, and what it may tell the user.
 
+use crate::Refusal;
 use spirula_analysis::Legality;
 use spirula_ir::{DEFAULT_MAX_ID_BOUND, Globals};
-use spirula_spirv::TargetEnv;
+use spirula_spirv::{TargetEnv, Version};
 
 /// Settings that hold for all passes of a run.
 #[derive(Clone, Debug)]
@@ -90,6 +91,24 @@ impl Context {
     /// The running flag's value as a number.
     pub fn number(&self) -> Option<u32> {
         self.argument.as_ref()?.parse().ok()
+    }
+
+    /// Raises the module's version to what `feature` needs, if the target environment has that.
+    pub fn require_version(
+        &self,
+        g: &mut Globals,
+        version: Version,
+        feature: &str,
+    ) -> Result<(), Refusal> {
+        let env = self.options.env;
+        if g.version < version && env.version < version {
+            return Err(Refusal(format!(
+                "{feature} needs SPIR-V {version}, which {} lacks",
+                env.name
+            )));
+        }
+        g.version = g.version.max(version);
+        Ok(())
     }
 
     /// Adds a warning, unless it was given already.

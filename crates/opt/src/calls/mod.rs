@@ -5,7 +5,7 @@ mod dead;
 mod inline;
 mod inlined_at;
 mod returns;
-mod splice;
+pub(crate) mod splice;
 mod worth;
 
 pub use aborts::wrap_kills;

@@ -130,7 +130,7 @@ fn drop_own_sampler(f: &mut Function, g: &Globals, image: Inst, root: Global, pa
 fn remove_unused(module: &mut Module, mut samplers: FxHashMap<Global, Vec<Global>>) {
     for f in &mut module.functions {
         let pointers = Pointers::find(f, |variable| samplers.contains_key(&variable));
-        pointers.used.iter().for_each(|(pointer, _)| drop(samplers.remove(&pointer.root)));
+        pointers.used.iter().for_each(|(pointer, _)| _ = samplers.remove(&pointer.root));
         pointers.sweep(f);
     }
     let g = &mut module.globals;

@@ -111,6 +111,9 @@ impl Liveness {
             }
             Op::ConstantComposite | Op::SpecConstantComposite | Op::ConstantNull | Op::Undef => {}
             Op::Variable | Op::Function => {}
+            Op::TypeStruct if g.traits(global).has(Traits::OPAQUE) => {
+                self.mark_whole(g, Some(global))
+            }
             op if op.is_type() || g.debug_kind(global).is_some() => {}
             _ => {
                 self.mark_whole(g, data.ty);

@@ -9,7 +9,10 @@
 //! finally makes data of them, and each case has its own copy of the steps that lead there.
 
 use super::pointers::{derives_pointer, in_order};
+use super::split_descriptors::is_descriptor_struct;
 use super::variables::{self, describe};
+use crate::calls::splice::{can_split_at, split_at};
+use crate::memory::pointers::is_chain;
 use crate::prelude::*;
 
 /// The most instructions that the switches may add to one function.
@@ -26,15 +29,28 @@ struct Choice {
     length: u32,
 }
 
-pub fn switch_on_indices(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+/// For the resources that `is_chosen` picks by what they hold.
+pub fn switch_on_indices(
+    module: &mut Module,
+    context: &Context,
+    is_chosen: fn(&Globals, Type) -> bool,
+) -> Result<bool, Refusal> {
+    let g = &mut module.globals;
+    let chosen = variables::resources(g).filter(|found| is_chosen(g, found.1));
+    let chosen: FxHashMap<Global, Type> = chosen.collect();
     let mut changed = false;
-    for f in module.functions.iter_mut().filter(|f| f.has_body()) {
-        changed |= switch_in_function(f, &mut module.globals, context)?;
+    for f in module.functions.iter_mut().filter(|_| !chosen.is_empty()) {
+        changed |= switch_in_function(f, g, context, &chosen)?;
     }
     Ok(changed)
 }
 
-fn switch_in_function(f: &mut Function, g: &mut Globals, cx: &Context) -> Result<bool, Refusal> {
+fn switch_in_function(
+    f: &mut Function,
+    g: &mut Globals,
+    cx: &Context,
+    chosen: &FxHashMap<Global, Type>,
+) -> Result<bool, Refusal> {
     let (edits, limit) = (f.edits(), f.size() + MAX_GROWTH);
     // From the back, so that splitting a block moves each instruction once.
     let mut pending = in_order(f);
@@ -44,7 +60,9 @@ fn switch_in_function(f: &mut Function, g: &mut Globals, cx: &Context) -> Result
             continue;
         }
         let steps = steps_to(f, g, user);
-        let Some(choice) = steps.iter().find_map(|&step| choice_of(f, g, step)) else { continue };
+        let Some(choice) = steps.iter().find_map(|&step| choice_of(f, g, step, chosen)) else {
+            continue;
+        };
         let refuse = |g: &Globals, why: String| {
             Refusal(format!("cannot switch on the index into {}: {why}", describe(g, choice.root)))
         };
@@ -60,7 +78,7 @@ fn switch_in_function(f: &mut Function, g: &mut Globals, cx: &Context) -> Result
         if choice.length > MAX_CASES || f.size() + growth > limit {
             return Err(refuse(g, format!("{} cases are too many", choice.length)));
         }
-        if !leave_loop_header(f, user) {
+        if !can_split_at(f, user) {
             return Err(refuse(g, "it is used in a loop header that also selects".into()));
         }
         pending.extend(expand(f, g, user, &steps, choice));
@@ -108,37 +126,29 @@ fn steps_to(f: &Function, g: &Globals, user: Inst) -> Vec<Inst> {
 }
 
 /// The first variable index with which an access chain chooses a descriptor.
-fn choice_of(f: &Function, g: &Globals, step: Inst) -> Option<Choice> {
-    if !matches!(f.op(step), Op::AccessChain | Op::InBoundsAccessChain) {
+fn choice_of(
+    f: &Function,
+    g: &Globals,
+    step: Inst,
+    chosen: &FxHashMap<Global, Type>,
+) -> Option<Choice> {
+    if !is_chain(f.op(step)) {
         return None;
     }
     let address = spirula_analysis::Address::of(f, g, step.into());
-    let root = address.root.value().global().filter(|&at| variables::binding(g, at).is_some())?;
-    let mut ty = variables::content(g, root)?;
+    let root = address.root.value().global()?;
+    let mut ty = *chosen.get(&root)?;
     for &index in &address.path {
-        let Shape::Array { element, .. } = g.shape(ty) else { break };
+        if !matches!(g[ty].op, Op::TypeArray | Op::TypeRuntimeArray) && !is_descriptor_struct(g, ty)
+        {
+            break;
+        }
         if g.int_value(index).is_none() && f.args(step)[1..].contains(&index) {
             return Some(Choice { root, index, length: g.member_count(ty)?.max(1) });
         }
-        ty = element;
+        ty = g.member_type(ty, g.int_value(index).unwrap_or(0) as u32)?;
     }
     None
-}
-
-/// Moves an instruction out of a loop header, which cannot head a switch too.
-fn leave_loop_header(f: &mut Function, inst: Inst) -> bool {
-    let header = f.block_of(inst);
-    let Some(merge) = f.merge(header).filter(|merge| merge.is_loop()) else { return true };
-    let stays = |to: &&Block| **to != merge.block && Some(**to) != merge.continue_target;
-    if f.succs(header).iter().filter(stays).count() > 1 {
-        return false;
-    }
-    if merge.continue_target == Some(header) {
-        let latch = f.split_block(f.terminator(header));
-        f.set_merge(header, Some(Merge { continue_target: Some(latch), ..merge }));
-    }
-    f.split_block(inst);
-    true
 }
 
 /// Replaces `user` by a switch with a copy of it in each case. Returns the copies.
@@ -159,6 +169,10 @@ fn expand(
         f.replace(user, copy);
         return vec![copy];
     }
+    // A loop's header cannot head a switch too.
+    if f.is_loop_header(f.block_of(user)) {
+        split_at(f, user);
+    }
     let (header, join) = (f.block_of(user), f.split_block(user));
     let mut cases: Vec<Block> = (0..choice.length).map(|_| f.add_block()).collect();
     let mut copies = Vec::new();
@@ -175,8 +189,8 @@ fn expand(
     f.set_merge(header, Some(Merge::selection(join)));
     match f.ty(user).filter(|_| f.is_used(user)) {
         Some(ty) => {
-            let inputs: Vec<Value> = copies.iter().map(|&copy| copy.into()).collect();
-            let phi = f.insert_phi(join, ty, &inputs);
+            let phi = f.insert_phi(join, ty, &[]);
+            copies.iter().for_each(|&copy| f.set_phi_input(phi, f.block_of(copy), copy));
             f.set_decor(phi, f.decor(user).only(Decor::RELAXED_PRECISION.with(Decor::NON_UNIFORM)));
             f.replace(user, phi);
         }

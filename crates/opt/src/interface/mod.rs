@@ -3,8 +3,8 @@
 mod bindings;
 mod combine_samplers;
 mod dead_members;
-mod dynamic_index;
-pub(crate) mod entry_points;
+pub(crate) mod dynamic_index;
+mod entry_points;
 pub(crate) mod flatten_arrays;
 mod input_arrays;
 mod packing;
@@ -46,7 +46,7 @@ pub(crate) const PASSES: &[Pass] = &[
     .changing_meaning(),
     Pass::module(
         "--replace-desc-array-access-using-var-index",
-        dynamic_index::switch_on_indices,
+        |module, context| dynamic_index::switch_on_indices(module, context, |_, _| true),
         "Replaces a variable index into a fixed-size array of descriptors by a switch with a case \
          for each element. Derivatives are then defined only where a quad agrees on the index.",
     )

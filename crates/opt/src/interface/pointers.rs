@@ -23,7 +23,7 @@ pub struct Pointers {
 }
 
 pub fn derives_pointer(op: Op) -> bool {
-    matches!(op, Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject)
+    crate::memory::pointers::is_chain(op) || op == Op::CopyObject
 }
 
 /// The reachable instructions, each after those that dominate it.

@@ -8,8 +8,8 @@ use super::pointers::in_order;
 use super::variables::describe;
 use crate::emit::Emit;
 use crate::prelude::*;
-use spirula_analysis::Address;
-use spirula_spirv::{AddressingModel, Glsl};
+use spirula_analysis::{Address, Root};
+use spirula_spirv::{AddressingModel, Capability, Glsl};
 
 enum Length {
     Constant(u64),
@@ -49,7 +49,7 @@ fn clamp_inst(emit: &mut Emit, inst: Inst) -> Result<(), String> {
     for position in first..emit.f.args(inst).len() {
         let index = emit.f.arg(inst, position);
         if emit.g[ty].op != Op::TypeStruct {
-            let length = length(emit, ty, inst, position).ok_or("an array without a length")?;
+            let length = length(emit, ty, inst, position).ok_or("a runtime array")?;
             let clamped = clamp(emit, index, length).ok_or("an index that is not an integer")?;
             if clamped != index {
                 let decor = index.local().map_or(Decor::NONE, |index| emit.f.decor(index));
@@ -80,6 +80,11 @@ fn length(emit: &mut Emit, ty: Type, inst: Inst, position: usize) -> Option<Leng
 fn runtime_length(emit: &mut Emit, chain: Inst, position: usize) -> Option<Value> {
     let mut address = Address::of(emit.f, emit.g, chain.into());
     address.path.truncate(address.path.len() - (emit.f.args(chain).len() - position));
+    // SPIR-V allows no `OpArrayLength` on a variable pointer.
+    let varies = emit.g.has_capability(Capability::VariablePointersStorageBuffer);
+    if varies && !matches!(address.root, Root::Global(_)) {
+        return None;
+    }
     let (&member, path) = address.path.split_last()?;
     let (g, root) = (&*emit.g, address.root.value());
     let step = |ty, &index| g.member_type(ty, g.int_value(index).unwrap_or(0) as u32);

@@ -20,6 +20,8 @@ pub enum Splitting {
     Arrays,
     /// Structs, and the arrays that hold them.
     Structs,
+    /// As `Structs`, but only where an image, a sampler or the like is inside.
+    StructsOfHandles,
     Both,
 }
 
@@ -30,14 +32,21 @@ pub fn is_descriptor_struct(g: &Globals, ty: Type) -> bool {
     g[ty].op == Op::TypeStruct && !g[ty].annotations.iter().any(lays_out)
 }
 
+/// Whether a type is a struct of handles, or an array of such structs: Vulkan has neither.
+pub fn groups_handles(g: &Globals, ty: Type) -> bool {
+    g.traits(ty).has(Traits::OPAQUE) && is_descriptor_struct(g, g.without_arrays(ty))
+}
+
 impl Splitting {
     fn splits(self, g: &Globals, ty: Type) -> bool {
-        match g.shape(ty) {
-            Shape::Array { .. } if g.member_count(ty).is_some() => {
-                self != Splitting::Structs || is_descriptor_struct(g, g.without_arrays(ty))
+        let is_array = g[ty].op == Op::TypeArray;
+        g.member_count(ty).is_some()
+            && match self {
+                Splitting::Arrays => is_array,
+                Splitting::Structs => is_descriptor_struct(g, g.without_arrays(ty)),
+                Splitting::StructsOfHandles => groups_handles(g, ty),
+                Splitting::Both => is_array || is_descriptor_struct(g, ty),
             }
-            _ => self != Splitting::Arrays && is_descriptor_struct(g, ty),
-        }
     }
 }
 

@@ -154,9 +154,10 @@ impl Splitter<'_> {
     fn retire(&mut self, old: Inst) -> Result<(), Refusal> {
         let (pair, is_param) = (self.pairs[&old], self.f.op(old) == Op::FunctionParameter);
         let combined = self.f.ty(old).filter(|&ty| self.g[ty].op == Op::TypeSampledImage);
-        let user = self.f.users(old).map(|user| self.f.op(user)).find(|&user| {
-            combined.is_none() || matches!(user, Op::Phi | Op::Select | Op::ReturnValue | Op::Store)
-        });
+        let user =
+            self.f.users(old).map(|user| self.f.op(user)).find(|&user| {
+                combined.is_none() || user.info().class != spirula_spirv::Class::Image
+            });
         if let Some(user) = user {
             return Err(self.refusal(user));
         }

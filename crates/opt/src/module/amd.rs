@@ -10,9 +10,6 @@ use spirula_spirv::{
 const BALLOT: &str = "SPV_AMD_shader_ballot";
 const EXTENSIONS: [&str; 3] = [BALLOT, "SPV_AMD_gcn_shader", "SPV_AMD_shader_trinary_minmax"];
 
-/// The first version with subgroup operations.
-const SUBGROUPS: Version = Version::new(1, 3);
-
 pub fn replace_amd_extensions(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
     let g = &mut module.globals;
     let (mut changed, mut uses_groups) = (false, false);
@@ -22,12 +19,8 @@ pub fn replace_amd_extensions(module: &mut Module, context: &mut Context) -> Res
             uses_groups |= f.op(inst).info().requires.capabilities() == [Capability::Groups];
         }
     }
-    if changed && g.version < SUBGROUPS && g.has_capability(Capability::GroupNonUniform) {
-        if context.options.env.version < SUBGROUPS {
-            let env = context.options.env.name;
-            return Err(Refusal(format!("{BALLOT} needs subgroup operations, which {env} lacks")));
-        }
-        g.version = SUBGROUPS;
+    if changed && g.has_capability(Capability::GroupNonUniform) {
+        context.require_version(g, Version::new(1, 3), "a subgroup operation")?;
     }
     for import in variables::all(g) {
         if g[import].op == Op::ExtInstImport && EXTENSIONS.contains(&&*g.string(import)) {

@@ -28,10 +28,11 @@ struct Upgrade {
     tessellating: EntitySet<Global>,
 }
 
-pub fn upgrade_memory_model(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn upgrade_memory_model(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
     if module.globals.memory_model != MemoryModel::GLSL450 {
         return Ok(false);
     }
+    context.require_version(&mut module.globals, Version::new(1, 3), "the Vulkan memory model")?;
     let tessellates = |entry: &EntryPoint| entry.model == ExecutionModel::TessellationControl;
     let upgrade = Upgrade {
         coherent: Qualified::new(module, Decoration::Coherent),
@@ -76,7 +77,7 @@ impl Upgrade {
             Op::CopyMemorySized => self.copy(f, g, inst, 3),
             Op::ImageRead | Op::ImageSparseRead => self.texel(f, g, inst, Read, 2),
             Op::ImageWrite => self.texel(f, g, inst, Write, 3),
-            Op::ExtInst => drop(self.split_off_store(f, g, inst)),
+            Op::ExtInst => _ = self.split_off_store(f, g, inst),
             op if matches!(op.info().class, Class::Atomic | Class::Barrier) => {
                 self.order(f, g, inst)
             }

@@ -86,7 +86,7 @@ pub(crate) const PASSES: &[Pass] = &[
         "--upgrade-memory-model",
         memory_model::upgrade_memory_model,
         "Changes the memory model from GLSL450 to Vulkan: Coherent and Volatile become operands of \
-         the accesses that they apply to.",
+         the accesses that they apply to. Needs SPIR-V 1.3.",
     ),
     Pass::module(
         "--convert-to-untyped",

@@ -46,8 +46,8 @@ fn flows(module: &Module) -> FxHashMap<Holder, Vec<Holder>> {
             let (own, args) = (Holder::Local(f.global, inst), f.args(inst));
             let handle = |&arg: &Value| holder(f, arg).filter(|_| is_handle(f, g, arg));
             match f.op(inst) {
-                Op::Store | Op::Variable => drop(add(args.get(1).and_then(handle), Holder::Memory)),
-                Op::ReturnValue => drop(add(handle(&args[0]), Holder::Global(f.global))),
+                Op::Store | Op::Variable => _ = add(args.get(1).and_then(handle), Holder::Memory),
+                Op::ReturnValue => _ = add(handle(&args[0]), Holder::Global(f.global)),
                 Op::FunctionCall => {
                     add(handle(&args[0]), own);
                     let Some(position) = args[0].global().and_then(|at| positions[at]) else {
@@ -59,7 +59,7 @@ fn flows(module: &Module) -> FxHashMap<Holder, Vec<Holder>> {
                     }
                 }
                 op if is_handle(f, g, inst.into()) => {
-                    args.iter().for_each(|arg| drop(add(handle(arg), own)));
+                    args.iter().for_each(|arg| _ = add(handle(arg), own));
                     let class = args.first().and_then(|&arg| g.storage_class(f.type_of(g, arg)?));
                     let reloads = op == Op::Load && class != Some(StorageClass::UniformConstant);
                     add(reloads.then_some(Holder::Memory), own);

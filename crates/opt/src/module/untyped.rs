@@ -10,11 +10,21 @@ use crate::interface::variables::{self, describe};
 use crate::prelude::*;
 use spirula_spirv::{Capability, Class};
 
-pub fn convert_to_untyped(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn convert_to_untyped(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
     let g = &mut module.globals;
     let mut replacements = untyped_pointer_types(g);
     if replacements.is_empty() {
         return Ok(false);
+    }
+    let lacks_offsets = |&ty: &Type| {
+        g[ty].op == Op::TypeStruct
+            && !g[ty].args.is_empty()
+            && g.member_decoration(ty, 0, Decoration::Offset).is_none()
+    };
+    let without_layout =
+        replacements.keys().filter_map(|&ty| g.pointee(ty)).filter(lacks_offsets).min();
+    if let Some(ty) = without_layout.filter(|_| context.options.env.is_vulkan()) {
+        return Err(Refusal(format!("the struct {} has no explicit layout", describe(g, ty))));
     }
     for f in &mut module.functions {
         for inst in f.all_insts().collect::<Vec<_>>() {

@@ -8,7 +8,7 @@ use spirula_ir::Function;
 const MAX_ROUNDS: usize = 8;
 
 /// A pass, under its name in reports.
-type Part = (&'static str, FunctionPass);
+pub(super) type Part = (&'static str, FunctionPass);
 
 const GRAPH: Part = ("clean graph", control::clean_graph);
 const SPLIT: Part = ("split aggregates", memory::split_aggregates);
@@ -16,18 +16,18 @@ const PROMOTE: Part = ("promote", memory::promote);
 const SIMPLIFY: Part = ("simplify", simplify::simplify);
 const FORWARD: Part = ("forward loads", memory::forward_loads);
 const DEAD_STORES: Part = ("dead stores", memory::remove_dead_stores);
-const DEAD_CODE: Part = ("dead code", control::remove_dead_code);
+pub(super) const DEAD_CODE: Part = ("dead code", control::remove_dead_code);
 const TABLES: Part = ("share tables", memory::share_tables);
-const UNROLL: Part = ("unroll", loops::unroll_by_cost);
+pub(super) const UNROLL: Part = ("unroll", loops::unroll_by_cost);
 const COUNTERS: Part = ("loop counters", loops::simplify_counters);
-const PROPAGATE: Part = ("propagate constants", simplify::propagate_constants);
+pub(super) const PROPAGATE: Part = ("propagate constants", simplify::propagate_constants);
 const COMPONENTS: Part = ("dead components", simplify::remove_dead_components);
 const IFS: Part = ("convert ifs", simplify::convert_ifs);
 const HOIST: Part = ("hoist invariants", loops::hoist_invariants);
 const FUSE: Part = ("fuse loops", loops::fuse_by_cost);
 const SINK: Part = ("sink", loops::sink);
 const EXITS: Part = ("shorten exits", control::shorten_exits);
-const BLOCKS: Part = ("merge blocks", control::merge_blocks);
+pub(super) const BLOCKS: Part = ("merge blocks", control::merge_blocks);
 
 /// Runs passes on one function, and skips a pass when nothing has changed since it last ran.
 pub struct Body<'d, 'a> {
@@ -55,11 +55,11 @@ impl<'d, 'a> Body<'d, 'a> {
         self.changed
     }
 
-    fn function(&self) -> &Function {
+    pub(super) fn function(&self) -> &Function {
         &self.driver.module.functions[self.position]
     }
 
-    fn run(&mut self, (name, pass): Part) -> Result<bool, Error> {
+    pub(super) fn run(&mut self, (name, pass): Part) -> Result<bool, Error> {
         let last = self.runs.iter().position(|run| run.0 == name);
         if last.is_some_and(|last| self.runs[last].1 == self.function().edits()) {
             return Ok(false);
@@ -90,7 +90,7 @@ impl<'d, 'a> Body<'d, 'a> {
         Ok(())
     }
 
-    fn clean_memory(&mut self) -> Result<(), Error> {
+    pub(super) fn clean_memory(&mut self) -> Result<(), Error> {
         if self.run(FORWARD)? | self.run(DEAD_STORES)? {
             self.run(DEAD_CODE)?;
             self.clean()?;

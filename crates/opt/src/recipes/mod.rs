@@ -1,6 +1,7 @@
 //! The recipes: sequences of passes.
 
 mod body;
+mod legalize;
 mod optimize;
 mod variants;
 
@@ -22,5 +23,12 @@ pub(crate) const PASSES: &[Pass] = &[
         |driver| optimize_for(driver, Goal::Size),
         "Optimizes for size: like -O, but inlines and unrolls only where the module shrinks or a \
          call could not stay.",
+    ),
+    Pass::recipe(
+        "--legalize-hlsl",
+        legalize::legalize,
+        "Makes the output of an HLSL front end valid for Vulkan: inlines, unrolls and simplifies \
+         until every resource is used straight from its descriptor. Fails, naming the resource, if \
+         that cannot be done. Implies --before-hlsl-legalization.",
     ),
 ];

@@ -5,6 +5,7 @@
 //! ```
 
 use crate::emit::Emit;
+use crate::memory::pointers::is_chain;
 use crate::prelude::*;
 use spirula_analysis::{Address, CallGraph};
 
@@ -16,11 +17,10 @@ pub fn pass_variables(f: &mut Function, g: &mut Globals, context: &mut Context) 
         let Some(next) = f.next_inst(call) else { continue };
         for position in 1..f.args(call).len() {
             let pointer = f.arg(call, position);
-            let is_chain =
-                f.def(pointer, Op::AccessChain).or(f.def(pointer, Op::InBoundsAccessChain));
+            let is_part = pointer.local().is_some_and(|def| is_chain(f.op(def)));
             let param = g[signature].args.get(position).and_then(|ty| ty.global());
             let param = param.filter(|&ty| g.storage_class(ty) == Some(StorageClass::Function));
-            let (Some(_), Some(param)) = (is_chain, param) else { continue };
+            let Some(param) = param.filter(|_| is_part) else { continue };
             let Some(content) = g.pointee(param) else { continue };
             let variable = f.insert_variable(g, content);
             f.set_type(variable, param);

@@ -35,7 +35,7 @@ pub fn join_critical_sections(f: &mut Function, _: &mut Globals, _: &mut Context
     if let Some(end) = end.filter(|&end| f.dominators().is_reachable(end)) {
         f.insert(if keeps_last { At::After(last) } else { At::Start(end) }, END, None, &[]);
     }
-    returns.into_iter().for_each(|block| drop(f.insert(At::End(block), END, None, &[])));
+    returns.into_iter().for_each(|block| _ = f.insert(At::End(block), END, None, &[]));
     marks.into_iter().for_each(|mark| f.remove(mark));
     true
 }

@@ -1,9 +1,11 @@
 //! Passes that repair what front ends emit, or avoid what drivers get wrong.
 
-mod call_arguments;
+pub(crate) mod call_arguments;
 pub(crate) mod forward_references;
+pub(crate) mod handles;
 pub(crate) mod interlock;
 pub(crate) mod interpolants;
+pub(crate) mod leftovers;
 mod stage_opcodes;
 pub(crate) mod storage_classes;
 mod unreachable_in_loops;

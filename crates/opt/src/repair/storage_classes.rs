@@ -16,7 +16,7 @@ const MAX_DEPTH: u32 = 64;
 
 pub fn fix_storage_classes(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
     let (edits, mut seen) = (f.edits(), EntitySet::sized(f.inst_limit()));
-    f.params().iter().for_each(|&param| drop(seen.insert(param)));
+    f.params().iter().for_each(|&param| _ = seen.insert(param));
     for inst in in_order(f) {
         if let Some(ty) = pointer_type(f, g, inst, &seen).filter(|&ty| Some(ty) != f.ty(inst)) {
             f.set_type(inst, ty);

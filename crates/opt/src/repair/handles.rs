@@ -1,0 +1,93 @@
+//! Clears the way for images, samplers and buffers that HLSL treats as values.
+
+use crate::interface::pointers::in_order;
+use crate::interface::variables;
+use crate::prelude::*;
+use spirula_analysis::{Address, Root};
+use spirula_spirv::FunctionControl;
+
+/// Whether a value holds an image, a sampler or an acceleration structure, at any depth.
+pub fn holds_descriptor(g: &Globals, ty: Type) -> bool {
+    let (mut pending, mut seen) = (SmallVec::<[Type; 4]>::from_elem(ty, 1), FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        match g[ty].op {
+            _ if !g.traits(ty).has(Traits::OPAQUE) || !seen.insert(ty) => {}
+            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => return true,
+            Op::TypeAccelerationStructureKHR => return true,
+            _ => pending.extend(g[ty].args.iter().filter_map(|part| part.global())),
+        }
+    }
+    false
+}
+
+/// Clears `DontInline` from each function that gets a descriptor in a local variable or returns one.
+pub fn allow_inlining(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    let (g, mut changed) = (&mut module.globals, false);
+    for f in &module.functions {
+        let control = g[f.global].args[0].word();
+        let in_locals = f.params().iter().filter_map(|&param| {
+            g.pointee(
+                f.ty(param).filter(|&ty| g.storage_class(ty) == Some(StorageClass::Function))?,
+            )
+        });
+        if control & FunctionControl::DontInline.0 != 0
+            && in_locals.chain(g[f.global].ty).any(|ty| holds_descriptor(g, ty))
+        {
+            g[f.global].args[0] = Value::Literal(control & !FunctionControl::DontInline.0);
+            changed = true;
+        }
+    }
+    Ok(changed)
+}
+
+/// Loads each known descriptor once, on entry, while descriptors are still stored in variables.
+///
+/// A handle can have no phi, so a variable is promoted only where one value reaches a load and
+/// dominates it. This makes all loads of a descriptor that one value. Export moves them back.
+pub fn share_descriptor_loads(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
+    let is_handle = |g: &Globals, ty: Option<Type>| ty.is_some_and(|ty| holds_descriptor(g, ty));
+    let stores = |inst| f.op(inst) == Op::Store && is_handle(g, f.type_of(g, f.arg(inst, 1)));
+    let joins = |inst| matches!(f.op(inst), Op::Phi | Op::Select) && is_handle(g, f.ty(inst));
+    if !f.all_insts().any(|inst| stores(inst) || joins(inst)) {
+        return false;
+    }
+    let (edits, entry) = (f.edits(), f.entry());
+    let mut shared: FxHashMap<(Global, SmallVec<[u64; 4]>), Inst> = FxHashMap::default();
+    for load in in_order(f) {
+        if f.op(load) != Op::Load || !is_handle(g, f.ty(load)) {
+            continue;
+        }
+        let address = Address::of(f, g, f.arg(load, 0));
+        let indices = address.path.iter().map(|&index| g.int_value(index)).collect();
+        let (Root::Global(root), StorageClass::UniformConstant, Some(indices), Some(ty)) =
+            (address.root, address.class, indices, f.ty(load))
+        else {
+            continue;
+        };
+        let first = *shared.entry((root, indices)).or_insert(load);
+        if first != load {
+            f.replace(load, first);
+        } else if f.block_of(load) != entry {
+            f.move_inst(load, At::End(entry));
+            let pointer =
+                crate::emit::Emit::before(f, g, load).chain(ty, root.into(), &address.path);
+            f.set_arg(load, 0, pointer);
+        }
+    }
+    f.edits() != edits
+}
+
+/// glslang leaves out the offset in the counter of a buffer that is passed to a function.
+pub fn lay_out_counters(g: &mut Globals) -> bool {
+    let lacks_offset = |&ty: &Type| {
+        g.has_decoration(ty, Decoration::BufferBlock) | g.has_decoration(ty, Decoration::Block)
+            && g.member_count(ty) == Some(1)
+            && g.member_decoration(ty, 0, Decoration::Offset).is_none()
+    };
+    let blocks = variables::resources(g).map(|found| g.without_arrays(found.1));
+    let counters: EntitySet<Type> = blocks.filter(lacks_offset).collect();
+    for ty in counters.iter() {
+        g[ty].annotations.push(Annotation::new(Some(0), Decoration::Offset, &[0]));
+    }
+    counters.iter().next().is_some()
+}
