@@ -9,7 +9,8 @@ pub static UNREACHABLE_BLOCKS: Reduction =
     Reduction::new("unreachable-blocks", find_unreachable, remove_blocks);
 
 /// Appends a block to its only predecessor.
-pub static MERGE_BLOCKS: Reduction = Reduction::new("merge-blocks", find_joins, join_blocks);
+pub static MERGE_BLOCKS: Reduction =
+    Reduction { tidies: true, ..Reduction::new("merge-blocks", find_joins, join_blocks) };
 
 fn find_unreachable(survey: &Survey) -> Vec<Edit> {
     let edits = survey.functions.iter().flat_map(|flow| {

@@ -9,6 +9,7 @@ use spirula_spirv::{Decoration, ShaderDebug};
 pub static DEBUG_INFORMATION: Reduction = Reduction {
     cleanup: Cleanup::Declarations,
     guesses: true,
+    tidies: true,
     ..Reduction::new("debug-information", find_debug, |editor, edits| {
         remove_each(editor, edits);
         edits.iter().for_each(|edit| remove_continuations(editor, edit.at));
@@ -21,6 +22,7 @@ pub static EMBEDDED_SOURCE: Reduction =
 
 pub static UNUSED_DECLARATIONS: Reduction = Reduction {
     guesses: true,
+    tidies: true,
     ..Reduction::new(
         "unused-declarations",
         |survey| {
@@ -51,6 +53,7 @@ pub static DECORATIONS: Reduction = Reduction {
 /// Capabilities and extensions.
 pub static CAPABILITIES: Reduction = Reduction {
     guesses: true,
+    tidies: true,
     ..Reduction::new(
         "capabilities",
         |survey| edits_where(survey.globals(), |i| matches!(i.op, Op::Capability | Op::Extension)),

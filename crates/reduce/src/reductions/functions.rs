@@ -59,7 +59,8 @@ fn remove_functions(editor: &mut Editor, edits: &[Edit]) {
     functions(editor.base, edits).for_each(|flow| editor.remove_all(flow.insts.clone()));
 }
 
-fn find_bodies(survey: &Survey) -> Vec<Edit> {
+/// Those that hold more than a label and a terminator.
+pub fn find_bodies(survey: &Survey) -> Vec<Edit> {
     let filled = survey.functions.iter().filter(|flow| flow.body().len() > 2);
     filled.map(|flow| Edit::at(flow.insts.start)).collect()
 }

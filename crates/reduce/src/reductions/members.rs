@@ -4,8 +4,11 @@ use super::{Edit, Reduction};
 use crate::prelude::*;
 
 /// Some instructions need a struct of a certain shape, which is left to the validator.
-pub static STRUCT_MEMBERS: Reduction =
-    Reduction { guesses: true, ..Reduction::new("struct-members", find_unused, remove_members) };
+pub static STRUCT_MEMBERS: Reduction = Reduction {
+    guesses: true,
+    tidies: true,
+    ..Reduction::new("struct-members", find_unused, remove_members)
+};
 
 /// An argument that is the number of a member.
 struct Selector {

@@ -92,6 +92,8 @@ pub struct Reduction {
     is_local: bool,
     /// Whether it leaves to the validator which edits are legal. Others keep a valid module valid.
     pub guesses: bool,
+    /// Whether its edits keep what the module does, so that a test seldom minds them.
+    pub tidies: bool,
 }
 
 impl Reduction {
@@ -100,7 +102,15 @@ impl Reduction {
         find: fn(&Survey) -> Vec<Edit>,
         apply: fn(&mut Editor, &[Edit]),
     ) -> Reduction {
-        Reduction { name, find, apply, cleanup: Cleanup::Code, is_local: true, guesses: false }
+        Reduction {
+            name,
+            find,
+            apply,
+            cleanup: Cleanup::Code,
+            is_local: true,
+            guesses: false,
+            tidies: false,
+        }
     }
 
     /// The edits that it could make, within the target function if there is one.

@@ -3,7 +3,7 @@
 //! The optimizer runs on the whole module, but only the chosen functions are taken from its result,
 //! with the declarations that they need. It keeps ids, so they fit, and nothing else changes.
 
-use super::{Edit, Reduction};
+use super::{Edit, Reduction, functions};
 use crate::draft::Draft;
 use crate::prelude::*;
 use crate::repair::is_declaration;
@@ -51,9 +51,7 @@ fn can_optimize(survey: &Survey) -> bool {
 }
 
 fn find_bodies(survey: &Survey) -> Vec<Edit> {
-    let bodies = survey.functions.iter().filter(|flow| flow.body().len() > 2);
-    let edits: Vec<Edit> = bodies.map(|flow| Edit::at(flow.insts.start)).collect();
-    if can_optimize(survey) { edits } else { Vec::new() }
+    if can_optimize(survey) { functions::find_bodies(survey) } else { Vec::new() }
 }
 
 /// An edit is at the caller, and `with` the callee.

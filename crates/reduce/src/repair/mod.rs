@@ -13,9 +13,7 @@ use crate::draft::Draft;
 use crate::editor::Editor;
 
 pub fn finish(mut editor: Editor, cleanup: Cleanup) -> Draft {
-    let editor_steps: [fn(&mut Editor); 3] =
-        [blocks::drop_cut_off, blocks::follow_edges, values::fill_lost];
-    for step in editor_steps {
+    for step in [blocks::drop_cut_off, blocks::follow_edges, values::fill_lost] {
         editor.commit();
         step(&mut editor);
     }

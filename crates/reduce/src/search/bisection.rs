@@ -34,6 +34,12 @@ impl Bisection {
         (!self.pending.is_empty()).then(|| self.accepted.iter().chain(tried).copied().collect())
     }
 
+    /// Whether the next trial is likely to be accepted; `None` for the first.
+    pub fn outlook(&self) -> Option<bool> {
+        let has_begun = self.accepted.len() + self.refusals + self.suspects > 0;
+        has_begun.then_some(self.suspects == 0 && self.accepted.len() >= self.refusals)
+    }
+
     pub fn accept(&mut self) {
         let width = self.width();
         self.accepted.extend(self.pending.drain(..width));

@@ -103,6 +103,11 @@ impl Cursor {
         }
     }
 
+    /// A guess at the verdict on the proposed candidate.
+    pub fn expects_interest(&self) -> bool {
+        self.round == Round::Quick && self.bisection.outlook().unwrap_or(self.reduction().tidies)
+    }
+
     pub fn settle(&mut self, candidate: Arc<Candidate>, is_interesting: bool) {
         if !is_interesting {
             return self.refuse();

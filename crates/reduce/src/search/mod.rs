@@ -1,8 +1,8 @@
 //! The search: hands out candidates, and takes verdicts back.
 //!
 //! It is one sequence of candidates, each of which follows from the verdicts before it. To keep
-//! several tests busy it also hands out those that would follow if the first were refused. Their
-//! verdicts only go into the cache, so the result is the same however many are tested at once.
+//! several tests busy it also hands out those that would follow from the likeliest verdicts.
+//! Theirs only go into the cache, so the result is the same however many are tested at once.
 
 mod bisection;
 mod cursor;
@@ -156,9 +156,11 @@ impl Search {
     fn look_ahead(&mut self, count: usize) {
         let (mut cursor, mut last) = (self.cursor.clone(), self.waiting.clone());
         while let Some(candidate) = last.filter(|_| self.batch.len() < count) {
-            let status = self.cache.status(&candidate);
-            cursor
-                .settle(candidate, matches!(status, Status::Tested(true) | Status::Counted(true)));
+            let verdict = match self.cache.status(&candidate) {
+                Status::Tested(verdict) | Status::Counted(verdict) => verdict,
+                _ => cursor.expects_interest(),
+            };
+            cursor.settle(candidate, verdict);
             last = self.cache.next(&mut cursor).ok().flatten();
             let is_wanted = |next: &Arc<Candidate>| {
                 self.cache.status(next) == Status::Untested

@@ -86,10 +86,8 @@ const FLAGS: &[Flag] = &[
 ];
 
 fn run(args: Args) -> Result<ExitCode> {
-    let (path, test) = match &args.operands[..] {
-        [path, test @ ..] if args.separator != Some(0) || !test.is_empty() => (path, test),
-        _ => return Err(args.usage_error("no input given")),
-    };
+    let (path, test) =
+        args.operands.split_first().ok_or_else(|| args.usage_error("no input given"))?;
     let destination =
         args.path("-o").ok_or_else(|| args.usage_error("no output given: -o FILE"))?;
     let jobs = args.value("--jobs")?.map_or(1, NonZeroUsize::get);
