@@ -1,5 +1,4 @@
 // An input is evaluated at a sample after passing through a struct and a swizzle.
-// Flag: --skip-validation
 struct Varyings { float2 uv : TEXCOORD0; float4 colour : COLOR0; };
 
 float4 main(Varyings input) : SV_Target {

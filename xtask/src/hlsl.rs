@@ -1,8 +1,7 @@
 //! `cargo xtask hlsl`: compiles each shader in `tools/hlsl` without optimization, legalizes it, and
 //! gives the result to `spirv-val`.
 //!
-//! A line `// Refused: TEXT` says that legalization must fail with TEXT in its message, and
-//! `// Flag: --flag` adds an option.
+//! A line `// Refused: TEXT` says that legalization must fail with TEXT in its message.
 
 use crate::shell::{self, Scratch, command, output};
 use crate::{Result, root};
@@ -40,13 +39,13 @@ fn check(
     scratch: &Path,
 ) -> Result {
     let source = fs::read_to_string(shader)?;
-    let comment = |key| source.lines().find_map(|line| line.strip_prefix(key));
     let (input, legal) = (scratch.join("input.spv"), scratch.join("legal.spv"));
-    let mut compile = command!(peer.join("glslang"), "-V", "-D", "-Od", "-e", "main", shader);
+    let mut compile =
+        command!(peer.join("glslang"), "-V", "-D", "-Od", "--quiet", "-e", "main", shader);
     output(compile.args(debug).args(["--target-env", env, "-o"]).arg(&input))?;
     let mut legalize = command!(spirula, "opt", "--legalize-hlsl", &input, "-o", &legal);
-    legalize.args(flags).args(["--target-env", env]).args(comment("// Flag: "));
-    if let Some(expected) = comment("// Refused: ") {
+    legalize.args(flags).args(["--target-env", env]);
+    if let Some(expected) = source.lines().find_map(|line| line.strip_prefix("// Refused: ")) {
         let run = legalize.output()?;
         let message = String::from_utf8_lossy(&run.stderr);
         let is_refused = run.status.code() == Some(1) && message.contains(expected);

@@ -146,7 +146,7 @@ impl Sweep {
         trial.changed += 1;
         validate(&outcome.words, env)?;
         if let Some((validator, every)) = &self.peer
-            && trial.changed % every == 0
+            && trial.changed.is_multiple_of(*every)
         {
             let file = self.scratch.join("module.spv");
             fs::write(&file, bytes_from_words(&outcome.words))?;

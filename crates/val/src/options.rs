@@ -56,6 +56,9 @@ pub struct Options {
     pub allow_vulkan_32_bit_bitwise: bool,
     /// Implies `relax_logical_pointer`.
     pub before_hlsl_legalization: bool,
+    /// The optimizer is about to legalize the module, and repairs more than the flag above allows. No
+    /// flag sets it.
+    pub will_be_legalized: bool,
     pub buffer_descriptor_layout: Option<DescriptorLayout>,
     pub image_descriptor_layout: Option<DescriptorLayout>,
     pub sampler_descriptor_layout: Option<DescriptorLayout>,

@@ -129,13 +129,13 @@ impl Liveness {
             let class = f.type_of(g, f.arg(inst, 0)).and_then(|ty| g.storage_class(ty));
             matches!(class, Some(StorageClass::Function | StorageClass::Private))
         };
-        let is_typed = |at| f.type_of(g, f.arg(inst, at)).and_then(|ty| g.pointee(ty)).is_some();
+        let points_to = |ty| f.type_of(g, f.arg(inst, 0)).and_then(|ty| g.pointee(ty)) == ty;
         match f.op(inst) {
             Op::CompositeInsert | Op::CompositeConstruct | Op::CopyObject | Op::Undef => {}
             Op::Phi | Op::Select | Op::Variable => {}
             Op::FunctionCall | Op::FunctionParameter | Op::ReturnValue => {}
-            Op::Load if is_typed(0) => {}
-            Op::Store if is_typed(0) && writes_own_memory() => {}
+            Op::Load if points_to(f.ty(inst)) => {}
+            Op::Store if points_to(f.type_of(g, f.arg(inst, 1))) && writes_own_memory() => {}
             _ if indexing(f, g, inst).is_some() => {
                 let members = members_on_path(f, g, inst);
                 self.members.extend(members.into_iter().map(|(_, ty, member)| (ty, member)));

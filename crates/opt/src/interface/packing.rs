@@ -1,7 +1,8 @@
 //! Gives the members of one struct the offsets of a layout rule.
 //!
 //! The rule decides alignment. Arrays, matrices and nested structs keep their own strides and offsets,
-//! since other types may share them, so a member takes the room that those give it.
+//! since other types may share them, so a member takes the room that the rule or those give it,
+//! whichever is more.
 
 use super::variables;
 use crate::prelude::*;
@@ -122,8 +123,10 @@ impl Layout {
     }
 
     fn repeated(&self, element: Extent, count: u32, stride: Option<u32>) -> Option<Extent> {
-        let last = u64::from(count.saturating_sub(1)) * u64::from(stride?);
-        Some(self.aggregate(last.checked_add(element.size)?, element.alignment))
+        let alignment = self.aggregate(0, element.alignment).alignment;
+        let stride = element.size.checked_next_multiple_of(alignment)?.max(stride?.into());
+        let last = stride.checked_mul(count.saturating_sub(1).into())?;
+        Some(Extent { size: last.checked_add(element.size)?, alignment })
     }
 
     /// Of any type but a matrix or an array of them, whose layout belongs to the struct member.

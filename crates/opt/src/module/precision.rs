@@ -98,7 +98,8 @@ fn choose(f: &Function, g: &Globals) -> Vec<Inst> {
     for inst in in_order(f) {
         let (args, moves) = (f.args(inst), moves_data(f.op(inst)));
         let has_half_form = |&arg: &Value| {
-            let is_float_free = |ty| !g.traits(ty).has(Traits::FLOAT.or(Traits::POINTER));
+            let may_hold_floats = Traits::FLOAT.or(Traits::POINTER).or(Traits::ADDRESS);
+            let is_float_free = |ty| !g.traits(ty).has(may_hold_floats);
             f.type_of(g, arg).is_none_or(|ty| is_single(g, ty) || is_float_free(ty))
         };
         let can_narrow = (moves || computes(f, g, inst))

@@ -13,7 +13,7 @@ pub fn check_argument(text: &str) -> Result<(), String> {
 
 pub fn modify_reconvergence(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
     if context.argument.as_deref() == Some("add") {
-        return add(module);
+        return add(module, context);
     }
     let g = &mut module.globals;
     let changed = g.has_mode(MODE) || g.has_extension(EXTENSION);
@@ -22,13 +22,17 @@ pub fn modify_reconvergence(module: &mut Module, context: &mut Context) -> Resul
     Ok(changed)
 }
 
-fn add(module: &mut Module) -> Result<bool, Refusal> {
+fn add(module: &mut Module, context: &Context) -> Result<bool, Refusal> {
     let reached = StaticUses::new(module).of_entries(&module.globals, |_| true);
     let g = &mut module.globals;
     if !g.is_structured() {
         return Err(Refusal("only shaders can reconverge maximally".into()));
     }
     for f in module.functions.iter().filter(|f| reached.contains(f.global)) {
+        let repack = f.all_insts().map(|inst| f.op(inst)).find(|&op| repacks_invocations(op));
+        if let Some(op) = repack.filter(|_| context.options.env.is_vulkan()) {
+            return Err(Refusal(format!("Vulkan does not allow the mode in a shader with {op}")));
+        }
         if !f.blocks().all(|block| joins_by_the_rules(f, block)) {
             let function = describe(g, f.global);
             return Err(Refusal(format!("paths in {function} join outside a merge block")));
@@ -42,6 +46,12 @@ fn add(module: &mut Module) -> Result<bool, Refusal> {
         g.modes.push(Mode { op, function, mode: MODE, args: Args::new() });
     }
     Ok((g.has_mode(MODE) && g.add_extension(EXTENSION)) || g.modes.len() != count)
+}
+
+/// Whether invocations may come out of it in other subgroups than they went in.
+fn repacks_invocations(op: Op) -> bool {
+    let words = ["TraceRay", "Reorder", "ExecuteCallable", "ExecuteShader", "ReportIntersection"];
+    words.iter().any(|word| op.name().contains(word))
 }
 
 fn joins_by_the_rules(f: &Function, block: Block) -> bool {

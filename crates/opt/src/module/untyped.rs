@@ -65,11 +65,11 @@ fn untyped_pointer_types(g: &mut Globals) -> FxHashMap<Type, Type> {
     let (mut replacements, mut decorated) = (FxHashMap::default(), FxHashMap::default());
     for typed in variables::all(g) {
         let Shape::Pointer { class, pointee: Some(_) } = g.shape(typed) else { continue };
-        if !matches!(
-            class,
-            S::StorageBuffer | S::Uniform | S::PushConstant | S::PhysicalStorageBuffer
-        ) && !(class == S::Workgroup && lays_out_workgroup)
-        {
+        let is_laid_out = match class {
+            S::StorageBuffer | S::Uniform | S::PushConstant | S::PhysicalStorageBuffer => true,
+            _ => class == S::Workgroup && lays_out_workgroup,
+        };
+        if !is_laid_out {
             continue;
         }
         let args = [Value::Literal(class.0)];

@@ -22,6 +22,7 @@ const MAX_ROUNDS: usize = 32;
 const CLASSES: Part = ("fix storage classes", storage_classes::fix_storage_classes);
 const MEMBERS: Part = ("load descriptors singly", pointers::load_descriptors_singly);
 const SHARE: Part = ("share descriptor loads", handles::share_descriptor_loads);
+const TEXELS: Part = ("point at descriptors", handles::point_at_descriptors);
 const NARROW: Part = ("reduce loads", simplify::reduce_load_size);
 const INTERPOLANTS: Part = ("fix interpolants", interpolants::fix_interpolants);
 const INTERLOCK: Part = ("join critical sections", interlock::join_critical_sections);
@@ -56,6 +57,7 @@ fn inline(driver: &mut Driver) -> Result<bool, Error> {
     changed |= driver.on_module("dead functions", calls::remove_dead_functions)?;
     changed |= driver.on_functions(CLASSES.0, CLASSES.1)?;
     changed |= driver.on_functions("fix arguments", call_arguments::pass_variables)?;
+    changed |= driver.on_functions("load atomic images", handles::load_atomic_images)?;
     changed |= driver.on_module("private to local", memory::private_to_local)?;
     Ok(changed | driver.on_bodies("unread globals", memory::remove_unread_stores)?)
 }
@@ -74,7 +76,7 @@ fn legalize_body(body: &mut Body, is_entry: bool) -> Result<(), Error> {
             break;
         }
     }
-    if body.run(NARROW)? | body.run(INTERPOLANTS)? {
+    if body.run(TEXELS)? | body.run(NARROW)? | body.run(INTERPOLANTS)? {
         body.run(DEAD_CODE)?;
     }
     if is_entry {
@@ -90,5 +92,6 @@ fn legalize_descriptors(module: &mut Module, context: &mut Context) -> Result<bo
     changed |= dynamic_index::switch_on_indices(module, context, groups_handles)?;
     changed |= split_descriptors(module, context, Splitting::StructsOfHandles)?;
     changed |= flatten_arrays::flatten_arrays(module, context)?;
+    leftovers::check_descriptors(&module.globals, context)?;
     Ok(changed | handles::lay_out_counters(&mut module.globals))
 }

@@ -77,10 +77,46 @@ pub fn share_descriptor_loads(f: &mut Function, g: &mut Globals, _: &mut Context
     f.edits() != edits
 }
 
+/// The `OpImageTexelPointer`s of a function. They alone name an image by a pointer to it.
+fn texel_pointers(f: &Function) -> Vec<Inst> {
+    f.all_insts().filter(|&inst| f.op(inst) == Op::ImageTexelPointer).collect()
+}
+
+/// Makes each texel pointer into a local image take the loaded image for a while, so that the
+/// variable can be promoted. [`point_at_descriptors`] makes it valid again.
+pub fn load_atomic_images(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
+    let edits = f.edits();
+    for inst in texel_pointers(f) {
+        let pointer = f.arg(inst, 0);
+        let image = f.type_of(g, pointer).and_then(|ty| g.pointee(ty));
+        if let Some(image) = image.filter(|_| Address::of(f, g, pointer).is_private()) {
+            let load = f.insert(At::Before(inst), Op::Load, image, &[pointer]);
+            f.set_arg(inst, 0, load);
+        }
+    }
+    f.edits() != edits
+}
+
+/// Makes each texel pointer that takes a loaded image take the pointer that it was loaded from.
+pub fn point_at_descriptors(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
+    let edits = f.edits();
+    for inst in texel_pointers(f) {
+        let mut image = f.arg(inst, 0);
+        while let Some(copy) = f.def(image, Op::CopyObject) {
+            image = f.arg(copy, 0);
+        }
+        let is_image = |&load: &Inst| f.ty(load).is_some_and(|ty| g[ty].op == Op::TypeImage);
+        if let Some(load) = f.def(image, Op::Load).filter(is_image) {
+            f.set_arg(inst, 0, f.arg(load, 0));
+        }
+    }
+    f.edits() != edits
+}
+
 /// glslang leaves out the offset in the counter of a buffer that is passed to a function.
 pub fn lay_out_counters(g: &mut Globals) -> bool {
     let lacks_offset = |&ty: &Type| {
-        g.has_decoration(ty, Decoration::BufferBlock) | g.has_decoration(ty, Decoration::Block)
+        (g.has_decoration(ty, Decoration::BufferBlock) || g.has_decoration(ty, Decoration::Block))
             && g.member_count(ty) == Some(1)
             && g.member_decoration(ty, 0, Decoration::Offset).is_none()
     };

@@ -3,7 +3,7 @@
 use super::handles::holds_descriptor;
 use super::interpolants::wrong_interpolant;
 use crate::interface::pointers::in_order;
-use crate::interface::variables::{binding, describe};
+use crate::interface::variables::{binding, content, describe};
 use crate::prelude::*;
 use spirula_analysis::{Address, Features};
 use spirula_spirv::Capability;
@@ -37,6 +37,22 @@ pub fn check(module: &Module, context: &Context) -> Result<(), Refusal> {
     Ok(())
 }
 
+/// A global struct may have had data beside its handles, which has no buffer to live in.
+pub fn check_descriptors(g: &Globals, context: &Context) -> Result<(), Refusal> {
+    let is_loose_data = |&(variable, data): &(Global, &GlobalData)| {
+        data.op == Op::Variable
+            && g.variable_class(variable) == Some(StorageClass::UniformConstant)
+            && content(g, variable).is_some_and(|ty| !g.traits(ty).has(Traits::OPAQUE))
+    };
+    match g.iter().find(is_loose_data).filter(|_| context.options.env.is_vulkan()) {
+        Some((variable, _)) => Err(Refusal(format!(
+            "cannot legalize {}: it is data outside any buffer; move it into a cbuffer",
+            describe(g, variable)
+        ))),
+        None => Ok(()),
+    }
+}
+
 /// Whether an instruction keeps a descriptor or a pointer in a variable, or chooses between two.
 fn is_illegal(f: &Function, g: &Globals, features: &Features, inst: Inst) -> bool {
     let is_bound = |ty: Type| {
@@ -45,6 +61,11 @@ fn is_illegal(f: &Function, g: &Globals, features: &Features, inst: Inst) -> boo
     };
     match (f.op(inst), f.ty(inst)) {
         (Op::Store, _) => f.type_of(g, f.arg(inst, 1)).is_some_and(is_bound),
+        (Op::ImageTexelPointer, _) => {
+            let image = Address::of(f, g, f.arg(inst, 0));
+            image.is_private()
+                || f.type_of(g, f.arg(inst, 0)).is_some_and(|ty| g[ty].op == Op::TypeImage)
+        }
         (Op::Phi, Some(ty)) if g[ty].op == Op::TypeAccelerationStructureKHR => false,
         (Op::Phi | Op::Select | Op::CompositeConstruct | Op::CompositeInsert, Some(ty)) => {
             is_bound(ty)
@@ -85,6 +106,9 @@ impl Trace {
             if matches!(class, Some(StorageClass::Function | StorageClass::Private)) {
                 let path = Address::of(f, g, inst.into()).path;
                 trace.has_variable_index |= path.iter().any(|&index| g.int_value(index).is_none());
+                pending.extend(f.users(inst));
+            }
+            if matches!(f.op(inst), Op::CompositeConstruct | Op::CompositeInsert) {
                 pending.extend(f.users(inst));
             }
             if f.op(inst) == Op::FunctionCall {

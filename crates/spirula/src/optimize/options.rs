@@ -96,8 +96,9 @@ impl OptimizeOptions {
         let mut inner = self.validator.to_internal();
         inner.env = self.target_env.0;
         inner.limits.id_bound = inner.limits.id_bound.max(self.max_id_bound);
-        inner.before_hlsl_legalization |=
+        inner.will_be_legalized =
             self.passes.iter().any(|pass| pass.0.pass().flag == "--legalize-hlsl");
+        inner.before_hlsl_legalization |= inner.will_be_legalized;
         inner
     }
 }

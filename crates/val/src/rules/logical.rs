@@ -47,6 +47,7 @@ fn select(it: &Operation) -> Check {
     let (cx, result) = (it.cx, it.result);
     match result.op() {
         _ if result.is_scalar_or_vector() => {}
+        Op::TypePointer | Op::TypeImage | Op::TypeSampler if cx.options.will_be_legalized => {}
         _ if result.is_pointer() => ensure!(
             cx.addressing != AddressingModel::Logical
                 || cx.has(Capability::VariablePointersStorageBuffer),

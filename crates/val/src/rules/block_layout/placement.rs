@@ -219,7 +219,12 @@ impl<'a> Layouts<'a> {
         let decorations = self.cx.member_decorations(parent.id(), at as u32);
         let get = |kind| decorations.iter().find(|it| it.kind == kind).map(Decorated::value);
         let (literal, by_id) = (get(D::Offset), get(D::OffsetIdEXT));
-        ensure!(literal.or(by_id).is_some(), "member {at} of {parent} needs an Offset");
+        // glslang gives no offset to the counter of a buffer that is passed to a function.
+        let is_counter = self.cx.options.will_be_legalized && parent.members().len() == 1;
+        ensure!(
+            literal.or(by_id).is_some() || is_counter,
+            "member {at} of {parent} needs an Offset"
+        );
         let mut matrices = None;
         if ty.without_arrays().is_matrix() {
             let is_row_major = get(D::RowMajor).is_some();

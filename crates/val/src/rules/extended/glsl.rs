@@ -111,6 +111,9 @@ fn interpolate(it: &Operation, op: Glsl, position: Shape) -> Check {
     it.needs(Capability::InterpolationFunction, "an interpolation function")?;
     it.signature(interpolants(cx), &[ANY, position])?;
     // HLSL front ends pass the loaded value; legalization puts the pointer in its place.
+    if cx.options.will_be_legalized {
+        return Ok(());
+    }
     let load = cx.def(it.arg(0)).filter(|def| def.op() == Op::Load);
     let pointer = match load.filter(|_| cx.options.before_hlsl_legalization) {
         Some(load) => cx.arg_type(load, 0),

@@ -55,6 +55,7 @@ fn held_type(cx: &Cx, variable: Variable) -> Check {
     let (Variable { class, ty, .. }, resource) = (variable, variable.resource());
     let is_block = || cx.is_decorated(resource.id(), D::Block);
     match class {
+        S::UniformConstant if cx.options.will_be_legalized => {}
         S::UniformConstant => ensure!(
             variable.is_heap(cx) || resource.is_descriptor() || resource.op() == Op::TypeSampledImage,
             [standalone!("UniformConstant-04655")]
