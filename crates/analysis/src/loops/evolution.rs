@@ -79,8 +79,8 @@ impl<'a> Evolution<'a> {
         spend(fuel)?;
         let (op, args) = (self.f.op(inst), self.f.args(inst));
         if op == Op::Phi {
-            if let &[only] = args {
-                return self.form(only, fuel);
+            if self.nest.headed_by(self.f.block_of(inst)).is_none() {
+                return self.common_form(args, fuel);
             }
             let Counter { owner, start, step } = self.counter_within(inst, fuel)?;
             let travelled = self.product(&Affine::term(width, Term::Iteration(owner)), &step)?;
@@ -100,6 +100,21 @@ impl<'a> Evolution<'a> {
             }
             _ => None,
         }
+    }
+
+    /// The form that all inputs of a phi share, as when each arm of an `if` steps the counter. Most
+    /// phis have none, so the attempt leaves some fuel for the rest of the query.
+    fn common_form(&self, inputs: &[Value], fuel: &mut u32) -> Option<Affine> {
+        let (&first, others) = inputs.split_first()?;
+        let reserve = if others.is_empty() { 0 } else { *fuel / 3 };
+        *fuel -= reserve;
+        let common = self.form(first, fuel).filter(|first| {
+            let is_same =
+                |form: Affine| (form.constant, &form.terms) == (first.constant, &first.terms);
+            others.iter().all(|&other| self.form(other, fuel).is_some_and(is_same))
+        });
+        *fuel += reserve;
+        common
     }
 
     /// A header phi's loop, and its inputs on entry and from the back edge.

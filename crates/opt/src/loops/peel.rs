@@ -45,7 +45,8 @@ enum Part {
     /// The condition never changes.
     Nothing,
     Straight(u64),
-    Loop(Replay),
+    /// With the condition, and the bits that the counters end with where those are known.
+    Loop(Replay, Vec<(Inst, u64)>),
 }
 
 struct Peeling {
@@ -102,7 +103,7 @@ impl LoopPass for Peel {
                 }
                 chain.finish_with_loop(hints);
             }
-            Part::Loop(condition) => {
+            Part::Loop(condition, ends) => {
                 let mut chain = Chain::new(editor, body);
                 let (new, state) = (chain.begin_loop(), chain.state());
                 let guard = condition.emit(chain.editor.f, At::End(new.header), state)[0];
@@ -110,6 +111,11 @@ impl LoopPass for Peel {
                     test.zip(course.lasts).and_then(|(test, lasts)| test.known_in(lasts - 1));
                 chain.add_iteration(passing.into_iter().chain([(branch, course.first)]));
                 chain.hand_over(new, guard, course.first, hints);
+                for (phi, bits) in ends {
+                    let Some(ty) = chain.editor.f.ty(phi) else { continue };
+                    let start = chain.editor.g.scalar_constant(ty, bits);
+                    chain.restart(phi, start);
+                }
             }
         }
         toolkit::decide(editor.f, editor.g, editor.f.block_of(branch), settled);
@@ -136,7 +142,9 @@ impl Peel {
                 if course.lasts.is_none() {
                     survey.check_convergence(&body, f.arg(branch, 0), f.block_of(branch))?;
                 }
-                (Part::Loop(Replay::for_branch(survey, header, &f.args(branch)[..1])?), 1)
+                let condition = Replay::for_branch(survey, header, &f.args(branch)[..1])?;
+                let end = |phi| Some((phi, value_after(survey, phi, course.lasts?)?));
+                (Part::Loop(condition, f.phis(header).filter_map(end).collect()), 1)
             }
         };
         let growth = copies * body.size;
@@ -191,6 +199,13 @@ impl Course {
         let settles = returns.is_none_or(|at| at <= MAX_STRAIGHT && change(at, first).is_none());
         settles.then_some(Course { first, lasts: lasts.or(Some(u64::MAX)), returns })
     }
+}
+
+/// The bits of a counter with a constant start and step.
+fn value_after(survey: &Survey, phi: Inst, iterations: u64) -> Option<u64> {
+    let counter = survey.evolution().counter(phi)?;
+    let travelled = iterations.wrapping_mul(counter.step.as_constant()? as u64);
+    Some(survey.g.int_value(counter.start)?.wrapping_add(travelled))
 }
 
 /// A limit on the back edges taken, however large.
@@ -258,10 +273,10 @@ impl fmt::Display for Peeling {
             (Part::Straight(1), _) => {
                 f.write_str("peeled the first iteration to settle a condition")
             }
-            (&Part::Straight(count), _) | (Part::Loop(_), Some(count)) => {
+            (&Part::Straight(count), _) | (Part::Loop(..), Some(count)) => {
                 write!(f, "peeled the first {count} iterations to settle a condition")
             }
-            (Part::Loop(_), None) => f.write_str("split in two where a condition changes"),
+            (Part::Loop(..), None) => f.write_str("split in two where a condition changes"),
         }
     }
 }

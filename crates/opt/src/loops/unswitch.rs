@@ -7,7 +7,7 @@
 //! }
 //! ```
 
-use super::toolkit::{self, Body, Editor, LoopPass, Obstacle, Plan, Replay, Survey};
+use super::toolkit::{self, Body, Editor, LoopPass, Obstacle, Plan, Replay, Survey, Test};
 use crate::prelude::*;
 use spirula_analysis::Loop;
 use std::fmt;
@@ -128,10 +128,15 @@ impl Lifting {
     }
 }
 
-/// Whether the first iteration is complete and runs the block.
+/// Whether the first iteration runs the block: any way out before it is a test that passes.
 fn is_certain_to_run(survey: &Survey, id: Loop, block: Block) -> bool {
-    survey.nest.runs_every_iteration(id, block)
-        && survey.evolution().trips(id).and_then(|trips| trips.constant()) > Some(0)
+    let (f, nest) = (survey.f, &survey.nest);
+    let passes_first = |from: Block| {
+        let test = survey.evolution().trips(id).map(|trips| Test::of(f, &trips));
+        test.and_then(|test| test.known_in(0)).is_some_and(|known| known.0 == f.terminator(from))
+    };
+    let mut earlier = nest.exits(f, id).filter(|exit| !nest.dominators().dominates(block, exit.0));
+    nest.runs_every_iteration(id, block) && earlier.all(|exit| passes_first(exit.0))
 }
 
 impl fmt::Display for Lifting {

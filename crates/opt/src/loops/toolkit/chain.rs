@@ -100,7 +100,13 @@ impl<'a, 'b> Chain<'a, 'b> {
         for inst in insts.skip(self.phis.len()) {
             let known = |value| known_scalar(g, map.value(value));
             let folded = match f.op(inst) {
-                Op::Phi => f.trivial_phi_value(inst).and_then(known),
+                Op::Phi => {
+                    let mut inputs = f.args(inst).iter().map(|&input| known(input));
+                    inputs
+                        .next()
+                        .flatten()
+                        .filter(|&first| inputs.all(|input| input == Some(first)))
+                }
                 _ => fold_scalar(f, g, legality, inst, known),
             };
             if let (Some(scalar), Some(ty)) = (folded, f.ty(inst)) {
@@ -192,6 +198,11 @@ impl<'a, 'b> Chain<'a, 'b> {
             f.set_merge(stop, legality.features.structured.then(|| Merge::selection(self.exit)));
         }
         latch
+    }
+
+    /// After [`Chain::hand_over`]: says which value a phi of the original loop starts with.
+    pub fn restart(&mut self, phi: Inst, value: Value) {
+        self.editor.f.set_phi_input(phi, self.tail, value);
     }
 
     /// Ends the chain in the original loop, which runs the remaining iterations.

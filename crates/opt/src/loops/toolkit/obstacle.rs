@@ -72,7 +72,9 @@ impl fmt::Display for Obstacle {
                 return write!(f, "it has no hint and would grow from {from} to {to} instructions");
             }
             NoCounterCondition => "no branch in it compares the counter with an invariant",
-            NeverSettles => "its condition on the counter may change more than once",
+            NeverSettles => {
+                "its condition on the counter may change again, in the middle or after a wrap"
+            }
             NoInvariantCondition => "no branch in it has an invariant condition",
             Guarded => "the condition cannot safely be computed ahead of its guard",
             MaybeUndefined => "the condition may be undefined where the loop does not test it",

@@ -54,7 +54,8 @@ impl Rules<'_> {
                 Some(0.0) => self.equals(x),
                 Some(1.0) => self.equals(y),
                 _ if x == y => self.equals(x),
-                _ => (self.real(x)? == 0.0).then(|| becomes(Op::FMul, &[y, t]))?,
+                _ if self.real(x) == Some(0.0) => becomes(Op::FMul, &[y, t]),
+                _ => self.blend(x, y, t),
             },
             (G::Fma, &[a, b, c]) if self.real(c) == Some(0.0) => becomes(Op::FMul, &[a, b]),
             (G::Fma, &[a, b, c]) => either(a, b, |a, b| match self.real(b)? {
@@ -80,6 +81,21 @@ impl Rules<'_> {
             [Glsl::Floor, Glsl::Ceil, Glsl::Trunc, Glsl::Round, Glsl::RoundEven];
         self.def(x, Op::ConvertSToF).or(self.def(x, Op::ConvertUToF)).is_some()
             || ROUNDINGS.iter().any(|&op| self.call::<1>(x, op).is_some())
+    }
+
+    /// A `mix` whose weights are each 0 or 1 only picks components.
+    fn blend(&mut self, x: Value, y: Value, weights: Value) -> Outcome {
+        let count = Some(self.g.components(self.ty).1).filter(|&count| count > 1)?;
+        let mut args = Args::from_slice(&[x, y]);
+        for lane in 0..count {
+            let weight = self.g.constant_member(weights, lane)?;
+            args.push(Value::Literal(match self.real(weight)? {
+                0.0 => lane,
+                1.0 => count + lane,
+                _ => return None,
+            }));
+        }
+        becomes(Op::VectorShuffle, &args)
     }
 
     fn power(&mut self, x: Value, y: Value) -> Outcome {
