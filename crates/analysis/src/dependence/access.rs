@@ -84,7 +84,7 @@ impl Access {
         let (Place::At(address) | Place::Texel { image: address, .. }) = &self.place else {
             return None;
         };
-        (!self.ordered && !ev.legality.roots_may_alias(address, address)).then_some(address.root)
+        (!self.ordered && ev.legality.stands_alone(address.root)).then_some(address.root)
     }
 }
 

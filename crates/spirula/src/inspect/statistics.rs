@@ -1,8 +1,9 @@
 //! Sizes, trip counts and register pressure.
 
 use crate::Result;
-use spirula_analysis::{Evolution, Legality, Loop, LoopNest, Pressure};
+use spirula_analysis::{Evolution, Loop, LoopNest, Pressure};
 use spirula_ir::{Function, Globals};
+use spirula_opt::{Context, Options, loops, memory};
 
 /// The figures of one function.
 #[derive(Clone, Debug)]
@@ -41,18 +42,21 @@ pub struct LoopStatistics {
 /// For each function that has a body.
 pub fn statistics(words: &[u32]) -> Result<Vec<FunctionStatistics>> {
     super::inspect(words, |mut module, _| {
-        let legality = Legality::new(&module.globals, false);
+        let mut context = Context::new(&module.globals, Options::default());
         let bodies = module.functions.iter_mut().filter(|f| f.has_body());
-        bodies.map(|f| of_function(f, &mut module.globals, &legality)).collect()
+        bodies.map(|f| of_function(f, &mut module.globals, &mut context)).collect()
     })
 }
 
-fn of_function(f: &mut Function, g: &mut Globals, legality: &Legality) -> FunctionStatistics {
+fn of_function(f: &mut Function, g: &mut Globals, context: &mut Context) -> FunctionStatistics {
     let (instructions, blocks) = (f.size(), f.blocks().count());
     f.prune_unreachable(g);
     let nest = LoopNest::new(f);
-    let (sizes, pressure) = (nest.sizes(f), Pressure::new(f, g));
-    let ev = Evolution::new(f, g, legality, &nest);
+    let sizes = nest.sizes(f);
+    // A front end keeps counters in variables, which any driver turns into values.
+    memory::promote(f, g, context);
+    let pressure = Pressure::new(f, g);
+    let ev = Evolution::new(f, g, &context.legality, &nest);
     let of_loop = |id: Loop| {
         let (header, trips) = (nest.header(id), ev.trips(id));
         // The body of a loop that tests last runs once more than its back edge.
@@ -60,7 +64,7 @@ fn of_function(f: &mut Function, g: &mut Globals, legality: &Legality) -> Functi
         LoopStatistics {
             header: f.block_input_id(header).unwrap_or(0),
             depth: nest.depth(id),
-            source: spirula_opt::loops::source_line(f, g, header),
+            source: loops::source_line(f, g, header),
             instructions: sizes[id],
             registers: pressure.of_loop(nest.blocks(id)).peak,
             trips: trips.as_ref().and_then(|trips| trips.constant()?.checked_add(last)),
@@ -68,7 +72,7 @@ fn of_function(f: &mut Function, g: &mut Globals, legality: &Legality) -> Functi
         }
     };
     FunctionStatistics {
-        name: spirula_opt::loops::function_name(f, g),
+        name: loops::function_name(f, g),
         instructions,
         blocks,
         registers: pressure.peak(),

@@ -37,7 +37,7 @@ pub fn fuse_by_cost(f: &mut Function, g: &mut Globals, context: &mut Context) ->
 }
 
 fn fuse_within(f: &mut Function, g: &mut Globals, context: &mut Context, limit: Limit) -> bool {
-    let before = f.edits();
+    let first_new = f.block_limit();
     let mut search = Search { explain: context.options.explain, ..Search::default() };
     while toolkit::may_have_loops(f, &context.legality) {
         let nest = LoopNest::new(f);
@@ -52,11 +52,13 @@ fn fuse_within(f: &mut Function, g: &mut Globals, context: &mut Context, limit: 
         if plans.is_empty() {
             break;
         }
-        let first_new = f.block_limit();
         plans.iter().for_each(|plan| join::join(f, g, &context.legality, plan));
+    }
+    let changed = f.block_limit() > first_new;
+    if changed {
         toolkit::join_blocks(f, first_new);
     }
-    f.edits() != before
+    changed
 }
 
 #[derive(Default)]
@@ -91,7 +93,12 @@ impl Search {
         let ev = planner.dependences.ev;
         let headers = loops.map(|id| ev.nest.header(id));
         let wants_reason = self.explain && is_next;
-        if self.refused.contains(&headers) || !(wants_reason || planner.have_same_count(loops)) {
+        if self.refused.contains(&headers) {
+            return None;
+        }
+        if !wants_reason && !planner.have_same_count(loops) {
+            // A pair that becomes adjacent later has a remark to come.
+            self.refused.extend((!self.explain).then_some(headers));
             return None;
         }
         match planner.plan(loops)? {

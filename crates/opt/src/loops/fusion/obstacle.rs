@@ -8,8 +8,8 @@ use spirula_analysis::{Conflict, Count, Dependences, Effect, Loop, Range};
 pub enum Obstacle {
     /// What is odd about this loop, as a predicate.
     Outline(Loop, &'static str),
+    /// They may run a different number of tests, or of bodies.
     Counts,
-    TestPlaces,
     Hints,
     /// This instruction may end the invocation.
     Ends(Inst),
@@ -36,7 +36,6 @@ impl Obstacle {
             Obstacle::Outline(id, what) if id == loops[0] => format!("the first loop {what}"),
             Obstacle::Outline(_, what) => format!("this loop {what}"),
             Obstacle::Counts => unequal_counts(dependences, loops),
-            Obstacle::TestPlaces => "one tests before its body and the other after it".into(),
             Obstacle::Hints => "their unrolling hints would be lost".into(),
             Obstacle::Ends(inst) => {
                 format!("the code {}, which nothing may move past", second.deed(inst))
@@ -75,6 +74,9 @@ fn unequal_counts(dependences: &Dependences, loops: [Loop; 2]) -> String {
         Some(i128::from(count) + i128::from(dependences.ev.nest.latch(id) == Some(trips.test)))
     });
     match trips {
+        [Some(first), Some(second)] if first == second => {
+            "one tests before its body and the other after it".into()
+        }
         [Some(first), Some(second)] => {
             format!("the first loop runs {} and this one {second}", counted(first, "time"))
         }

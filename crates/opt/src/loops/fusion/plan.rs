@@ -63,10 +63,12 @@ impl<'a> Planner<'a> {
                 .map_err(|what| Obstacle::Outline(id, what))
         };
         let (first, second) = (outline(loops[0])?, outline(loops[1])?);
-        if first.tests_last() != second.tests_last() {
-            return Err(Obstacle::TestPlaces);
+        let is_alike = first.tests_last() == second.tests_last();
+        if is_alike && self.have_same_count(loops) {
+            Ok([first, second])
+        } else {
+            Err(Obstacle::Counts)
         }
-        if self.have_same_count(loops) { Ok([first, second]) } else { Err(Obstacle::Counts) }
     }
 
     fn check(&self, [first, second]: [Outline; 2], gap: &Gap) -> Result<Plan, Obstacle> {
