@@ -47,6 +47,12 @@ impl Error {
         Error { kind, diagnostics }
     }
 
+    /// An error of another kind, whose first diagnostic says what these faults come from.
+    pub(crate) fn caused(mut self, kind: ErrorKind, cause: impl Into<String>) -> Error {
+        self.diagnostics.insert(0, Diagnostic::error(cause));
+        Error { kind, ..self }
+    }
+
     // These two are not `From`, which would make the internal types public.
     pub(crate) fn malformed(error: ParseError) -> Error {
         let word_offset = (error.offset != 0).then_some(error.offset);

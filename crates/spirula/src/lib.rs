@@ -43,3 +43,11 @@ pub mod internal {
     pub use crate::text::{disassemble_to_bytes, states_version};
     pub use spirula_opt::{Observer, Progress};
 }
+
+#[test]
+fn options_and_results_cross_threads() {
+    fn shared<T: Send + Sync>() {}
+    shared::<(AssembleOptions, DisassembleOptions, ValidateOptions, OptimizeOptions)>();
+    shared::<(RunOptions, VerifyOptions, ReduceOptions, Specializer)>();
+    shared::<(Error, Optimized, Run, Verification, Reduced)>();
+}

@@ -79,6 +79,9 @@ fn run(words: &[u32], options: &OptimizeOptions, observer: &mut dyn Observer) ->
     let mut checker = Checker { observer, options, broken: None };
     let outcome = spirula_opt::optimize(&module, &steps, &options.for_passes(), &mut checker);
     let mut outcome = outcome.map_err(|error| checker.broken.unwrap_or_else(|| failure(error)))?;
+    if options.validate_input && outcome.changed && options.fixes_spec_constants() {
+        check_specialized(&outcome.words, options)?;
+    }
     if options.verify {
         observer.before("verify");
         let verifier = Verifier { input: &module, steps: &steps, output: &outcome.words, options };
@@ -90,6 +93,16 @@ fn run(words: &[u32], options: &OptimizeOptions, observer: &mut dyn Observer) ->
         words: outcome.words,
         warnings: outcome.warnings.into_iter().map(warning).collect(),
         remarks: outcome.remarks.into_iter().map(remark).collect(),
+    })
+}
+
+/// Many rules hold of a specialization constant only once it has its value, such as that the rank of a
+/// tensor is not 0. So a valid module can have values with which it is invalid.
+fn check_specialized(words: &[u32], options: &OptimizeOptions) -> Result<()> {
+    let module = Module::parse(words).map_err(Error::malformed)?;
+    validate_module(&module, &options.for_validator()).map_err(|error| {
+        let cause = "the module is invalid with these values of its specialization constants";
+        error.caused(ErrorKind::Unsupported, cause)
     })
 }
 
@@ -135,8 +148,7 @@ impl Observer for Checker<'_> {
         });
         verdict.map_err(|error| {
             let blame = format!("the module is invalid after {}", progress.pass);
-            let diagnostics = [&[Diagnostic::error(&blame)], error.diagnostics()].concat();
-            self.broken = Some(Error::with(ErrorKind::Internal, diagnostics));
+            self.broken = Some(error.caused(ErrorKind::Internal, &blame));
             blame
         })
     }

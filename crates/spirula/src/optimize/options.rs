@@ -96,9 +96,17 @@ impl OptimizeOptions {
         let mut inner = self.validator.to_internal();
         inner.env = self.target_env.0;
         inner.limits.id_bound = inner.limits.id_bound.max(self.max_id_bound);
-        inner.will_be_legalized =
-            self.passes.iter().any(|pass| pass.0.pass().flag == "--legalize-hlsl");
+        inner.will_be_legalized = self.runs("--legalize-hlsl");
         inner.before_hlsl_legalization |= inner.will_be_legalized;
         inner
+    }
+
+    /// Whether a pass turns specialization constants into plain ones.
+    pub(super) fn fixes_spec_constants(&self) -> bool {
+        self.runs("--freeze-spec-const") || self.runs("--fold-spec-const-op-composite")
+    }
+
+    fn runs(&self, flag: &str) -> bool {
+        self.passes.iter().any(|pass| pass.0.pass().flag == flag)
     }
 }
