@@ -67,20 +67,6 @@ impl Rules<'_> {
         }
     }
 
-    /// A mix whose weights are each 0 or 1 only picks components.
-    fn blend(&self, x: Value, y: Value, t: Value) -> Outcome {
-        let Constant::Composite(weights) = self.g.constant(t)? else { return None };
-        let mut args = Args::from_slice(&[x, y]);
-        for (at, &weight) in (0..).zip(weights) {
-            args.push(Value::Literal(match self.real(weight)? {
-                0.0 => at,
-                1.0 => at + weights.len() as u32,
-                _ => return None,
-            }));
-        }
-        becomes(Op::VectorShuffle, &args)
-    }
-
     /// The instruction becomes another of its own set.
     fn becomes_own(&self, op: Glsl, args: &[Value]) -> Outcome {
         self.becomes_call(self.inst.into(), op, args)
