@@ -48,7 +48,7 @@ impl TargetEnv {
     /// For constants only: an unknown name stops the build.
     const fn named(name: &str) -> TargetEnv {
         let mut at = 0;
-        while !spirv::TargetEnv::ALL[at].name.as_bytes().eq_ignore_ascii_case(name.as_bytes()) {
+        while !equal(spirv::TargetEnv::ALL[at].name.as_bytes(), name.as_bytes()) {
             at += 1;
         }
         TargetEnv(spirv::TargetEnv::ALL[at])
@@ -67,6 +67,14 @@ impl TargetEnv {
     /// The newest SPIR-V version that it takes: major and minor.
     pub fn spirv_version(self) -> (u8, u8) {
         (self.0.version.major, self.0.version.minor)
+    }
+}
+
+/// `==` cannot be used in constants.
+const fn equal(a: &[u8], b: &[u8]) -> bool {
+    match (a, b) {
+        ([first, a @ ..], [other, b @ ..]) => *first == *other && equal(a, b),
+        _ => a.is_empty() && b.is_empty(),
     }
 }
 
