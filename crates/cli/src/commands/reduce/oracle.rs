@@ -132,7 +132,7 @@ impl<'a> Oracle<'a> {
             command.stdout(out).stderr(err);
         }
         let outcome = self.runner.run(&mut command).map_err(|error| {
-            let cause = format_args!("cannot start the test: {error}");
+            let cause = format!("cannot start the test: {error}");
             Failure::about(self.line.program().display(), cause)
         })?;
         Ok(Trial {
