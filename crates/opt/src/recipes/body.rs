@@ -125,13 +125,10 @@ impl<'d, 'a> Body<'d, 'a> {
 
     /// The little that an optimized function needs once some of its operands have become constants.
     pub fn follow_constants(&mut self) -> Result<(), Error> {
-        self.run(GRAPH)?;
-        for _ in 0..MAX_ROUNDS {
-            if !(self.run(SIMPLIFY)? && self.run(GRAPH)?) {
-                break;
-            }
+        self.clean()?;
+        if loops::toolkit::may_have_loops(self.function(), &self.driver.context.legality) {
+            self.run_and_clean(PROPAGATE)?;
         }
-        self.run(DEAD_CODE)?;
         self.run(BLOCKS)?;
         Ok(())
     }
