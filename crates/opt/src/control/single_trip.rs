@@ -170,7 +170,7 @@ impl Dissolver<'_> {
             let own = match at + 1 == choices.len() {
                 true => merge,
                 false => {
-                    let is_behind = |&exit: &Block| self.is_behind(f, exit, choice, &choices[..at]);
+                    let is_behind = |&exit: &Block| self.is_behind(f, exit, choice);
                     let behind: Vec<Block> =
                         f.preds(merge).iter().copied().filter(is_behind).collect();
                     f.split_preds(merge, |exit| behind.contains(&exit))
@@ -186,15 +186,16 @@ impl Dissolver<'_> {
     }
 
     /// Whether every path to `block` passes `choice`. Apart from whole constructs, the blocks
-    /// between them have one predecessor each.
-    fn is_behind(&self, f: &Function, mut block: Block, choice: Block, done: &[Block]) -> bool {
+    /// between them have one predecessor each. A construct that changed in this round may have new
+    /// blocks, so it is passed whole.
+    fn is_behind(&self, f: &Function, mut block: Block, choice: Block) -> bool {
         let start = self.constructs.position(choice);
         while block != choice && self.constructs.position(block) > start {
             let earlier =
                 |&&pred: &&Block| self.constructs.position(pred) < self.constructs.position(block);
             let whole = f
                 .merge_of(block)
-                .filter(|header| done.contains(header) || f.preds(block).len() != 1);
+                .filter(|&header| self.moved.contains(header) || f.preds(block).len() != 1);
             match whole.or_else(|| f.preds(block).iter().find(earlier).copied()) {
                 Some(previous) => block = previous,
                 None => return false,
