@@ -8,6 +8,7 @@ use spirula::{
     Verdict,
 };
 use spirula_gen::{Case, Choices, Program, flag, passes};
+use std::collections::HashMap;
 use std::ops::Range;
 
 fn seeds(usual: u64) -> Range<u64> {
@@ -16,11 +17,17 @@ fn seeds(usual: u64) -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-/// Shows the failures with the shortest programs.
+/// Of failures that start alike, shows those with the shortest programs.
 fn check_all(test: &str, cases: impl Iterator<Item = Case>) {
     let mut failures: Vec<_> = cases.filter_map(|case| Some((case.check().err()?, case))).collect();
     failures.sort_by_key(|(_, case)| case.program.text.len());
-    for (number, (fault, case)) in failures.iter().enumerate().take(20) {
+    let mut shown = HashMap::new();
+    let is_news = |(fault, _): &&(String, Case)| {
+        let count = shown.entry(fault.split([':', '\n']).next().map(String::from)).or_insert(0);
+        *count += 1;
+        *count <= 3
+    };
+    for (number, (fault, case)) in failures.iter().filter(is_news).enumerate() {
         let path = format!("{}/{test}-{number}.spvasm", env!("CARGO_TARGET_TMPDIR"));
         std::fs::write(&path, &case.program.text).unwrap();
         let arguments = case.arguments();
