@@ -118,13 +118,15 @@ impl Report {
         }
     }
 
-    pub fn is_clean(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// For `?`: `None` once a rule is broken.
     pub fn passed(&self) -> Option<()> {
-        self.is_clean().then_some(())
+        self.0.is_empty().then_some(())
+    }
+
+    /// For `?`: `None` once a rule of one of these families is broken, or faults are being dropped.
+    pub fn passed_in(&self, families: &[&str]) -> Option<()> {
+        let is_broken = self.0.iter().any(|fault| families.contains(&fault.rule));
+        (!is_broken && self.0.len() < MAX_DIAGNOSTICS).then_some(())
     }
 
     pub fn count(&self) -> usize {
@@ -132,6 +134,6 @@ impl Report {
     }
 
     pub fn finish(self) -> Result<(), Vec<Diagnostic>> {
-        if self.is_clean() { Ok(()) } else { Err(self.0) }
+        if self.0.is_empty() { Ok(()) } else { Err(self.0) }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! It reads the decoded word stream, never the IR. `context` indexes the module once, `rules` has a
 //! file or folder for each family of rules, and `dispatch` runs them in stages: a stage runs only
-//! when the earlier ones passed, so one fault is not reported again as its consequences.
+//! when what it relies on holds, so one fault is not reported again as its consequences.
 
 #[macro_use]
 mod diagnostic;

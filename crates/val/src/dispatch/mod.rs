@@ -27,7 +27,7 @@ pub(crate) fn run(cx: &Cx, report: &mut Report) -> Option<()> {
     for inst in cx.globals() {
         report.add(inst, structure::check_global(cx, inst, &mut declared));
     }
-    report.passed()?;
+    report.passed_in(&["types", "limits"])?;
     decorations::check_module(cx, report);
     for entry in &cx.entry_points {
         report.add(
@@ -36,7 +36,7 @@ pub(crate) fn run(cx: &Cx, report: &mut Report) -> Option<()> {
         );
     }
 
-    // Afterwards every id is defined where it is used, and each instruction is well-typed on its own.
+    // Afterwards every id is defined where it is used, and calls and branches have their targets.
     let mut next = cx.globals_end;
     for function in &cx.functions {
         check_insts(cx, next..function.insts.start, None, &mut ids, report);
@@ -44,11 +44,11 @@ pub(crate) fn run(cx: &Cx, report: &mut Report) -> Option<()> {
         next = function.insts.end;
     }
     check_insts(cx, next..cx.module.inst_count(), None, &mut ids, report);
-    report.passed()?;
+    report.passed_in(&["ids", "control", "functions"])?;
 
     let uses = ids.finish();
-    structure::check_module(cx, &uses, report);
     operations::check_module(cx, &uses, report);
+    structure::check_module(cx, &uses, report);
     report.passed()
 }
 

@@ -77,16 +77,16 @@ enum Extended {
 fn extended(inst: Inst) -> Option<Extended> {
     let (set, number) = inst.ext_inst()?;
     // The three debug sets number their common instructions alike.
-    let local = match ShaderDebug(number) {
+    let local = matches!(
+        ShaderDebug(number),
         ShaderDebug::DebugScope
-        | ShaderDebug::DebugNoScope
-        | ShaderDebug::DebugDeclare
-        | ShaderDebug::DebugValue
-        | ShaderDebug::DebugLine
-        | ShaderDebug::DebugNoLine
-        | ShaderDebug::DebugFunctionDefinition => true,
-        _ => false,
-    };
+            | ShaderDebug::DebugNoScope
+            | ShaderDebug::DebugDeclare
+            | ShaderDebug::DebugValue
+            | ShaderDebug::DebugLine
+            | ShaderDebug::DebugNoLine
+            | ShaderDebug::DebugFunctionDefinition
+    );
     Some(match (set.is_debug_info() && set.instruction(number).is_some(), local) {
         (true, true) => Extended::LocalDebug,
         (true, false) => Extended::GlobalDebug,

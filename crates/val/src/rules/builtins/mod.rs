@@ -14,6 +14,7 @@ pub(crate) fn check_module(cx: &Cx, uses: &Uses, report: &mut Report) {
     if !cx.is_vulkan() {
         return;
     }
+    let earlier = report.count();
     for decorated in cx.all_decorations().iter().filter(|it| it.kind == Decoration::BuiltIn) {
         if let Some(target) = cx.def(decorated.target).filter(|def| def.op() != Op::DecorationGroup)
         {
@@ -27,7 +28,7 @@ pub(crate) fn check_module(cx: &Cx, uses: &Uses, report: &mut Report) {
             report.add(inst, check_storage_class(cx, inst, BuiltIn(decorated.value())));
         }
     }
-    if !report.is_clean() {
+    if report.count() > earlier {
         return;
     }
     for it in uses.all() {

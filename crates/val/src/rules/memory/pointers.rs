@@ -26,6 +26,7 @@ pub(crate) fn logical_result(cx: &Cx, inst: Inst, class: StorageClass) -> Check 
         | FunctionCall
         | PtrAccessChain
         | UntypedPtrAccessChainKHR
+        | UntypedInBoundsPtrAccessChainKHR
         | Load
         | ConstantNull => ensure!(
             cx.allows_variable_pointers(class),
