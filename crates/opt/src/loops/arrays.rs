@@ -9,7 +9,7 @@ use super::toolkit::Survey;
 use super::unroll::MAX_GROWTH;
 use crate::Goal;
 use crate::prelude::*;
-use spirula_analysis::{Count, Loop, code_size};
+use spirula_analysis::{Count, Effect, Loop, code_size};
 
 /// The most elements of an array that is worth keeping in registers.
 const MAX_ELEMENTS: u32 = 32;
@@ -111,6 +111,14 @@ impl Search<'_> {
         let (survey, mut outer) = (self.survey, Loops::new());
         let hints = Hints::of(survey.f, survey.g, survey.nest.header(id));
         (!hints.dont_unroll && hints.partial_count.is_none()).then_some(())?;
+        // Atomics take the time in a loop that has them, and copies of it only add registers.
+        let Survey { f, g, legality, nest, .. } = survey;
+        let mut insts = nest.own_blocks(id).flat_map(|block| f.insts(block));
+        if self.goal != Goal::Legalize
+            && insts.any(|at| legality.effect(f, g, at) == Effect::Atomic)
+        {
+            return None;
+        }
         let trips = survey.evolution().trips(id)?;
         let repeats = match trips.count {
             Count::Constant(count) => count,

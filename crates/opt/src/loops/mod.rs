@@ -47,7 +47,7 @@ pub(crate) const PASSES: &[Pass] = &[
     .taking(Argument::POSITIVE),
     Pass::function(
         "--code-sink",
-        sink,
+        sink::sink_all,
         "Move pure values, access chains, and loads that nothing can overwrite to the latest block \
          that dominates their uses, but into no loop.",
     ),

@@ -10,7 +10,7 @@
 //! Users move before their operands, so a whole expression follows in one walk.
 
 use crate::prelude::*;
-use spirula_analysis::{Access, Accesses, Evolution, Legality, Liveness, LoopNest, Place};
+use spirula_analysis::{Access, Accesses, Address, Evolution, Legality, Liveness, LoopNest, Place};
 use std::cell::OnceCell;
 
 /// How far up the dominator tree a block above all uses is looked for.
@@ -19,8 +19,22 @@ const MAX_CLIMB: usize = 64;
 const LOOKAHEAD: u32 = 12;
 /// How many uses of an operand are looked at.
 const MAX_USES_SEEN: usize = 8;
+/// How many instructions after a load are searched for one of a neighbouring element.
+const NEIGHBOUR_WINDOW: usize = 32;
+/// How many elements a driver reads in one access.
+const WIDEST_ACCESS: u64 = 4;
 
+/// Sinks all that it safely can.
+pub fn sink_all(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    sink_values(f, g, context, false)
+}
+
+/// Leaves a load with those of its neighbours, since drivers make one access of them.
 pub fn sink(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    sink_values(f, g, context, true)
+}
+
+fn sink_values(f: &mut Function, g: &Globals, context: &Context, keeps_neighbours: bool) -> bool {
     if f.succs(f.entry()).is_empty() {
         return false;
     }
@@ -37,7 +51,9 @@ pub fn sink(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
         let mut next = f.previous_inst(f.terminator(block)).filter(|_| !is_leaf);
         while let Some(inst) = next.filter(|&inst| f.op(inst) != Op::Phi) {
             next = f.previous_inst(inst);
-            if let Some(target) = sinker.target(f, inst) {
+            if let Some(target) = sinker.target(f, inst)
+                && !(keeps_neighbours && sinker.precedes_neighbour(f, inst))
+            {
                 let at = last_arrival[target].replace(inst).map_or(At::Start(target), At::Before);
                 f.move_inst(inst, at);
             }
@@ -61,6 +77,22 @@ impl Sinker<'_> {
         let is_cheap =
             || self.lengthened(f, inst, target, &mut { LOOKAHEAD }).is_some_and(|it| is_few(&it));
         (self.legality.stays_with_users(f, self.g, inst) || is_cheap()).then_some(target)
+    }
+
+    /// Whether it loads a computed element of an array, and a load that stays reads one next to it.
+    fn precedes_neighbour(&self, f: &Function, inst: Inst) -> bool {
+        let element = |inst: Inst| {
+            let mut array = Address::of(f, self.g, f.arg(f.def(inst.into(), Op::Load)?, 0));
+            let index = array.path.pop().filter(|index| index.local().is_some())?;
+            Some((array, index))
+        };
+        let Some((array, index)) = element(inst) else { return false };
+        let ev = Evolution::new(f, self.g, self.legality, self.nest);
+        let later = std::iter::successors(f.next_inst(inst), |&inst| f.next_inst(inst));
+        (later.take(NEIGHBOUR_WINDOW).filter_map(element))
+            .filter(|(other, _)| *other == array)
+            .filter_map(|(_, other)| ev.difference(&ev.affine(index)?, &ev.affine(other)?))
+            .any(|gap| gap.unsigned_abs() < WIDEST_ACCESS)
     }
 
     /// The last block that dominates all uses and lies in no further loop, if that is another one.
