@@ -18,6 +18,6 @@ pub use legality::{Address, Effect, Features, Legality, Reach, Root, Touch, effe
 pub use liveness::{Liveness, LoopPressure, Pressure, registers};
 pub use loops::{
     Affine, Comparison, Count, Counter, Evolution, Loop, LoopNest, Order, Relation, Term, Trips,
-    code_size, fold_scalar, known_scalar,
+    code_size, fold_scalar, known_scalar, scalar_type,
 };
 pub use uniformity::Uniformity;

@@ -3,18 +3,20 @@
 use super::{Evolution, Loop};
 use crate::Legality;
 use smallvec::SmallVec;
-use spirula_ir::{Function, Globals, Inst, Shape, Type, Value};
+use spirula_ir::{Function, Globals, Inst, Type, Value};
 use spirula_scalar::Scalar;
 use spirula_spirv::{Glsl, Op};
 
 /// The most instructions that a test may depend on.
 const MAX_SLICE: usize = 24;
 
-fn scalar_type(g: &Globals, ty: Type) -> Option<spirula_scalar::Type> {
-    match g.shape(ty) {
-        Shape::Bool => Some(spirula_scalar::Type::Bool),
-        Shape::Int { width, .. } => spirula_scalar::Type::int(width),
-        Shape::Float { width } => spirula_scalar::Type::float(width),
+/// The type of a boolean, an integer or an IEEE float.
+#[inline]
+pub fn scalar_type(g: &Globals, ty: Type) -> Option<spirula_scalar::Type> {
+    match (g[ty].op, g[ty].args.as_slice()) {
+        (Op::TypeFloat, &[width]) => spirula_scalar::Type::float(width.word()),
+        (Op::TypeInt, &[width, _]) => spirula_scalar::Type::int(width.word()),
+        (Op::TypeBool, _) => Some(spirula_scalar::Type::Bool),
         _ => None,
     }
 }
@@ -22,7 +24,15 @@ fn scalar_type(g: &Globals, ty: Type) -> Option<spirula_scalar::Type> {
 /// A scalar constant.
 #[inline]
 pub fn known_scalar(g: &Globals, value: Value) -> Option<Scalar> {
-    Some(Scalar::new(scalar_type(g, g[value.global()?].ty?)?, g.scalar_bits(value)?))
+    let data = &g[value.global()?];
+    let bits = match (data.op, data.args.as_slice()) {
+        (Op::Constant, &[low]) => low.word().into(),
+        (Op::Constant, &[low, high]) => u64::from(high.word()) << 32 | u64::from(low.word()),
+        (Op::ConstantTrue, _) => 1,
+        (Op::ConstantFalse | Op::ConstantNull, _) => 0,
+        _ => return None,
+    };
+    Some(Scalar::new(scalar_type(g, data.ty?)?, bits))
 }
 
 /// The result of a scalar instruction, if `known` gives all its operands and it is defined for them.

@@ -61,7 +61,7 @@ impl Traits {
     pub const RUNTIME_ARRAY: Traits = Traits(1 << 6);
     /// An array whose length is a specialization constant.
     pub const SPEC_LENGTH: Traits = Traits(1 << 7);
-    /// A cooperative matrix or vector, a float that is not IEEE 754, or a number of an unusual width.
+    /// A cooperative matrix or vector, a float that is not IEEE 754, or an unusual width or length.
     pub const EXOTIC: Traits = Traits(1 << 8);
     pub const FLOAT: Traits = Traits(1 << 9);
 
@@ -131,8 +131,12 @@ impl Globals {
             Shape::Float { width: 16 } => Traits::FLOAT16.or(Traits::FLOAT),
             Shape::Float { width: 32 | 64 } => Traits::FLOAT,
             Shape::Int { .. } | Shape::Float { .. } => Traits::EXOTIC,
-            Shape::Vector { element, .. } | Shape::Matrix { column: element, .. } => {
-                of_part(element)
+            Shape::Vector { element, count } | Shape::Matrix { column: element, count } => {
+                of_part(element).or(if (2..=16).contains(&count) {
+                    Traits::NONE
+                } else {
+                    Traits::EXOTIC
+                })
             }
             Shape::Array { element, length } if self[length].op == Op::Constant => of_part(element),
             Shape::Array { element, .. } => of_part(element).or(Traits::SPEC_LENGTH),

@@ -38,6 +38,7 @@ pub(super) fn is_lanewise(f: &Function, g: &Globals, inst: Inst) -> bool {
     }
 }
 
+#[inline]
 fn lane_count(f: &Function, g: &Globals, value: Value) -> u32 {
     f.type_of(g, value).map_or(1, |ty| g.components(ty).1)
 }
@@ -61,7 +62,9 @@ fn operand_demands(
 ) {
     let whole_if = |needed: Members| if needed != 0 { ALL } else { 0 };
     let (args, lanes) = (f.args(inst), lane_count(f, g, inst.into()));
+    let read = if (2..LAST).contains(&lanes) { read & !(ALL << lanes) } else { read };
     match (f.op(inst), args) {
+        _ if lanes >= LAST => (0..args.len()).for_each(|index| need(index, ALL)),
         (Op::CompositeExtract, [_, index, ..]) => need(0, whole_if(read) & member(index.word())),
         (Op::CompositeInsert, [_, _, index, rest @ ..]) => {
             let is_overwritten = rest.is_empty() && index.word() < LAST;
@@ -120,8 +123,6 @@ fn demands(f: &Function, g: &Globals) -> SideMap<Inst, Members> {
             }
         };
         if passes_demand(f, g, inst) {
-            let lanes = lane_count(f, g, inst.into());
-            let own = if (2..LAST).contains(&lanes) { own & !(ALL << lanes) } else { own };
             operand_demands(f, g, inst, own, need);
         } else {
             (0..args.len()).for_each(|index| need(index, ALL));
@@ -141,11 +142,8 @@ pub fn remove_dead_components(f: &mut Function, g: &mut Globals, context: &mut C
     let (before, read) = (f.edits(), demands(f, g));
     let mut orphans = Vec::new();
     for inst in builders {
-        let lanes = lane_count(f, g, inst.into());
-        let own =
-            if (2..LAST).contains(&lanes) { read[inst] & !(ALL << lanes) } else { read[inst] };
         let mut unread: SmallVec<[usize; 4]> = SmallVec::new();
-        operand_demands(f, g, inst, own, |index, members| {
+        operand_demands(f, g, inst, read[inst], |index, members| {
             unread.extend((members == 0).then_some(index))
         });
         orphans.extend(unread.iter().filter_map(|&index| f.arg(inst, index).local()));
@@ -176,7 +174,7 @@ fn drop_operands(
                 // An unread lane stays in its place where it can, so that the shuffle may vanish.
                 let pick = |(at, pick): (u32, &Value)| {
                     let index = pick.word().wrapping_sub(if side == 0 { count } else { 0 });
-                    Value::Literal(if index < kept_count { index } else { at % kept_count })
+                    Value::Literal(if index < kept_count { index } else { at % kept_count.max(1) })
                 };
                 let picks = (0..).zip(&f.args(inst)[2..]).map(pick);
                 f.set_args(inst, &[kept, kept].into_iter().chain(picks).collect::<Args>());

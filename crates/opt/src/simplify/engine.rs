@@ -120,10 +120,13 @@ impl Engine<'_> {
 
     #[inline]
     fn use_known_conditions(&mut self, inst: Inst) {
-        while let Some((index, holds)) = (self.f.args(inst).iter().enumerate())
-            .find_map(|(index, &arg)| Some((index, self.facts.condition(arg)?)))
-        {
-            self.f.set_arg(inst, index, self.g.bool_constant(holds));
+        if self.f.args(inst).iter().all(|&arg| self.facts.condition(arg).is_none()) {
+            return;
+        }
+        for index in 0..self.f.args(inst).len() {
+            if let Some(holds) = self.facts.condition(self.f.arg(inst, index)) {
+                self.f.set_arg(inst, index, self.g.bool_constant(holds));
+            }
         }
     }
 

@@ -1,7 +1,8 @@
 //! Evaluates one instruction whose operands are constants. The arithmetic is `spirula_scalar`'s.
 
+use super::constants::{from_scalars, layout, scalars};
 use crate::prelude::*;
-use spirula_analysis::Legality;
+use spirula_analysis::{Legality, known_scalar, scalar_type};
 use spirula_scalar::{self as scalar, Fault, Scalar, Scalars};
 use spirula_spirv::{ExecutionMode, ExtSet, Glsl};
 
@@ -151,53 +152,6 @@ impl Operation {
     }
 }
 
-/// The scalar type of a scalar, vector or matrix type, and how many of them it holds.
-pub(super) fn layout(g: &Globals, ty: Type) -> Option<(scalar::Type, usize)> {
-    let (column, columns) = match g.shape(ty) {
-        Shape::Matrix { column, count } => (column, count),
-        _ => (ty, 1),
-    };
-    let (element, rows) = g.components(column);
-    let element = match g.shape(element) {
-        Shape::Bool => scalar::Type::Bool,
-        Shape::Int { width, .. } => scalar::Type::int(width)?,
-        Shape::Float { width } => scalar::Type::float(width)?,
-        _ => return None,
-    };
-    let count = rows.checked_mul(columns).filter(|count| (1..=64).contains(count))?;
-    Some((element, count as usize))
-}
-
-/// The scalars of a constant scalar, vector or matrix, column after column.
-pub(super) fn scalars(g: &Globals, value: Value) -> Option<Scalars> {
-    let constant = g.constant(value)?;
-    let (ty, count) = layout(g, g[value.global()?].ty?)?;
-    let flat: Scalars = match constant {
-        Constant::Scalar(bits) => Scalars::from_elem(Scalar::new(ty, bits), 1),
-        Constant::Null => Scalars::from_elem(Scalar::new(ty, 0), count),
-        Constant::Splat(member) => scalars(g, member)?.into_iter().cycle().take(count).collect(),
-        Constant::Composite(members) => {
-            let mut flat = Scalars::new();
-            for &member in members {
-                flat.extend(scalars(g, member)?);
-            }
-            flat
-        }
-        Constant::Undef => return None,
-    };
-    (flat.len() == count).then_some(flat)
-}
-
-/// The inverse of [`scalars`].
-pub(super) fn from_scalars(g: &mut Globals, ty: Type, flat: &[Scalar]) -> Value {
-    let (Some(member), Some(count)) = (g.member_type(ty, 0), g.member_count(ty)) else {
-        return g.scalar_constant(ty, flat[0].bits);
-    };
-    let parts = flat.chunks(flat.len() / count as usize);
-    let members: Args = parts.map(|part| from_scalars(g, member, part)).collect();
-    g.composite_constant(ty, &members)
-}
-
 fn evaluate(
     g: &mut Globals,
     operation: Operation,
@@ -206,8 +160,14 @@ fn evaluate(
     floats: Floats,
 ) -> Option<Value> {
     // Most candidates fail here, before anything is built.
-    if args.is_empty() || args.iter().any(|&arg| g.constant(arg).is_none()) {
-        return None;
+    g.constant(*args.first()?)?;
+    let numbers: Option<SmallVec<[Scalar; 4]>> =
+        args.iter().map(|&arg| known_scalar(g, arg)).collect();
+    if let Some(numbers) = numbers
+        && let Some(Ok(result)) = scalar_type(g, ty).map(|ty| operation.on_lane(ty, &numbers))
+    {
+        return is_portable(g, operation, floats, numbers.iter(), &[result])
+            .then(|| g.scalar_constant(ty, result.bits));
     }
     let inputs: Vec<Scalars> = args.iter().map(|&arg| scalars(g, arg)).collect::<Option<_>>()?;
     if g[ty].op == Op::TypeStruct {
@@ -224,21 +184,28 @@ fn evaluate(
         _ => lane_by_lane(operation, element, count, &inputs)
             .or_else(|| operation.on_whole(element, count, &inputs)),
     }?;
-    let float_values = || inputs.iter().flatten().chain(&result).filter(|it| it.ty.is_float());
-    let is_portable = match floats {
+    is_portable(g, operation, floats, inputs.iter().flatten(), &result)
+        .then(|| from_scalars(g, ty, &result))
+}
+
+/// Whether every target may give this result.
+fn is_portable<'a>(
+    g: &Globals,
+    operation: Operation,
+    floats: Floats,
+    inputs: impl Iterator<Item = &'a Scalar>,
+    result: &'a [Scalar],
+) -> bool {
+    if floats == Floats::Any {
         // Drivers disagree about which operations give a NaN.
-        Floats::Any => {
-            matches!(operation, Operation::Core(Op::Bitcast))
-                || !result.iter().any(|it| it.ty.is_float() && it.to_f64().is_nan())
-        }
-        Floats::Exact => {
-            float_values().next().is_none()
-                || (operation.is_exact()
-                    && !g.has_mode(ExecutionMode::RoundingModeRTZ)
-                    && float_values().all(|it| it.to_f64().is_finite() && !it.is_denormal()))
-        }
-    };
-    is_portable.then(|| from_scalars(g, ty, &result))
+        return matches!(operation, Operation::Core(Op::Bitcast))
+            || !result.iter().any(|it| it.ty.is_float() && it.to_f64().is_nan());
+    }
+    let mut reals = inputs.chain(result).filter(|it| it.ty.is_float()).peekable();
+    reals.peek().is_none()
+        || (operation.is_exact()
+            && !g.has_mode(ExecutionMode::RoundingModeRTZ)
+            && reals.all(|it| it.to_f64().is_finite() && !it.is_denormal()))
 }
 
 /// A scalar operand of a vector operation counts for every lane.

@@ -3,6 +3,7 @@
 mod chains;
 mod comparison;
 mod components;
+mod constants;
 mod engine;
 mod facts;
 mod fold;

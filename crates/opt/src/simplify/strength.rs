@@ -2,7 +2,7 @@
 //!
 //! The recipes leave multiplications alone: the loop analyses read them, and drivers do this anyway.
 
-use super::fold::{from_scalars, scalars};
+use super::constants::{from_scalars, layout, scalars};
 use crate::prelude::*;
 use spirula_scalar::{Scalar, Scalars};
 
@@ -25,6 +25,7 @@ fn reduce(f: &mut Function, g: &mut Globals, inst: Inst) -> Option<()> {
         Op::UDiv => (Op::ShiftRightLogical, |power| power.ilog2().into()),
         _ => (Op::BitwiseAnd, |power| power - 1),
     };
+    (layout(g, f.ty(inst)?)?.1 == powers.len()).then_some(())?;
     let lanes: Scalars = powers.iter().map(|it| Scalar::new(it.ty, operand(it.bits))).collect();
     let constant = from_scalars(g, f.ty(inst)?, &lanes);
     f.rewrite(inst, op, &[x, constant]);

@@ -2,7 +2,7 @@
 
 use super::{Outcome, Rewrite, Rules, becomes};
 use crate::prelude::*;
-use crate::simplify::fold;
+use crate::simplify::constants;
 
 /// Whether the signedness of the result type and of the operand types is free.
 fn ignores_signedness(op: Op) -> bool {
@@ -40,7 +40,7 @@ impl Rules<'_> {
     }
 
     fn lane_width(&self, value: Value) -> Option<u32> {
-        Some(fold::layout(self.g, self.type_of(value)?)?.0.width())
+        Some(constants::layout(self.g, self.type_of(value)?)?.0.width())
     }
 
     /// The operand of a cast that only changes signedness.

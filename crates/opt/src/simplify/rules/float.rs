@@ -5,6 +5,7 @@ use super::matching::either;
 use super::{Outcome, Rules, becomes};
 use crate::Goal;
 use crate::prelude::*;
+use crate::simplify::constants;
 use crate::simplify::fold;
 use spirula_scalar::Scalar;
 use spirula_spirv::Glsl;
@@ -93,11 +94,11 @@ impl Rules<'_> {
         let outer = self.offset(self.inst.into(), ADDITIVE)?;
         let inner = self.offset(self.relaxed(outer.x)?, ADDITIVE)?;
         let is_moderate = |constant| {
-            fold::scalars(self.g, constant)
+            constants::scalars(self.g, constant)
                 .is_some_and(|lanes| lanes.iter().all(|lane| lane.to_f64().abs() < MAX_MERGED_TERM))
         };
         let constants = outer.constant.zip(inner.constant);
-        // A lane that rounds away a tiny term would lose the guard against zero in `1 - x + 1e-9`.
+        // Rounding a tiny term away would lose the guard against zero in `1 - x + 1e-9`.
         let is_safe = constants.is_none_or(|(a, b)| {
             is_moderate(a) && is_moderate(b) && self.are_comparable_in_size(a, b)
         });
@@ -106,7 +107,8 @@ impl Rules<'_> {
 
     /// Whether, lane by lane, a sum of the two constants keeps most digits of both.
     fn are_comparable_in_size(&self, a: Value, b: Value) -> bool {
-        let (Some(a), Some(b)) = (fold::scalars(self.g, a), fold::scalars(self.g, b)) else {
+        let (Some(a), Some(b)) = (constants::scalars(self.g, a), constants::scalars(self.g, b))
+        else {
             return false;
         };
         a.iter().zip(&b).all(|(a, b)| {
@@ -179,14 +181,14 @@ impl Rules<'_> {
     fn safe_factor(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
         let ty = self.type_of(if self.lane_count(a) > 1 { a } else { b })?;
         let product = fold::fold(self.g, op, ty, &[a, b], fold::Floats::Any)?;
-        let (a, b) = (fold::scalars(self.g, a)?, fold::scalars(self.g, b)?);
+        let (a, b) = (constants::scalars(self.g, a)?, constants::scalars(self.g, b)?);
         let has_zero = |at: usize| [&a, &b].iter().any(|it| it[at % it.len()].to_f64() == 0.0);
         let is_safe = |(at, lane): (usize, &Scalar)| {
             lane.to_f64().is_finite()
                 && !lane.is_denormal()
                 && (lane.to_f64() != 0.0 || has_zero(at))
         };
-        fold::scalars(self.g, product)?.iter().enumerate().all(is_safe).then_some(product)
+        constants::scalars(self.g, product)?.iter().enumerate().all(is_safe).then_some(product)
     }
 
     fn float_multiply(&mut self, a: Value, b: Value) -> Outcome {
@@ -225,7 +227,7 @@ impl Rules<'_> {
 
     /// A dot product with zero, or with a unit vector along one axis.
     fn dot(&mut self, a: Value, b: Value) -> Outcome {
-        let Some(lanes) = fold::scalars(self.g, b) else {
+        let Some(lanes) = constants::scalars(self.g, b) else {
             return self.cancel_signs(Op::Dot, a, b);
         };
         let mut used = (0..).zip(lanes).filter(|(_, lane)| lane.to_f64() != 0.0);

@@ -4,7 +4,7 @@ use super::matching::{either, other};
 use super::{Outcome, Rules, becomes};
 use crate::prelude::*;
 use crate::simplify::comparison::{GREATER, LESS, Order};
-use crate::simplify::fold;
+use crate::simplify::constants;
 use spirula_spirv::Glsl;
 
 /// The minimum, maximum and clamp of one kind of number.
@@ -143,7 +143,8 @@ impl Rules<'_> {
 
     /// Whether two constants are limits for which a clamp is defined.
     fn is_at_most(&self, clamp: Glsl, low: Value, high: Value) -> bool {
-        let (Some(low), Some(high)) = (fold::scalars(self.g, low), fold::scalars(self.g, high))
+        let (Some(low), Some(high)) =
+            (constants::scalars(self.g, low), constants::scalars(self.g, high))
         else {
             return false;
         };

@@ -2,6 +2,7 @@
 
 use super::{Outcome, Rewrite, Rules, becomes};
 use crate::prelude::*;
+use crate::simplify::constants;
 use crate::simplify::fold::{self, Floats};
 use crate::simplify::numbering::is_commutative;
 use spirula_scalar::{self as scalar, Scalar};
@@ -38,10 +39,8 @@ impl Rules<'_> {
     /// The type of each lane of an integer scalar or vector.
     #[inline]
     pub(super) fn int_type_of(&self, value: Value) -> Option<scalar::Type> {
-        match self.g.shape(self.g.components(self.type_of(value)?).0) {
-            Shape::Int { width, .. } => scalar::Type::int(width),
-            _ => None,
-        }
+        spirula_analysis::scalar_type(self.g, self.g.components(self.type_of(value)?).0)
+            .filter(|ty| ty.is_int())
     }
 
     #[inline]
@@ -91,27 +90,22 @@ impl Rules<'_> {
     /// Whether it is a constant, and not undefined.
     #[inline]
     pub(super) fn is_constant(&self, value: Value) -> bool {
-        self.g.constant(value).is_some_and(|constant| constant != Constant::Undef)
+        value.global().is_some_and(|global| match self.g[global].op {
+            Op::Constant | Op::ConstantTrue | Op::ConstantFalse => true,
+            Op::Undef => false,
+            _ => self.g.constant(value).is_some(),
+        })
     }
 
-    /// The bits of a scalar constant, or of every lane of a vector constant.
-    #[inline]
-    pub(super) fn bits(&self, value: Value) -> Option<u64> {
-        match self.g.constant(value)? {
-            Constant::Scalar(bits) => Some(bits),
-            Constant::Null => Some(0),
-            Constant::Splat(lane) => self.g.scalar_bits(lane),
-            Constant::Composite([first, rest @ ..]) => (self.g.scalar_bits(*first))
-                .filter(|&bits| rest.iter().all(|&lane| self.g.scalar_bits(lane) == Some(bits))),
-            _ => None,
-        }
-    }
-
-    /// [`Rules::bits`] with their type.
+    /// A scalar constant, or the value of every lane of a vector constant.
     #[inline]
     pub(super) fn number(&self, value: Value) -> Option<Scalar> {
-        let bits = self.bits(value)?;
-        Some(Scalar::new(fold::layout(self.g, self.type_of(value)?)?.0, bits))
+        constants::splatted(self.g, value.global()?)
+    }
+
+    #[inline]
+    pub(super) fn bits(&self, value: Value) -> Option<u64> {
+        self.number(value).map(|number| number.bits)
     }
 
     #[inline]

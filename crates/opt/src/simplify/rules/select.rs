@@ -3,7 +3,7 @@
 use super::{Outcome, Rewrite, Rules, becomes};
 use crate::prelude::*;
 use crate::simplify::comparison::{Comparison, EQUAL, GREATER, LESS, Order, is_comparison};
-use crate::simplify::fold;
+use crate::simplify::constants;
 
 /// How many definitions deep a value is checked for being defined.
 const MAX_DEFINED_DEPTH: u32 = 4;
@@ -92,7 +92,9 @@ impl Rules<'_> {
 
     /// A vector of conditions that is constant, or the same in every lane.
     fn select_of_lanes(&mut self, condition: Value, a: Value, b: Value) -> Outcome {
-        if let Some(lanes) = fold::scalars(self.g, condition) {
+        if self.is_constant(condition)
+            && let Some(lanes) = constants::scalars(self.g, condition)
+        {
             let count = lanes.len() as u32;
             let picks =
                 (0..count).zip(lanes).map(|(at, lane)| at + count * u32::from(lane.bits == 0));

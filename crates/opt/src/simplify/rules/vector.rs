@@ -6,6 +6,7 @@
 
 use super::lanes::{Lane, moves_lanes};
 use super::{Outcome, Rewrite, Rules, becomes};
+use crate::Goal;
 use crate::prelude::*;
 use crate::simplify::fold;
 
@@ -83,7 +84,9 @@ impl Rules<'_> {
                 Some(Rewrite::Inst(Op::VectorShuffle, self.shuffle(a, *vectors.last()?, lanes)))
             }
             [vector] => self.insert_into(vector, lanes).or_else(|| {
-                loose_are_constant.then(|| {
+                // A new constant takes more bytes than the one extract that it may save.
+                let pays = self.goal != Goal::Size || self.freed_moves(&[vector]) > 1;
+                (loose_are_constant && pays).then(|| {
                     let constant = self.constant_lanes(lanes);
                     Rewrite::Inst(Op::VectorShuffle, self.shuffle(vector, constant, lanes))
                 })
