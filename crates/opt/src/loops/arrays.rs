@@ -1,6 +1,7 @@
-//! Finds the loops whose unrolling lets a local array become values.
+//! Finds the loops whose unrolling lets a local array become values, or settles which resource
+//! is used.
 //!
-//! That pays only if *every* index into the array becomes a constant, so the choice is made per
+//! For an array that pays only if *every* index into the array becomes a constant, so the choice is made per
 //! array: all the loops that it needs, or none.
 
 use super::cost::deciding_loops;
@@ -18,6 +19,8 @@ const MAX_NEST_SIZE: u64 = 2048;
 /// The most that all nests of one array may be unrolled to.
 const MAX_TOTAL_SIZE: u64 = 16384;
 
+const RESOURCE: Traits = Traits::OPAQUE.or(Traits::POINTER);
+
 type Loops = SmallVec<[Loop; 4]>;
 
 /// For [`Goal::Speed`] small arrays count. For [`Goal::Legalize`] those of resources and pointers do,
@@ -27,7 +30,7 @@ pub(super) fn loops_indexing_arrays(survey: &Survey, goal: Goal) -> EntitySet<Lo
     let counts = |&variable: &Inst| {
         let ty = f.ty(variable).and_then(|pointer| g.pointee(pointer));
         ty.is_some_and(|ty| match goal {
-            Goal::Legalize => g.traits(ty).has(Traits::OPAQUE.or(Traits::POINTER)),
+            Goal::Legalize => g.traits(ty).has(RESOURCE),
             _ => !g.traits(ty).has(Traits::SPEC_LENGTH),
         })
     };
@@ -44,6 +47,23 @@ pub(super) fn loops_indexing_arrays(survey: &Survey, goal: Goal) -> EntitySet<Lo
             && loops.iter().map(|&id| sizes[id]).sum::<u64>() <= MAX_TOTAL_SIZE.max(limit)
     };
     arrays.into_iter().filter(fits).flatten().collect()
+}
+
+/// The innermost loops around a choice between resources that no valid module can keep: a phi or a
+/// select of them, or a store to a variable that could not be promoted.
+pub(super) fn loops_picking_resources<'a>(survey: &'a Survey) -> impl Iterator<Item = Loop> + 'a {
+    let Survey { f, g, legality, .. } = *survey;
+    let picks = move |&inst: &Inst| {
+        let ty = match f.op(inst) {
+            Op::Phi | Op::Select => f.ty(inst),
+            Op::Store => f.type_of(g, f.arg(inst, 1)),
+            _ => None,
+        };
+        let has_pointers = legality.features.variable_pointers_storage_buffer
+            || legality.features.physical_addressing;
+        ty.is_some_and(|ty| g.traits(ty).has(if has_pointers { Traits::OPAQUE } else { RESOURCE }))
+    };
+    f.all_insts().filter(picks).filter_map(move |inst| survey.nest.loop_of(f.block_of(inst)))
 }
 
 struct Search<'a> {

@@ -65,7 +65,7 @@ impl LoopPass for Peel {
     fn plan(&mut self, survey: &Survey, header: Block) -> Result<Plan<Peeling>, Obstacle> {
         let id = survey.nest.headed_by(header).ok_or(Obstacle::NotAsked)?;
         let (evolution, mut obstacle) = (survey.evolution(), Obstacle::NoCounterCondition);
-        let trips = evolution.trips(id);
+        let (trips, mut body) = (evolution.trips(id), None);
         let is_test = |block| {
             survey.nest.runs_every_iteration(id, block)
                 && survey.f.succs(block).iter().any(|&succ| !survey.nest.contains(id, succ))
@@ -77,13 +77,19 @@ impl LoopPass for Peel {
                 continue;
             };
             let Some(comparison) = evolution.comparison(id, condition, wanted) else { continue };
-            let course = Course::of(&evolution, trips.as_ref(), &comparison, block);
-            let planned = course
-                .ok_or(Obstacle::NeverSettles)
-                .and_then(|course| self.plan_for(survey, header, branch, course, trips.as_ref()));
-            match planned {
-                Ok(plan) => return Ok(plan),
-                Err(found) => obstacle = found,
+            let Some(course) = Course::of(&evolution, trips.as_ref(), &comparison, block) else {
+                obstacle = Obstacle::NeverSettles;
+                continue;
+            };
+            let whole = body.take().map_or_else(|| Body::to_copy(survey, header), Ok)?;
+            match self.part(survey, &whole, branch, course) {
+                Ok((part, growth)) => {
+                    let test = trips.as_ref().map(|trips| Test::of(survey.f, trips));
+                    let hints = Hints::of(survey.f, survey.g, header);
+                    let change = Peeling { branch, course, part, test, hints };
+                    return Ok(Plan { body: whole, growth, change });
+                }
+                Err(found) => (obstacle, body) = (found, Some(whole)),
             }
         }
         Err(obstacle)
@@ -123,16 +129,15 @@ impl LoopPass for Peel {
 }
 
 impl Peel {
-    fn plan_for(
+    /// What to peel off, with the number of instructions that it copies.
+    fn part(
         &self,
         survey: &Survey,
-        header: Block,
+        body: &Body,
         branch: Inst,
         course: Course,
-        trips: Option<&Trips>,
-    ) -> Result<Plan<Peeling>, Obstacle> {
-        let f = survey.f;
-        let body = Body::to_copy(survey, header)?;
+    ) -> Result<(Part, u64), Obstacle> {
+        let (f, header) = (survey.f, body.header);
         let (part, copies) = match course.returns.or(course.lasts) {
             Some(u64::MAX) => (Part::Nothing, 0),
             Some(1) => (Part::Straight(1), 1),
@@ -140,7 +145,7 @@ impl Peel {
             _ => {
                 body.check_diversion()?;
                 if course.lasts.is_none() {
-                    survey.check_convergence(&body, f.arg(branch, 0), f.block_of(branch))?;
+                    survey.check_convergence(body, f.arg(branch, 0), f.block_of(branch))?;
                 }
                 let condition = Replay::for_branch(survey, header, &f.args(branch)[..1])?;
                 let end = |phi| Some((phi, value_after(survey, phi, course.lasts?)?));
@@ -151,8 +156,7 @@ impl Peel {
         if growth > self.threshold {
             return Err(Obstacle::TooLarge { size: growth, limit: self.threshold });
         }
-        let (test, hints) = (trips.map(|trips| Test::of(f, trips)), Hints::of(f, survey.g, header));
-        Ok(Plan { body, growth, change: Peeling { branch, course, part, test, hints } })
+        Ok((part, growth))
     }
 }
 

@@ -10,7 +10,7 @@
 //! The switch is there only for a `break`. An inner loop whose bound depends on the outer counter
 //! gets its turn after the outer one, when the bound is a constant.
 
-use super::arrays::loops_indexing_arrays;
+use super::arrays::{loops_indexing_arrays, loops_picking_resources};
 use super::cost::Cost;
 use super::hints::Hints;
 use super::toolkit::{self, Body, Chain, Editor, LoopPass, Obstacle, Plan, Survey, Test};
@@ -46,7 +46,7 @@ pub(super) fn function_budget(f: &Function) -> u64 {
 struct Unroll {
     /// `None` follows hints alone.
     goal: Option<Goal>,
-    /// The loops that stand between a local array and its promotion to values.
+    /// The loops that stand between a local array and its promotion to values, or that pick a resource.
     indexing: EntitySet<Loop>,
 }
 
@@ -56,6 +56,7 @@ enum Reason {
     NeverRepeats,
     NoLarger,
     Array,
+    Resource,
 }
 
 struct Unrolling {
@@ -77,6 +78,11 @@ impl LoopPass for Unroll {
     fn begin_round(&mut self, survey: &Survey) {
         if let Some(goal @ (Goal::Speed | Goal::Legalize)) = self.goal {
             self.indexing = loops_indexing_arrays(survey, goal);
+        }
+        if self.goal == Some(Goal::Legalize) {
+            for id in loops_picking_resources(survey) {
+                self.indexing.insert(id);
+            }
         }
     }
 
@@ -147,7 +153,11 @@ impl Unroll {
         } else if trips.most == Some(0) {
             return Ok(Reason::NeverRepeats);
         } else if self.indexing.contains(id) {
-            return Ok(Reason::Array);
+            return Ok(if self.goal == Some(Goal::Legalize) {
+                Reason::Resource
+            } else {
+                Reason::Array
+            });
         }
         let Cost { rolled, unrolled } = Cost::of(survey, id, trips, self.goal == Some(Goal::Size));
         match trips.count {
@@ -189,6 +199,7 @@ impl fmt::Display for Unrolling {
             _ if self.trips == 1 => return f.write_str("removed, since it runs once"),
             Reason::Hint => "as its hint asks",
             Reason::NoLarger => "which is no larger",
+            Reason::Resource => "so that each use has one resource",
             Reason::Array => "so that a local array becomes values",
         };
         write!(f, "unrolled {} times, {why}", self.trips)

@@ -5,6 +5,7 @@ use super::edges::is_left_early;
 use super::{Obstacle, Survey, can_close};
 use crate::prelude::*;
 use spirula_analysis::{Count, Trips, code_size};
+use std::cell::OnceCell;
 
 /// A loop with everything up to the one block where its ways out meet. Unlike the natural loop, it
 /// includes the blocks that only lead to a `break` or a `return`.
@@ -22,6 +23,8 @@ pub struct Body {
     pub(super) continues: Option<Continues>,
     has_pointer_phi: bool,
     is_unique: bool,
+    /// Whether it holds a convergent instruction, once that has been asked.
+    pub(super) is_convergent: OnceCell<bool>,
 }
 
 /// A conditional branch that ends a loop.
@@ -96,6 +99,7 @@ impl Body {
             continues: None,
             has_pointer_phi: phi_types.any(|ty| !legality.can_phi(g, ty)),
             is_unique: blocks.iter().any(is_unique),
+            is_convergent: OnceCell::new(),
             blocks,
             inside,
         };
