@@ -64,8 +64,10 @@ impl<'a> Editor<'a> {
     }
 
     pub fn move_before(&mut self, at: usize, before: usize) {
-        self.inserted.push((before, self[at].clone()));
-        self.remove(at);
+        if !self[at].removed {
+            self.inserted.push((before, self[at].clone()));
+            self.remove(at);
+        }
     }
 
     /// Removes an instruction, and makes the uses of its result use `new`.

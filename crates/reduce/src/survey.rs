@@ -6,7 +6,7 @@ use crate::flow::{Block, Flow};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_analysis::{Effect, effect_of_op};
 use spirula_spirv::binary::string_from_words;
-use spirula_spirv::{Capability, ExtSet, Id, Op};
+use spirula_spirv::{Capability, ExtSet, Id, Op, ShaderDebug};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -127,6 +127,15 @@ impl Survey {
                     || matches!(inst.op, Source | SourceContinued | SourceExtension)
             }
         }
+    }
+
+    pub fn is_debug_op(&self, inst: &Inst, op: ShaderDebug) -> bool {
+        self.ext_set(inst).is_some_and(|set| set.is_debug_info()) && inst.arg(1) == op.0
+    }
+
+    /// Whether it carries on the source text of the instruction before it.
+    pub fn is_continuation(&self, inst: &Inst) -> bool {
+        inst.op == Op::SourceContinued || self.is_debug_op(inst, ShaderDebug::DebugSourceContinued)
     }
 
     /// Whether an instruction in a block is there only for its result.

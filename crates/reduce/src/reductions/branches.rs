@@ -131,6 +131,7 @@ fn breaks(flow: &Flow, header: Block, merge: Merge) -> impl Iterator<Item = Bloc
         let is_nested = flow[pred].enclosing != Some(header) || flow[pred].merge.is_some();
         pred != header
             && flow.structure.is_reachable(pred)
+            && !flow.is_back_edge(pred, merge.block)
             && (is_nested || flow.succs(pred).iter().any(goes_on))
     })
 }

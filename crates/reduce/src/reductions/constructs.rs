@@ -48,9 +48,12 @@ fn open_loop(editor: &mut Editor, flow: &Flow, header: Block, merge: Merge) {
     editor.reshaped.insert(flow.id);
     let exits = [merge.block, header].into_iter().chain(merge.continue_target);
     for target in exits {
-        let inside = flow.preds(target).iter().copied();
-        for block in inside.filter(|&block| flow.structure.dominates(header, block)) {
-            if !stays_legal(flow, header, merge, block, target) {
+        // The merge block and the continue target may be headers of other loops.
+        let is_inside = |&block: &Block| flow.is_back_edge(block, target) == (target == header);
+        for block in flow.preds(target).iter().copied().filter(is_inside) {
+            if flow.structure.is_reachable(block)
+                && !stays_legal(flow, header, merge, block, target)
+            {
                 leave_innermost(editor, flow, block, target);
             }
         }

@@ -3,7 +3,7 @@
 use super::{Edit, Reduction, edits_where, remove_each};
 use crate::prelude::*;
 use crate::repair::{Cleanup, is_declaration};
-use spirula_spirv::{Decoration, ShaderDebug};
+use spirula_spirv::{Decoration, ExecutionMode, ShaderDebug};
 
 /// Names, lines, sources and non-semantic instructions.
 pub static DEBUG_INFORMATION: Reduction = Reduction {
@@ -34,18 +34,12 @@ pub static UNUSED_DECLARATIONS: Reduction = Reduction {
     )
 };
 
-/// Execution modes, and the decorations that a driver can do without.
+/// The decorations and execution modes that a driver can do without.
 pub static DECORATIONS: Reduction = Reduction {
     guesses: true,
     ..Reduction::new(
         "decorations",
-        |survey| {
-            edits_where(survey.globals(), |inst| {
-                (inst.is_decoration() && !describes_interface(inst))
-                    || matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate)
-                    || matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId)
-            })
-        },
+        |survey| edits_where(survey.globals(), is_optional),
         remove_each,
     )
 };
@@ -68,22 +62,28 @@ pub static UNDECODED_INSTRUCTIONS: Reduction = Reduction::new(
     remove_each,
 );
 
+fn is_optional(inst: &Inst) -> bool {
+    match inst.op {
+        Op::ExecutionMode | Op::ExecutionModeId => {
+            let mode = ExecutionMode(inst.arg(1));
+            !matches!(mode, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
+        }
+        Op::GroupDecorate | Op::GroupMemberDecorate => true,
+        _ => {
+            let kind = Decoration(inst.arg(1 + usize::from(inst.is_member_decoration())));
+            inst.is_decoration() && !describes_interface(kind)
+        }
+    }
+}
+
 /// Whether a decoration says where a value comes from or how it is laid out. Without it a module
 /// may pass a validator and yet mean nothing to a driver, so it goes only with its target.
-fn describes_interface(decoration: &Inst) -> bool {
+fn describes_interface(kind: Decoration) -> bool {
     use Decoration as D;
-    let kind = D(decoration.arg(1 + usize::from(decoration.is_member_decoration())));
     matches!(kind, D::BuiltIn | D::Location | D::Component | D::Index | D::InputAttachmentIndex)
         || matches!(kind, D::DescriptorSet | D::Binding | D::Block | D::BufferBlock)
-        || matches!(kind, D::Offset | D::ArrayStride | D::MatrixStride | D::RowMajor | D::ColMajor)
-}
-
-fn is_debug_op(survey: &Survey, inst: &Inst, op: ShaderDebug) -> bool {
-    survey.ext_set(inst).is_some_and(|set| set.is_debug_info()) && inst.arg(1) == op.0
-}
-
-fn is_continuation(survey: &Survey, inst: &Inst) -> bool {
-    inst.op == Op::SourceContinued || is_debug_op(survey, inst, ShaderDebug::DebugSourceContinued)
+        || matches!(kind, D::Offset | D::OffsetIdEXT | D::ArrayStride | D::ArrayStrideIdEXT)
+        || matches!(kind, D::MatrixStride | D::RowMajor | D::ColMajor)
 }
 
 /// A text in several instructions goes as a whole: with a piece missing, its lines would shift.
@@ -91,7 +91,7 @@ fn find_debug(survey: &Survey) -> Vec<Edit> {
     let mut follows_debug = false;
     edits_where(survey.insts(), |inst| {
         let is_debug = survey.is_debug(inst);
-        !(std::mem::replace(&mut follows_debug, is_debug) && is_continuation(survey, inst))
+        !(std::mem::replace(&mut follows_debug, is_debug) && survey.is_continuation(inst))
             && is_debug
     })
 }
@@ -99,7 +99,7 @@ fn find_debug(survey: &Survey) -> Vec<Edit> {
 fn remove_continuations(editor: &mut Editor, after: usize) {
     let base = editor.base;
     let rest = base.insts_in(after + 1..base.draft.insts.len());
-    rest.take_while(|(_, inst)| is_continuation(base, inst)).for_each(|(at, _)| editor.remove(at));
+    rest.take_while(|(_, inst)| base.is_continuation(inst)).for_each(|(at, _)| editor.remove(at));
 }
 
 /// `OpSource` and `DebugSource` both have their text from this argument on.
@@ -107,8 +107,7 @@ const TEXT_SLOT: usize = 3;
 
 fn find_sources(survey: &Survey) -> Vec<Edit> {
     edits_where(survey.globals(), |inst| {
-        let is_source =
-            inst.op == Op::Source || is_debug_op(survey, inst, ShaderDebug::DebugSource);
+        let is_source = inst.op == Op::Source || survey.is_debug_op(inst, ShaderDebug::DebugSource);
         is_source && inst.args.len() > TEXT_SLOT
     })
 }

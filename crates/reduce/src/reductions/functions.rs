@@ -46,7 +46,10 @@ fn remove_entry_points(editor: &mut Editor, edits: &[Edit]) {
 }
 
 fn find_functions(survey: &Survey) -> Vec<Edit> {
-    let entries: FxHashSet<Id> = entry_points(survey).map(|(_, inst)| inst.arg(1)).collect();
+    let entries = survey
+        .globals()
+        .filter(|(_, inst)| matches!(inst.op, Op::EntryPoint | Op::ConditionalEntryPointINTEL));
+    let entries: FxHashSet<Id> = entries.flat_map(|(_, inst)| inst.uses()).collect();
     edits_where(survey.insts(), |inst| inst.op == Op::Function && !entries.contains(&inst.id))
 }
 

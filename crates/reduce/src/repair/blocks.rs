@@ -37,7 +37,8 @@ pub fn drop_cut_off(editor: &mut Editor) {
     }
 }
 
-/// Gives phis an input for each edge, and replaces the operands that a new edge has made unavailable.
+/// Gives phis an input for each edge, replaces the operands that a new edge has made unavailable, and
+/// keeps blocks after their dominators.
 pub fn follow_edges(editor: &mut Editor) {
     for (flow, before) in reshaped(editor) {
         for block in flow.blocks() {
@@ -47,6 +48,31 @@ pub fn follow_edges(editor: &mut Editor) {
                 }
                 fill_unavailable(editor, at, block, &flow, before);
             }
+        }
+        if !is_in_order(&flow) && is_in_order(before) {
+            restore_order(editor, &flow);
+        }
+    }
+}
+
+fn is_in_order(flow: &Flow) -> bool {
+    flow.blocks().all(|block| flow.dominators.parent(block) < Some(block))
+}
+
+/// Delays each block until its dominator has been written.
+fn restore_order(editor: &mut Editor, flow: &Flow) {
+    let (mut placed, mut waiting) =
+        (FxHashSet::default(), FxHashMap::<Block, Vec<Block>>::default());
+    for block in flow.blocks() {
+        if let Some(parent) = flow.dominators.parent(block).filter(|up| !placed.contains(up)) {
+            waiting.entry(parent).or_default().push(block);
+            continue;
+        }
+        let mut ready = vec![block];
+        while let Some(block) = ready.pop() {
+            flow[block].insts.clone().for_each(|at| editor.move_before(at, flow.body().end));
+            placed.insert(block);
+            ready.extend(waiting.remove(&block).into_iter().flatten().rev());
         }
     }
 }

@@ -56,7 +56,10 @@ fn removable(editor: &Editor, cleanup: Cleanup) -> Vec<Range<usize>> {
     let target = editor.base.options.target_function;
     let may_drop_globals = target.is_none() && cleanup >= Cleanup::Declarations;
     let globals = (0..editor.draft.globals_end()).filter(|&at| {
-        is_declaration(&editor[at]) && (may_drop_globals || editor.is_new(editor[at].id))
+        let next = editor.draft.insts.get(at + 1);
+        is_declaration(&editor[at])
+            && (may_drop_globals || editor.is_new(editor[at].id))
+            && !next.is_some_and(|next| editor.base.is_continuation(next))
     });
     let mut ranges: Vec<_> = globals.map(|at| at..at + 1).collect();
     if cleanup == Cleanup::Code {

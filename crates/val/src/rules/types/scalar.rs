@@ -10,9 +10,7 @@ pub(super) fn integer(cx: &Cx, ty: Ty) -> Check {
     let (capability, is_storable) = match width {
         4 => (Some(C::Int4TypeINTEL), false),
         8 => (Some(C::Int8), cx.has_any(STORAGE_8)),
-        16 => {
-            (Some(C::Int16), cx.has_any(STORAGE_16) || cx.has_extension("SPV_AMD_gpu_shader_int16"))
-        }
+        16 => (Some(C::Int16), cx.has_any(STORAGE_16)),
         32 => (None, true),
         64 => (Some(C::Int64), false),
         _ => (Some(C::ArbitraryPrecisionIntegersALTERA), false),
