@@ -42,6 +42,13 @@ pub fn remove_dead_members(module: &mut Module, context: &mut Context) -> Result
             renumber_inst(f, g, inst, &renumbering);
         }
     }
+    // Paths are followed through the old structs, so those change last.
+    for global in variables::all(g) {
+        for (position, ty, old) in members_in_constant(g, global).unwrap_or_default() {
+            let new = renumbering.get(&ty).and_then(|numbers| numbers[old as usize]);
+            g[global].args[position] = Value::Literal(new.unwrap_or(old));
+        }
+    }
     for global in variables::all(g) {
         renumber_global(g, global, &renumbering);
     }
@@ -62,11 +69,27 @@ fn indexing(f: &Function, g: &Globals, inst: Inst) -> Option<(Type, usize)> {
     }
 }
 
-/// The struct members on an instruction's path: the operand's position, the struct and the member.
-fn members_on_path(f: &Function, g: &Globals, inst: Inst) -> SmallVec<[(usize, Type, u32); 4]> {
-    let mut members = SmallVec::new();
-    let Some((mut ty, first)) = indexing(f, g, inst) else { return members };
-    for (position, &index) in f.args(inst).iter().enumerate().skip(first) {
+/// The struct members on a path of indices: the operand's position, the struct and the member.
+type Members = SmallVec<[(usize, Type, u32); 4]>;
+
+fn members_on_path(f: &Function, g: &Globals, inst: Inst) -> Members {
+    indexing(f, g, inst).map_or(Members::new(), |start| follow(g, f.args(inst), start))
+}
+
+/// `None` unless the global is a specialization constant that extracts or inserts.
+fn members_in_constant(g: &Globals, global: Global) -> Option<Members> {
+    let data = Some(&g[global]).filter(|data| data.op == Op::SpecConstantOp)?;
+    let start = match Op::lookup(data.args[0].word())?.op {
+        Op::CompositeExtract => (g[data.args.get(1)?.global()?].ty?, 2),
+        Op::CompositeInsert => (data.ty?, 3),
+        _ => return None,
+    };
+    Some(follow(g, &data.args, start))
+}
+
+fn follow(g: &Globals, operands: &[Value], (mut ty, first): (Type, usize)) -> Members {
+    let mut members = Members::new();
+    for (position, &index) in operands.iter().enumerate().skip(first) {
         let index = index.literal().or(g.int_value(index).map(|index| index as u32)).unwrap_or(0);
         let Some(member) = g.member_type(ty, index) else { break };
         if g[ty].op == Op::TypeStruct {
@@ -78,6 +101,10 @@ fn members_on_path(f: &Function, g: &Globals, inst: Inst) -> SmallVec<[(usize, T
 }
 
 impl Liveness {
+    fn mark_members(&mut self, members: Members) {
+        self.members.extend(members.into_iter().map(|(_, ty, member)| (ty, member)));
+    }
+
     /// Keeps all that a type holds or points to.
     fn mark_whole(&mut self, g: &Globals, ty: Option<Type>) {
         let mut pending: SmallVec<[Type; 8]> = ty.into_iter().collect();
@@ -95,6 +122,9 @@ impl Liveness {
 
     fn mark_global(&mut self, g: &Globals, global: Global) {
         use StorageClass as Class;
+        if let Some(members) = members_in_constant(g, global) {
+            return self.mark_members(members);
+        }
         let data = &g[global];
         match data.op {
             Op::TypePointer => {
@@ -136,10 +166,7 @@ impl Liveness {
             Op::FunctionCall | Op::FunctionParameter | Op::ReturnValue => {}
             Op::Load if points_to(f.ty(inst)) => {}
             Op::Store if points_to(f.type_of(g, f.arg(inst, 1))) && writes_own_memory() => {}
-            _ if indexing(f, g, inst).is_some() => {
-                let members = members_on_path(f, g, inst);
-                self.members.extend(members.into_iter().map(|(_, ty, member)| (ty, member)));
-            }
+            _ if indexing(f, g, inst).is_some() => self.mark_members(members_on_path(f, g, inst)),
             _ => {
                 self.mark_whole(g, f.ty(inst));
                 f.args(inst).iter().for_each(|&arg| self.mark_operand(g, f.type_of(g, arg), arg));

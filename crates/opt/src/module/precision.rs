@@ -74,7 +74,7 @@ pub fn convert_to_half(module: &mut Module, _: &mut Context) -> Result<bool, Ref
     for f in &mut module.functions {
         let edits = f.edits();
         let narrow = choose(f, g);
-        if !narrow.is_empty() {
+        if narrow.iter().next().is_some() {
             g.add_capability(Capability::Float16);
             narrow_all(f, g, &narrow);
         }
@@ -92,37 +92,51 @@ pub fn convert_to_half(module: &mut Module, _: &mut Context) -> Result<bool, Ref
     Ok(changed)
 }
 
-/// The instructions to do in 16 bits: the relaxed ones, and those that only move their results.
-fn choose(f: &Function, g: &Globals) -> Vec<Inst> {
-    let (mut chosen, mut is_chosen) = (Vec::new(), EntitySet::default());
-    for inst in in_order(f) {
-        let (args, moves) = (f.args(inst), moves_data(f.op(inst)));
-        let has_half_form = |&arg: &Value| {
-            let may_hold_floats = Traits::FLOAT.or(Traits::POINTER).or(Traits::ADDRESS);
-            let is_float_free = |ty| !g.traits(ty).has(may_hold_floats);
-            f.type_of(g, arg).is_none_or(|ty| is_single(g, ty) || is_float_free(ty))
-        };
-        let can_narrow = (moves || computes(f, g, inst))
-            && holds_single(f, g, inst.into())
-            && !f.decor(inst).has_others()
-            && args.iter().all(has_half_form);
+/// Whether an instruction has the same form for 16-bit floats.
+fn can_narrow(f: &Function, g: &Globals, inst: Inst) -> bool {
+    let has_half_form = |&arg: &Value| {
+        let may_hold_floats = Traits::FLOAT.or(Traits::POINTER).or(Traits::ADDRESS);
+        f.type_of(g, arg).is_none_or(|ty| is_single(g, ty) || !g.traits(ty).has(may_hold_floats))
+    };
+    (moves_data(f.op(inst)) || computes(f, g, inst))
+        && holds_single(f, g, inst.into())
+        && !f.decor(inst).has_others()
+        && f.args(inst).iter().all(has_half_form)
+}
+
+/// The instructions to do in 16 bits: the relaxed ones, and those that only move their results or
+/// their operands.
+fn choose(f: &Function, g: &Globals) -> EntitySet<Inst> {
+    let (mut candidates, mut chosen) = (in_order(f), EntitySet::default());
+    candidates.retain(|&inst| can_narrow(f, g, inst));
+    for &inst in &candidates {
         // A constant may need all its bits.
-        let floats = || args.iter().filter(|&&arg| holds_single(f, g, arg) && !g.is_undef(arg));
-        let is_narrow = |arg: &Value| arg.local().is_some_and(|def| is_chosen.contains(def));
-        let follows = || moves && floats().next().is_some() && floats().all(is_narrow);
-        if can_narrow && (f.decor(inst).has(Decor::RELAXED_PRECISION) || follows()) {
-            is_chosen.insert(inst);
-            chosen.push(inst);
+        let floats =
+            || f.args(inst).iter().filter(|&&arg| holds_single(f, g, arg) && !g.is_undef(arg));
+        let is_narrow = |arg: &Value| arg.local().is_some_and(|def| chosen.contains(def));
+        let follows =
+            moves_data(f.op(inst)) && floats().next().is_some() && floats().all(is_narrow);
+        if follows || f.decor(inst).has(Decor::RELAXED_PRECISION) {
+            chosen.insert(inst);
+        }
+    }
+    // A phi whose users all round it can hold the rounded value, which saves a loop two conversions
+    // each time round. That alone is no reason to require the capability.
+    if chosen.iter().next().is_some() || g.capabilities.contains(&Capability::Float16) {
+        for &inst in candidates.iter().rev() {
+            let forwards = matches!(f.op(inst), Op::Phi | Op::CopyObject);
+            if forwards && f.users(inst).all(|user| chosen.contains(user)) {
+                chosen.insert(inst);
+            }
         }
     }
     chosen
 }
 
-fn narrow_all(f: &mut Function, g: &mut Globals, narrow: &[Inst]) {
-    let is_narrow: EntitySet<Inst> = narrow.iter().copied().collect();
-    for &inst in narrow {
+fn narrow_all(f: &mut Function, g: &mut Globals, narrow: &EntitySet<Inst>) {
+    for inst in narrow.iter() {
         let Some(ty) = f.ty(inst) else { continue };
-        let wide_uses: Vec<Use> = f.uses(inst).filter(|at| !is_narrow.contains(at.user)).collect();
+        let wide_uses: Vec<Use> = f.uses(inst).filter(|at| !narrow.contains(at.user)).collect();
         f.set_type(inst, with_width(g, ty, 16));
         if !wide_uses.is_empty() {
             let wide = convert(&mut Emit::after(f, g, inst.into()), inst.into(), ty, 32);
@@ -130,7 +144,7 @@ fn narrow_all(f: &mut Function, g: &mut Globals, narrow: &[Inst]) {
         }
     }
     let mut halves: FxHashMap<Value, Value> = FxHashMap::default();
-    for &inst in narrow {
+    for inst in narrow.iter() {
         for index in 0..f.args(inst).len() {
             let arg = f.arg(inst, index);
             let Some(ty) = f.type_of(g, arg).filter(|&ty| is_single(g, ty)) else { continue };
