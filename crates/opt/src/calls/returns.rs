@@ -58,6 +58,11 @@ pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -
     let backup = nested.map(|_| f.clone());
     let result = g[f.global].ty.filter(|&ty| g[ty].op != Op::TypeVoid);
     let spilled = result.filter(|&ty| !legality.can_phi(g, ty) && g.storage_class(ty).is_none());
+    // Vulkan allows no store of a descriptor. Legalization removes it again, or refuses the module.
+    let may_store = !context.options.env.is_vulkan() || context.goal == crate::Goal::Legalize;
+    if !may_store && spilled.is_some_and(|ty| crate::repair::handles::holds_descriptor(g, ty)) {
+        return false;
+    }
     let spill = spilled.map(|ty| spill(f, g, ty, &mut exits));
     let carried = result.filter(|_| spill.is_none());
     if let Some(constructs) = nested {
