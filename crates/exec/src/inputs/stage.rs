@@ -1,6 +1,5 @@
 //! Which invocations run, and their stage inputs and built-ins.
 
-use super::style::SCREEN_SIZE;
 use super::{Inputs, mix, unit};
 use crate::machine::SUBGROUP_SIZE;
 use crate::program::{Port, PortKey, Program};
@@ -93,7 +92,7 @@ impl Inputs<'_> {
         let hash = mix(mix(self.seed, built_in.0.into()), component.into());
         match (built_in, component) {
             (BuiltIn::FragCoord, 0 | 1) => {
-                f64::from(hash as u32 % (SCREEN_SIZE / 2) * 2 + (index >> component & 1)) + 0.5
+                f64::from(hash as u32 % 8 * 2 + (index >> component & 1)) + 0.5
             }
             _ => 0.1 + 0.8 * unit(hash) + 0.01 * unit(mix(hash, index.into())),
         }

@@ -41,12 +41,6 @@ pub struct Style {
     motley: bool,
 }
 
-/// Fragments lie within this many pixels of the origin.
-pub const SCREEN_SIZE: u32 = 16;
-
-/// Floats that, taken as a resolution, put the fragments all over the screen.
-const SCREEN: (f64, f64) = (SCREEN_SIZE as f64, 1.5 * SCREEN_SIZE as f64);
-
 pub const STYLE_COUNT: u64 = 8;
 
 impl Style {
@@ -59,9 +53,6 @@ impl Style {
             3 => (Between(1, 3), Between(0, 3), (0.1, 4.0), false, true),
             4 => (Between(0, 12), Edgy, (-2.0, 2.0), true, false),
             5 => (Between(0, 1), Between(0, 1), (0.0, 1.0), true, true),
-            6 if seed / STYLE_COUNT % 2 == 1 => {
-                (Between(0, 300), Between(0, 15), SCREEN, false, true)
-            }
             6 => (Between(0, 300), Any, (-8.0, 40.0), false, true),
             _ => (Between(0, 5), Any, (0.05, 1.5), false, false),
         };
