@@ -104,7 +104,7 @@ impl Default for RunLimits {
 }
 
 /// The options of `run`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RunOptions {
     /// The entry point's name; needed if there are several.
@@ -122,20 +122,6 @@ pub struct RunOptions {
     pub inputs: Vec<(String, Vec<Number>)>,
     /// What ends a runaway shader.
     pub limits: RunLimits,
-}
-
-impl Default for RunOptions {
-    fn default() -> RunOptions {
-        RunOptions {
-            entry: None,
-            seed: 0,
-            groups: None,
-            spec_constants: Vec::new(),
-            buffers: Vec::new(),
-            inputs: Vec::new(),
-            limits: RunLimits::default(),
-        }
-    }
 }
 
 /// The options of `verify`.

@@ -49,7 +49,10 @@ impl Generator<'_, '_> {
     /// The type of some part of a variable.
     pub(crate) fn part_type(&mut self, variable: &Variable) -> Ty {
         let mut ty = variable.ty.clone();
-        while !ty.parts().is_empty() && !(variable.offers(&ty) && self.choices.one_in(4)) {
+        while !ty.parts().is_empty() {
+            if variable.offers(&ty) && self.choices.one_in(4) {
+                break;
+            }
             ty = self.choices.pick(&ty.parts());
         }
         ty

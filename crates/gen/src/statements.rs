@@ -105,8 +105,8 @@ impl Generator<'_, '_> {
 
     /// Makes most variables from `first` in the scope on matter to the results.
     pub(crate) fn observe_locals(&mut self, first: usize) {
-        for item in self.scope[first..].to_vec() {
-            match item {
+        for at in first..self.scope.len() {
+            match self.scope[at].clone() {
                 Item::Variable(variable) if !variable.in_block && !self.choices.one_in(6) => {
                     let ty = self.part_type(&variable);
                     let value = self.load_from(&variable, &ty);

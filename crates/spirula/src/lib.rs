@@ -32,6 +32,7 @@ pub use validate::{ValidateOptions, validate};
 /// Compiles the examples in the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/specialization.md")]
 struct Manual;
 
 /// For the `spirula` program alone: not part of the interface, and free to change.

@@ -207,7 +207,7 @@ impl Registers {
                 _ if x.is_finite() && x != 0.0 => {
                     x * (1.0 + leeway.relative_error * (2.0 * unit(*noise) - 1.0))
                 }
-                _ if leeway.keeps_specials || *noise % 2 == 0 => x,
+                _ if leeway.keeps_specials || noise.is_multiple_of(2) => x,
                 0.0 => -x,
                 _ => [0.0, 1.0, -1.0, 1e4][(*noise >> 1) as usize % 4],
             };
