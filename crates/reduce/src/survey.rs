@@ -6,7 +6,7 @@ use crate::flow::{Block, Flow};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_analysis::{Effect, effect_of_op};
 use spirula_spirv::binary::string_from_words;
-use spirula_spirv::{Capability, ExtSet, Id, Op, ShaderDebug};
+use spirula_spirv::{Capability, ExecutionMode, ExtSet, Id, Op, ShaderDebug, Version};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,6 +14,8 @@ pub struct Survey {
     pub draft: Arc<Draft>,
     pub options: Arc<Options>,
     pub functions: Vec<Flow>,
+    /// Whether a conditional branch may have one target twice.
+    pub allows_equal_targets: bool,
     definitions: FxHashMap<Id, usize>,
     use_counts: FxHashMap<Id, u32>,
     imports: FxHashMap<Id, ExtSet>,
@@ -28,7 +30,12 @@ impl Survey {
             let words: Vec<u32> = inst.args.iter().map(|arg| arg.word()).collect();
             (inst.id, ExtSet::from_name(&string_from_words(&words)))
         });
+        let reconverges = |inst: &Inst| {
+            inst.op == Op::ExecutionMode && inst.arg(1) == ExecutionMode::MaximallyReconvergesKHR.0
+        };
         Survey {
+            allows_equal_targets: draft.header.version < Version::new(1, 6)
+                && !insts.iter().any(reconverges),
             functions: draft.functions().into_iter().map(|range| Flow::new(insts, range)).collect(),
             definitions: defined.map(|(at, inst)| (inst.id, at)).collect(),
             use_counts: count_uses(insts),

@@ -3,7 +3,6 @@
 use super::{Edit, Reduction, remove_each};
 use crate::flow::Merge;
 use crate::prelude::*;
-use spirula_spirv::Version;
 
 /// Removes a case, or sends the default to the merge block.
 pub static SWITCH_CASES: Reduction = Reduction::new("switch-cases", find_cases, remove_cases);
@@ -93,14 +92,9 @@ fn is_conditional(flow: &Flow, block: Block, survey: &Survey) -> bool {
     flow[block].terminator.is_some_and(|at| survey[at].op == Op::BranchConditional)
 }
 
-/// SPIR-V 1.6 forbids equal targets.
-pub fn allows_equal_targets(survey: &Survey) -> bool {
-    survey.draft.header.version < Version::new(1, 6)
-}
-
 fn find_unequal(survey: &Survey) -> Vec<Edit> {
     choices(survey, |flow, block, _| {
-        allows_equal_targets(survey)
+        survey.allows_equal_targets
             && is_conditional(flow, block, survey)
             && flow.succs(block).len() == 2
     })

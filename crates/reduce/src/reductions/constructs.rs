@@ -1,6 +1,5 @@
 //! Removes structured constructs, or makes them simpler.
 
-use super::branches::allows_equal_targets;
 use super::{Edit, Reduction};
 use crate::flow::Merge;
 use crate::prelude::*;
@@ -77,7 +76,7 @@ fn leave_innermost(editor: &mut Editor, flow: &Flow, block: Block, target: Block
     let (old, new) = (Arg::Id(flow[target].label), flow[merge.block].label);
     editor[at].args.iter_mut().filter(|arg| **arg == old).for_each(|arg| *arg = Arg::Id(new));
     let is_moot = editor[at].op == Op::BranchConditional && editor[at].arg(1) == editor[at].arg(2);
-    if is_moot && (flow[block].merge.is_none() || !allows_equal_targets(editor.base)) {
+    if is_moot && (flow[block].merge.is_none() || !editor.base.allows_equal_targets) {
         editor.set_branch(flow, block, editor[at].arg(1));
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use crate::survey::count_uses;
+use spirula_spirv::{BuiltIn, Decoration};
 use std::ops::Range;
 
 /// How much of what loses its last use goes too.
@@ -55,10 +56,12 @@ pub fn remove_unused(editor: &mut Editor, cleanup: Cleanup) {
 fn removable(editor: &Editor, cleanup: Cleanup) -> Vec<Range<usize>> {
     let target = editor.base.options.target_function;
     let may_drop_globals = target.is_none() && cleanup >= Cleanup::Declarations;
+    let workgroup_size = workgroup_size(editor);
     let globals = (0..editor.draft.globals_end()).filter(|&at| {
         let next = editor.draft.insts.get(at + 1);
         is_declaration(&editor[at])
             && (may_drop_globals || editor.is_new(editor[at].id))
+            && Some(editor[at].id) != workgroup_size
             && !next.is_some_and(|next| editor.base.is_continuation(next))
     });
     let mut ranges: Vec<_> = globals.map(|at| at..at + 1).collect();
@@ -72,4 +75,12 @@ fn removable(editor: &Editor, cleanup: Cleanup) -> Vec<Range<usize>> {
         }
     }
     ranges
+}
+
+/// The constant that gives the size of a workgroup, which it does without a use.
+fn workgroup_size(editor: &Editor) -> Option<Id> {
+    let wanted = (Op::Decorate, Decoration::BuiltIn.0, BuiltIn::WorkgroupSize.0);
+    let found =
+        editor.draft.insts.iter().find(|inst| (inst.op, inst.arg(1), inst.arg(2)) == wanted);
+    found.map(|inst| inst.arg(0))
 }
