@@ -204,6 +204,8 @@ impl Upgrade {
         });
         let is_volatile =
             op.info().class == Class::Atomic && self.volatile.applies(f, g, f.arg(inst, 0));
+        // An invocation sees its own accesses in order anyway, and the new model forbids asking for it.
+        let is_alone = g.int_value(f.arg(inst, first - 1)) == Some(Scope::Invocation.0.into());
         let orders_outputs = op == Op::ControlBarrier && self.tessellating.contains(f.global);
         for (at, _) in kinds.enumerate().filter(|(_, kind)| *kind == Kind::IdMemorySemantics) {
             let strongest = match op {
@@ -213,7 +215,8 @@ impl Upgrade {
             };
             edit(f, g, at, &|old| {
                 let volatile = if is_volatile { Semantics::Volatile.0 } else { 0 };
-                restate(Semantics(old), strongest, orders_outputs) | volatile
+                restate(Semantics(if is_alone { 0 } else { old }), strongest, orders_outputs)
+                    | volatile
             });
         }
         if op == Op::MemoryBarrier && g.int_value(f.arg(inst, first)) == Some(0) {
