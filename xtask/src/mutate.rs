@@ -170,8 +170,7 @@ pub fn run(arguments: &[String]) -> Result {
     let mut paths = Vec::new();
     folders.iter().try_for_each(|folder| find_modules(folder.as_ref(), &mut paths))?;
     paths.sort();
-    let read =
-        |path| Ok(words_from_bytes(&std::fs::read(path)?).map(Vec::from).unwrap_or_default());
+    let read = |path| Ok(words_from_bytes(&std::fs::read(path)?).unwrap_or_default());
     let originals = paths.iter().map(read).collect::<Result<Vec<_>>>()?;
     let sites = if by_opcode { sites_by_opcode(&originals) } else { Vec::new() };
     let kept = crate::root().join("target/mutants");
