@@ -20,6 +20,8 @@ pub struct Options {
     pub loop_peeling_threshold: u32,
     /// Whether to collect [`Remark`]s.
     pub explain: bool,
+    /// If not, the invariants of the IR, on which every pass relies, are checked after import.
+    pub input_is_valid: bool,
 }
 
 impl Default for Options {
@@ -34,6 +36,7 @@ impl Default for Options {
             max_registers: 128,
             loop_peeling_threshold: 1000,
             explain: false,
+            input_is_valid: true,
         }
     }
 }

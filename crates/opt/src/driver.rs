@@ -80,6 +80,11 @@ pub fn optimize(
 ) -> Result<Outcome, Error> {
     observer.before("import");
     let mut driver = Driver::new(Module::import(input)?, options.clone(), observer);
+    if !options.input_is_valid {
+        let refusal =
+            |fault| Error::Refused { pass: "invalid module", message: format!("{fault}") };
+        driver.module.verify().map_err(refusal)?;
+    }
     let mut changed = input.header.bound > options.max_id_bound;
     for step in steps {
         changed |= driver.run(step)?;

@@ -12,6 +12,9 @@ use spirula_spirv::{self as spirv, Class, ExtSet, Id, Op};
 
 type Result<T = ()> = std::result::Result<T, Error>;
 
+/// Passes list the components of a vector or a matrix one by one. No instruction could list more.
+const MAX_COMPONENTS: u32 = 0xffff;
+
 /// What an instruction of the input became.
 #[derive(Clone, Copy)]
 enum Imported {
@@ -169,6 +172,12 @@ impl<'a> Importer<'a> {
     fn define_global(&mut self, inst: spirv::Inst, global: Global) -> Result {
         if matches!(inst.op(), Op::Label | Op::FunctionParameter | Op::Phi) {
             return refuse(inst, "it is outside a function");
+        }
+        if matches!(inst.op(), Op::TypeVector | Op::TypeMatrix) && inst.arg(1) > MAX_COMPONENTS {
+            return refuse(
+                inst,
+                format_args!("it is over the limit of {MAX_COMPONENTS} components"),
+            );
         }
         let (ty, args, loc) = (self.result_type(inst)?, self.global_args(inst, 0)?, self.loc());
         let data = &mut self.globals[global];

@@ -88,6 +88,7 @@ impl OptimizeOptions {
             max_registers: self.max_registers,
             loop_peeling_threshold: self.loop_peeling_threshold,
             explain: self.explain,
+            input_is_valid: self.validate_input,
         }
     }
 

@@ -92,3 +92,21 @@ fn growth_stops_with_a_warning() {
         assert!(optimized.words.len() < 1 << 24, "{flag}");
     }
 }
+
+#[test]
+fn what_passes_cannot_hold_is_refused_without_validation() {
+    let function = "%bool = OpTypeBool\n%true = OpConstantTrue %bool\n%type = OpTypeFunction %bool
+        %f = OpFunction %bool None %type\n%entry = OpLabel
+        OpSelectionMerge %end None\nOpBranchConditional %true %then %end
+        %then = OpLabel\n%not = OpLogicalNot %bool %true\nOpBranch %end
+        %end = OpLabel\nOpReturnValue %not\nOpFunctionEnd";
+    let vector = "%float = OpTypeFloat 32\n%vector = OpTypeVector %float 2147483648";
+    for (text, cause) in [(function, "does not dominate"), (vector, "65535 components")] {
+        let text = format!("OpCapability Shader\nOpMemoryModel Logical GLSL450\n{text}");
+        let mut options = OptimizeOptions::performance();
+        options.validate_input = false;
+        let module = spirula::assemble(&text, &Default::default()).unwrap();
+        let message = spirula::optimize(&module, &options).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
