@@ -136,7 +136,10 @@ impl Engine<'_> {
         let first_new = self.f.inst_limit();
         let (legality, goal, facts, tree) = (self.legality, self.goal, &self.facts, self.tree);
         let mut rules = Rules { f: self.f, g: self.g, legality, goal, facts, tree, inst, ty };
-        let Some(rewrite) = rules.apply() else {
+        // In an ill-typed module a rule can lead back to the instruction itself.
+        let is_new =
+            |rewrite: &Rewrite| !matches!(*rewrite, Rewrite::Value(it) if it == inst.into());
+        let Some(rewrite) = rules.apply().filter(is_new) else {
             debug_assert_eq!(first_new, self.f.inst_limit(), "a failed rule left code behind");
             return false;
         };

@@ -25,6 +25,9 @@ fn check(text: &str) {
     match spirula::optimize(&module, &options) {
         Ok(optimized) if is_valid => validate(&optimized.words).unwrap(),
         Ok(_) => {}
-        Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{error}"),
+        Err(error) => {
+            assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}");
+            assert!(!error.to_string().contains("was not validated"), "a panic: {error}");
+        }
     }
 }
