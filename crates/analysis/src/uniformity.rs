@@ -156,6 +156,8 @@ impl<'a> Climb<'a> {
 /// Whether the result can differ although the local operands do not.
 fn is_source(f: &Function, g: &Globals, legality: &Legality, inst: Inst) -> bool {
     let follows_operands = match legality.effect(f, g, inst) {
+        // Their coordinates may be relative to the fragment.
+        _ if matches!(f.op(inst), Op::FragmentMaskFetchAMD | Op::FragmentFetchAMD) => false,
         Effect::Pure | Effect::Partial | Effect::Sample => {
             f.op(inst) != Op::Undef && !legality.is_convergent(f, g, inst)
         }

@@ -140,11 +140,13 @@ impl SsaBuilder {
                 stack.extend(f.preds(site).iter().filter_map(|&pred| self.reaching(pred, true)));
             }
         }
-        joins.into_iter().for_each(|site| self.sites[site].visited = false);
+        joins.iter().for_each(|&site| self.sites[site].visited = false);
+        // Past a join that it does not dominate, the value may have been computed again.
         let dominates = |value: &Value| {
-            value
-                .local()
-                .is_none_or(|def| self.dominators.strictly_dominates(f.block_of(def), block))
+            value.local().is_none_or(|def| {
+                let mut passed = joins.iter().chain([&block]);
+                passed.all(|&at| self.dominators.strictly_dominates(f.block_of(def), at))
+            })
         };
         sole.filter(|value| agree && dominates(value))
     }

@@ -1,7 +1,7 @@
 //! What a module's capabilities and modes allow.
 
 use spirula_ir::{Annotation, Globals, Traits};
-use spirula_spirv::{AddressingModel, Capability, Decoration, ExecutionMode};
+use spirula_spirv::{AddressingModel, Capability, Decoration, ExecutionMode, Op};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Features {
@@ -19,6 +19,8 @@ pub struct Features {
     pub maximal_reconvergence: bool,
     /// An invocation can turn into a helper while it runs.
     pub demotes: bool,
+    /// Some vector's length is an id, so its lanes cannot be counted.
+    pub long_vectors: bool,
     /// The 8- and 16-bit types that may only be loaded, stored, copied and converted.
     pub storage_only: Traits,
 }
@@ -63,6 +65,7 @@ impl Features {
                 || g.capabilities.contains(&Capability::VariablePointersStorageBuffer),
             maximal_reconvergence: g.has_mode(Mode::MaximallyReconvergesKHR),
             demotes: g.capabilities.contains(&Capability::DemoteToHelperInvocation),
+            long_vectors: g.iter().any(|(_, data)| data.op == Op::TypeVectorIdEXT),
             storage_only: storage_only.fold(Traits::NONE, Traits::or),
         }
     }

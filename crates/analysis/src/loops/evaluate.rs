@@ -50,6 +50,8 @@ pub fn fold_scalar(
     let ty = scalar_type(g, f.ty(inst)?)?;
     let has_floats = ty.is_float() || args.iter().any(|arg| arg.ty.is_float());
     let result = match glsl {
+        // A decoration may make a conversion saturate.
+        _ if f.decor(inst).has_others() => return None,
         _ if has_floats && !legality.may_relax_float(f, inst) => return None,
         // Other functions are left to the simplifier, which knows their domains.
         Some((which, _))

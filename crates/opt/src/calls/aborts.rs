@@ -20,17 +20,22 @@ pub(super) struct Site {
     pub callee: Global,
     /// Whether the call lies in a continue construct.
     pub continues: bool,
+    /// The number of constructs around it.
+    pub depth: u32,
 }
 
 pub(super) fn calls(f: &Function) -> Vec<Site> {
     let mut constructs = None;
-    let has_loop = f.blocks().any(|block| f.is_loop_header(block));
-    let mut continues = |block| {
+    let site = |(call, callee)| {
+        let block = f.block_of(call);
+        if block == f.entry() {
+            return Site { call, callee, continues: false, depth: 0 };
+        }
         let constructs = constructs.get_or_insert_with(|| Constructs::new(f));
-        constructs.continuing(block).is_some() || f.continue_of(block).is_some()
+        let continues = constructs.continuing(block).is_some() || f.continue_of(block).is_some();
+        let depth = constructs.depth(block) + u32::from(f.is_loop_header(block));
+        Site { call, callee, continues, depth }
     };
-    let site =
-        |(call, callee)| Site { call, callee, continues: has_loop && continues(f.block_of(call)) };
     CallGraph::sites(f).map(site).collect()
 }
 

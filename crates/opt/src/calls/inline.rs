@@ -7,12 +7,16 @@
 use super::aborts::{self, Site};
 use super::{returns, splice, worth};
 use crate::prelude::*;
-use spirula_analysis::CallGraph;
+use spirula_analysis::{CallGraph, Constructs};
 use spirula_spirv::{FunctionControl, FunctionParameterAttribute};
 
 /// Inlining copies at most this many instructions, plus [`GROWTH_FACTOR`] times the module's.
 pub const GROWTH_ALLOWANCE: usize = 500_000;
 pub const GROWTH_FACTOR: usize = 20;
+
+/// Inlining nests constructs at most this deep. The specification's limit is 1,023, and later passes
+/// may add a few.
+const MAX_DEPTH: u32 = 1000;
 
 /// Which calls are wanted gone.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +34,8 @@ struct Callee {
     calls: Vec<Site>,
     has_dead_end: bool,
     has_plain_return: bool,
+    /// The most constructs around any block.
+    depth: u32,
 }
 
 /// Functions are named by their position in the module.
@@ -159,6 +165,7 @@ impl Inliner {
             Callee {
                 calls: aborts::calls(f),
                 has_dead_end: aborts::has_dead_end(f),
+                depth: depth(f),
                 has_plain_return,
             }
         });
@@ -181,8 +188,11 @@ impl Inliner {
             ));
             return false;
         }
-        let has_dead_end = self.structured
-            && self.callees[source].as_ref().is_some_and(|callee| callee.has_dead_end);
+        let Some(callee) = self.callees[source].as_ref() else { return false };
+        let has_dead_end = self.structured && callee.has_dead_end;
+        if callee.depth > 0 && site.depth + callee.depth > MAX_DEPTH {
+            return false;
+        }
         let mut continues = || {
             let find = || aborts::run_in_continues(module, &self.graph);
             site.continues || self.run_in_continues.get_or_insert_with(find).contains(target)
@@ -205,9 +215,18 @@ impl Inliner {
         splice::splice(f, &mut module.globals, site.call, body, self.structured, &mut self.map);
         work.extend(callee.calls.iter().filter_map(|inner| {
             let call = self.map.value(inner.call.into()).local()?;
-            Some(Site { call, continues: site.continues || inner.continues, ..*inner })
+            let (continues, depth) = (site.continues || inner.continues, site.depth + inner.depth);
+            Some(Site { call, continues, depth, ..*inner })
         }));
     }
+}
+
+fn depth(f: &Function) -> u32 {
+    if f.succs(f.entry()).is_empty() {
+        return 0;
+    }
+    let constructs = Constructs::new(f);
+    constructs.order().iter().map(|&block| constructs.depth(block)).max().unwrap_or(0)
 }
 
 /// Whether a copy of the body means the same as a call, and the user allows it.

@@ -15,6 +15,9 @@ use crate::prelude::*;
 use crate::ssa::SsaBuilder;
 use spirula_analysis::{Constructs, Effect, Legality};
 
+/// The most returns that are merged. One phi has room for 32,766.
+const MAX_EXITS: usize = 30_000;
+
 /// A block that leaves the function, and the value that it returns.
 type Exit = (Block, Option<Value>);
 
@@ -61,6 +64,12 @@ pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -
     // Vulkan allows no store of a descriptor. Legalization removes it again, or refuses the module.
     let may_store = !context.options.env.is_vulkan() || context.goal == crate::Goal::Legalize;
     if !may_store && spilled.is_some_and(|ty| crate::repair::handles::holds_descriptor(g, ty)) {
+        return false;
+    }
+    // Without full variable pointers, those of a phi must point into one buffer.
+    let is_pointer = result.is_some_and(|ty| !legality.can_phi(g, ty) && spilled.is_none());
+    let may_choose = legality.features.variable_pointers || context.goal == crate::Goal::Legalize;
+    if (is_pointer && exits.len() > 1 && !may_choose) || exits.len() > MAX_EXITS {
         return false;
     }
     let spill = spilled.map(|ty| spill(f, g, ty, &mut exits));

@@ -34,7 +34,10 @@ pub(super) fn splice(
     map: &mut CloneMap,
 ) {
     map.clear();
-    for (&param, &argument) in callee.params().iter().zip(&f.args(call)[1..]) {
+    for (&param, at) in callee.params().iter().zip(1..) {
+        let argument = f.arg(call, at);
+        let mark = callee.decor(param).only(Decor::NON_UNIFORM);
+        argument.local().into_iter().for_each(|def| f.set_decor(def, f.decor(def).with(mark)));
         map.set_value(param, argument);
     }
     let mut relocation = Relocation::new(g, f.loc(call));

@@ -67,8 +67,10 @@ pub fn merge_blocks(f: &mut Function, g: &mut Globals, context: &mut Context) ->
             let owner = f.merge_of(next).or(f.continue_of(next));
             let is_convergent = |inst| context.legality.is_convergent(f, g, inst);
             let is_case = f.op(f.terminator(f.preds(block)[0])) == Op::Switch;
-            if owner.is_some_and(|owner| constructs.depth(block) == constructs.depth(owner) + 1)
-                && !(f.merge_of(next).is_some() && f.continue_of(next).is_some())
+            let is_outermost = |owner| constructs.depth(block) == constructs.depth(owner) + 1;
+            let has_one_role = f.merge_of(next).is_none() || f.continue_of(next).is_none();
+            if owner.is_some_and(is_outermost)
+                && has_one_role
                 && !is_case
                 && !f.insts(block).any(is_convergent)
             {

@@ -8,6 +8,9 @@
 
 use crate::prelude::*;
 
+/// Each shortened exit searches its target's predecessors, so a target with more is left alone.
+const MAX_PREDS: usize = 256;
+
 pub fn shorten_exits(f: &mut Function, _: &mut Globals, context: &mut Context) -> bool {
     let before = f.edits();
     let structured = context.legality.features.structured;
@@ -18,6 +21,7 @@ pub fn shorten_exits(f: &mut Function, _: &mut Globals, context: &mut Context) -
         let (&[from], &[to]) = (f.preds(block), f.succs(block)) else { continue };
         let has_role = |block| f.merge_of(block).is_some() || f.continue_of(block).is_some();
         let is_allowed = match f.op(f.terminator(from)) {
+            _ if f.preds(to).len() > MAX_PREDS => false,
             Op::BranchConditional => !structured || (has_role(to) && !f.is_loop_header(to)),
             _ => false,
         };

@@ -106,8 +106,11 @@ impl Forwarder<'_> {
         let value = if f.op(access) == Op::Store { f.arg(access, 1) } else { access.into() };
         // A conversion with a rounding mode may be used by nothing but its store.
         let is_shareable = value.local().is_none_or(|def| !f.decor(def).has_others());
+        let is_relaxed = |inst| f.decor(inst).has(Decor::RELAXED_PRECISION);
+        let is_precise_enough = !is_relaxed(access) || is_relaxed(user);
         (in_scope
             && is_shareable
+            && is_precise_enough
             && self.dominators.dominates(from, to)
             && f.type_of(g, value) == pointee_of(f, g, pointer)
             && self.timeline.is_unchanged(f, g, self.legality, address, time))
@@ -186,9 +189,11 @@ impl Forwarder<'_> {
         })) {
             ty = g.member_type(ty, at)?;
         }
-        // An aligned access cannot be split without knowing the layout.
+        // An aligned access cannot be split without knowing the layout, and an index into push
+        // constants must be dynamically uniform.
         if f.ty(load) != Some(ty)
             || original.root == address.root
+            || original.class == StorageClass::PushConstant
             || f.args(source).len() > 1
             || !self.timeline.is_unchanged(f, g, self.legality, &original, time)
         {

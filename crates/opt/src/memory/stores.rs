@@ -1,7 +1,7 @@
 //! Removes stores that nothing can see: those overwritten in their block, those of an undefined
 //! value to private memory, and those to a local variable just before the function returns.
 
-use super::pointers::{all_uses, derives};
+use super::pointers::{all_uses, derives, pointee_of};
 use crate::prelude::*;
 use spirula_analysis::{Address, Legality, Root, Touch};
 
@@ -51,7 +51,8 @@ fn dead_stores(f: &Function, g: &Globals, legality: &Legality, block: Block) -> 
                 let is_void = address.is_private() && g.is_undef(f.arg(inst, 1));
                 if is_last || is_void || pending.iter().any(is_covered) {
                     dead.push(inst);
-                } else {
+                } else if pointee_of(f, g, pointer).is_some() {
+                    // An untyped pointer does not say how much its store covers.
                     if pending.len() == MAX_PENDING {
                         pending.remove(0);
                     }

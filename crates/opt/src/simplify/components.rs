@@ -24,6 +24,7 @@ fn member(index: u32) -> Members {
 pub(super) fn is_lanewise(f: &Function, g: &Globals, inst: Inst) -> bool {
     use Op::*;
     match f.op(inst) {
+        _ if f.decor(inst).has(Decor::NO_SIGNED_WRAP.with(Decor::NO_UNSIGNED_WRAP)) => false,
         FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod | VectorTimesScalar | Select => true,
         SNegate | IAdd | ISub | IMul | Not | BitwiseAnd | BitwiseOr | BitwiseXor => true,
         ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => true,
@@ -136,7 +137,7 @@ pub fn remove_dead_components(f: &mut Function, g: &mut Globals, context: &mut C
         matches!(f.op(inst), Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle)
     };
     let builders: Vec<Inst> = f.all_insts().filter(builds).collect();
-    if builders.is_empty() {
+    if builders.is_empty() || context.legality.features.long_vectors {
         return false;
     }
     let (before, read) = (f.edits(), demands(f, g));

@@ -32,6 +32,10 @@ impl Body {
     /// The error completes "the loop ...".
     pub fn of(ev: &Evolution, constructs: &Constructs, id: Loop) -> Result<Body, &'static str> {
         let (f, header) = (ev.f, ev.nest.header(id));
+        let has_merge = ev.nest.blocks(id).iter().any(|&block| f.merge(block).is_some());
+        if has_merge && !ev.legality.features.structured {
+            return Err("has a merge block in a module where that promises nothing");
+        }
         let (blocks, exit) = match f.merge(header) {
             Some(_) if !constructs.is_closed(f, header) => return Err("may return or never end"),
             Some(merge) => (constructs.blocks(f, header), merge.block),

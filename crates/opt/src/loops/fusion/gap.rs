@@ -45,7 +45,9 @@ impl Gap {
             }
             blocks.push((block, nest.headed_by(block).is_none() && !f.is_loop_header(block)));
             (block, is_merge) = match (f.merge(block), f.succs(block)) {
-                (Some(merge), _) if constructs.is_closed(f, block) => {
+                (Some(merge), _)
+                    if ev.legality.features.structured && constructs.is_closed(f, block) =>
+                {
                     blocks.extend(constructs.blocks(f, block)[1..].iter().map(|&it| (it, false)));
                     (merge.block, true)
                 }

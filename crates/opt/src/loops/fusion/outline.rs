@@ -31,6 +31,9 @@ impl Outline {
         id: Loop,
     ) -> Result<Outline, &'static str> {
         let (f, nest) = (dependences.ev.f, dependences.ev.nest);
+        if f.is_loop_header(nest.header(id)) && !dependences.ev.legality.features.structured {
+            return Err("has a merge block in a module where that promises nothing");
+        }
         let trips = match dependences.trips(id) {
             Some(trips) if trips.exact => trips,
             _ if nest.exits(f, id).count() > 1 => return Err("has more than one exit"),

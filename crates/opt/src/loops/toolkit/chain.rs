@@ -109,7 +109,8 @@ impl<'a, 'b> Chain<'a, 'b> {
                 }
                 _ => fold_scalar(f, g, legality, inst, known),
             };
-            if let (Some(scalar), Some(ty)) = (folded, f.ty(inst)) {
+            let ty = f.ty(inst).filter(|&ty| legality.is_plain_data(g, ty));
+            if let Some((scalar, ty)) = folded.zip(ty) {
                 map.set_value(inst, g.scalar_constant(ty, scalar.bits));
             }
         }

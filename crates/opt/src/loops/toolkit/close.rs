@@ -8,7 +8,9 @@ use crate::prelude::*;
 use spirula_analysis::Legality;
 
 fn needs_recomputing(f: &Function, g: &Globals, legality: &Legality, inst: Inst) -> bool {
+    // A conversion with a rounding mode may be used by nothing but its store.
     f.ty(inst).is_some_and(|ty| !legality.can_phi(g, ty))
+        || (f.op(inst) == Op::FConvert && f.decor(inst).has_others())
 }
 
 /// Whether [`close`] can serve every use after `blocks`, which are listed with definitions first.
@@ -20,9 +22,10 @@ pub fn can_close(
     inside: impl Fn(Block) -> bool,
 ) -> bool {
     let mut operands: FxHashSet<Value> = FxHashSet::default();
+    // A phi of the exit block counts as outside, since the exit may yet be split off.
     for inst in blocks.iter().rev().flat_map(|&block| f.insts_reversed(block)) {
         if needs_recomputing(f, g, legality, inst)
-            && (operands.contains(&inst.into()) || f.uses(inst).any(|at| !inside(f.use_block(at))))
+            && (operands.contains(&inst.into()) || f.users(inst).any(|at| !inside(f.block_of(at))))
         {
             if !legality.can_sink(f, g, inst) && !legality.stays_with_users(f, g, inst) {
                 return false;

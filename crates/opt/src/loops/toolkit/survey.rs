@@ -90,6 +90,7 @@ impl<'a> Survey<'a> {
         let (f, g, args) = (self.f, self.g, self.f.args(inst));
         let source = match f.op(inst) {
             Op::Undef => true,
+            Op::VectorShuffle => args.contains(&Value::Literal(u32::MAX)),
             Op::Load => {
                 let class = f.type_of(g, args[0]).and_then(|ty| g.storage_class(ty));
                 matches!(class, Some(S::Function | S::Private | S::Workgroup | S::Output))

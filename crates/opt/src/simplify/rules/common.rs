@@ -157,7 +157,7 @@ impl Rules<'_> {
         }
         self.is_here(&[vector]).then_some(())?;
         if let Some(at) = missing {
-            let element = self.g.components(self.type_of(args[at])?).0;
+            let element = self.g.components(self.common_type(&[args[at]])?).0;
             args[at] = self.emit(Op::CompositeExtract, element, &[args[at], Value::Literal(index)]);
         }
         let op = self.f.op(inner);

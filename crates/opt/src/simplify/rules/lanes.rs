@@ -81,6 +81,7 @@ impl Rules<'_> {
             };
         };
         match (self.f.op(inst), self.f.args(inst)) {
+            _ if self.legality.features.long_vectors => None,
             (Op::CompositeInsert, &[object, _, at]) if at.word() == index => {
                 Some(Step::Scalar(object))
             }

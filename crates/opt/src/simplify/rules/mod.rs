@@ -100,6 +100,11 @@ impl Rules<'_> {
         use Op::*;
         match op {
             Undef => Some(Rewrite::Value(self.g.undef(self.ty))),
+            CompositeExtract | CompositeConstruct | CompositeInsert | VectorShuffle
+                if self.legality.features.long_vectors =>
+            {
+                None
+            }
             CompositeExtract => self.extract(),
             CompositeConstruct if self.is_vector(self.ty) => {
                 self.rebuild_vector().or_else(|| self.vectorize())
