@@ -3,8 +3,6 @@
 //! Each subcommand is a [`Command`] in `commands`. Its table of flags drives parsing, help,
 //! suggestions and shell completions.
 
-#![allow(dead_code)]
-
 mod args;
 mod commands;
 mod failure;
