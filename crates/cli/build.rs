@@ -37,7 +37,8 @@ fn main() -> io::Result<()> {
     for library in LIBRARIES {
         fs::write(Path::new(&folder).join(format!("lib{library}.so")), STAND_IN)?;
     }
-    let arguments = [format!("-L{folder}"), "-static-pie".to_owned()];
+    // At a fixed address there is nothing to relocate, which saves another 20 page faults.
+    let arguments = [format!("-L{folder}"), "-static".to_owned(), "-no-pie".to_owned()];
     if links_and_runs(&var("RUSTC"), Path::new(&folder), &arguments).unwrap_or(false) {
         arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     }

@@ -6,6 +6,7 @@
 mod args;
 mod commands;
 mod failure;
+mod heap;
 mod help;
 mod input;
 mod json;

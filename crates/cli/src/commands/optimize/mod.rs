@@ -44,6 +44,7 @@ fn run(mut args: Args) -> Result<ExitCode> {
     if out.is_none() && !job.options.explain && !job.options.verify {
         return Err(args.usage_error("say where the result goes: -o FILE, or --out-dir FOLDER"));
     }
+    crate::heap::prepare_for(path);
     let done = job.optimize(path).map_err(|failure| match path.is_dir() {
         true => failure.note("it is a folder: use --out-dir"),
         false => failure,
