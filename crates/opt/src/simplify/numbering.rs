@@ -5,8 +5,10 @@
 
 use crate::prelude::*;
 use spirula_analysis::{Constructs, Reach};
-use spirula_graph::Dominators;
-use std::hash::{Hash, Hasher};
+use spirula_graph::{Dominators, Entity};
+
+/// 2^64 divided by the golden ratio, which spreads neighbouring indices well.
+const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Whether the two operands may be exchanged without changing a bit of the result, NaNs aside.
 #[inline]
@@ -52,44 +54,81 @@ pub(super) fn are_equal(f: &Function, g: &Globals, a: Inst, b: Inst) -> bool {
 }
 
 #[inline]
-fn hash(f: &Function, g: &Globals, inst: Inst) -> u64 {
-    let mut state = rustc_hash::FxHasher::default();
-    (f.op(inst), f.ty(inst)).hash(&mut state);
-    match (f.op(inst), f.args(inst)) {
-        (op, &[a, b]) if is_commutative(op) => (a.min(b), a.max(b)).hash(&mut state),
-        (Op::AccessChain, args) => args.iter().for_each(|&arg| index_key(g, arg).hash(&mut state)),
-        (op, args) => {
-            args.iter().for_each(|arg| arg.hash(&mut state));
-            if op == Op::Phi {
-                f.block_of(inst).hash(&mut state);
-            }
+fn hash(f: &Function, g: &Globals, inst: Inst) -> u32 {
+    let mix = |state: u64, word: u64| (state.rotate_left(26) ^ word).wrapping_mul(MULTIPLIER);
+    let bits = |value: Value| match value {
+        Value::Local(inst) => inst.index() as u64,
+        Value::Global(global) => global.index() as u64 | 1 << 32,
+        Value::Literal(word) => u64::from(word) | 2 << 32,
+    };
+    let (op, args) = (f.op(inst), f.args(inst));
+    let start = mix(0, u64::from(op as u16) << 32 | f.ty(inst).map_or(0, |ty| ty.index() as u64));
+    let all = |start| args.iter().map(|&arg| bits(arg)).fold(start, mix);
+    let state = match (op, args) {
+        (_, &[a, b]) if is_commutative(op) => {
+            mix(mix(start, bits(a).min(bits(b))), bits(a).max(bits(b)))
         }
-    }
-    state.finish()
+        (Op::AccessChain, _) => args.iter().map(|&arg| bits(index_key(g, arg))).fold(start, mix),
+        (Op::Phi, _) => all(mix(start, f.block_of(inst).index() as u64)),
+        _ => all(start),
+    };
+    (state >> 32) as u32
 }
 
+/// An instruction, with the hash that it had when it was entered.
+type Entry = Option<(u32, Inst)>;
+
 pub(super) struct Numbering {
-    /// From a hash to the latest instruction that had it. A hit is checked, so entries may be stale.
-    latest: FxHashMap<u64, Inst>,
+    /// Open addressing, at most half full. A hit is checked, so entries may be stale.
+    entries: Vec<Entry>,
+    filled: usize,
     constructs: Option<Constructs>,
 }
 
 impl Numbering {
     pub fn new(f: &Function) -> Numbering {
-        let latest = FxHashMap::with_capacity_and_hasher(f.size(), Default::default());
-        Numbering { latest, constructs: None }
+        let entries = vec![None; (f.size() * 3 / 2 + 16).next_power_of_two()];
+        Numbering { entries, filled: 0, constructs: None }
     }
 
     /// Enters an instruction, and returns the equal one that it displaces.
     #[inline]
     pub fn enter(&mut self, f: &Function, g: &Globals, inst: Inst) -> Option<Inst> {
-        let earlier = self.latest.insert(hash(f, g, inst), inst)?;
-        (earlier != inst && !f.is_removed(earlier) && are_equal(f, g, earlier, inst))
-            .then_some(earlier)
+        let (hash, mask) = (hash(f, g, inst), self.entries.len() - 1);
+        let mut at = hash as usize & mask;
+        while let Some((found, earlier)) = &mut self.entries[at] {
+            if *found == hash {
+                let is_stale = *earlier == inst || f.is_removed(*earlier);
+                if is_stale || are_equal(f, g, *earlier, inst) {
+                    return Some(std::mem::replace(earlier, inst)).filter(|_| !is_stale);
+                }
+            }
+            at = (at + 1) & mask;
+        }
+        self.entries[at] = Some((hash, inst));
+        self.filled += 1;
+        if self.filled > mask / 2 {
+            self.grow();
+        }
+        None
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let mask = self.entries.len() * 2 - 1;
+        let old = std::mem::replace(&mut self.entries, vec![None; mask + 1]);
+        for (hash, inst) in old.into_iter().flatten() {
+            let mut at = hash as usize & mask;
+            while self.entries[at].is_some() {
+                at = (at + 1) & mask;
+            }
+            self.entries[at] = Some((hash, inst));
+        }
     }
 
     pub fn clear(&mut self) {
-        self.latest.clear();
+        self.entries.fill(None);
+        self.filled = 0;
     }
 
     /// Whether an earlier instruction in `from` is near enough to stand in for one in `to`.
