@@ -76,7 +76,11 @@ impl Exporter<'_> {
             data.ty.map(|ty| self.ids.global(ty)).into_iter().chain(id).collect();
         let prefix = words.len();
         for &arg in &data.args {
-            let gone = is_debug && arg.global().is_some_and(|used| self.globals.is_removed(used));
+            // spirv-val lets a description name only a typed variable.
+            let is_gone = |used| {
+                self.globals.is_removed(used) || self.globals[used].op == Op::UntypedVariableKHR
+            };
+            let gone = is_debug && arg.global().is_some_and(is_gone);
             words.push(if gone { self.debug_none(data) } else { self.ids.word(arg) });
         }
         let section = match data.op {

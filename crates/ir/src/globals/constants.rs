@@ -1,7 +1,7 @@
 //! Views and constructors of constants.
 
 use crate::{Globals, Shape, Type, Value};
-use spirula_spirv::Op;
+use spirula_spirv::{Capability, Op, StorageClass};
 
 /// A value that is known now. Specialization constants are not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,8 +140,14 @@ impl Globals {
         }
     }
 
+    /// A variable pointer cannot be undefined, and is null instead.
     pub fn undef(&mut self, ty: Type) -> Value {
-        self.intern(Op::Undef, Some(ty), &[]).into()
+        let may_vary = matches!(
+            self.storage_class(ty),
+            Some(StorageClass::StorageBuffer | StorageClass::Workgroup)
+        );
+        let is_null = may_vary && self.has_capability(Capability::VariablePointersStorageBuffer);
+        self.intern(if is_null { Op::ConstantNull } else { Op::Undef }, Some(ty), &[]).into()
     }
 
     /// A member of a constant or undefined composite; `None` if it is neither or has no such member.

@@ -92,7 +92,7 @@ fn load_combined(
         }
         if let Value::Local(chain) = pointer.value {
             f.set_type(chain, g.pointer_type(StorageClass::UniformConstant, combined));
-            pointer.redirect(f, pointer.root, &pointer.path);
+            pointer.redirect(f, g, pointer.root, &pointer.path);
         }
     }
     pointers.sweep(f);

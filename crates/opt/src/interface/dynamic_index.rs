@@ -144,7 +144,10 @@ fn choice_of(
             break;
         }
         if g.int_value(index).is_none() && f.args(step)[1..].contains(&index) {
-            return Some(Choice { root, index, length: g.member_count(ty)?.max(1) });
+            // An index is signed, so a narrow one reaches only so far.
+            let width = g.scalar_width(f.type_of(g, index)?)?.clamp(1, 32);
+            let length = g.member_count(ty)?.clamp(1, 1 << (width - 1));
+            return Some(Choice { root, index, length });
         }
         ty = g.member_type(ty, g.int_value(index).unwrap_or(0) as u32)?;
     }

@@ -63,7 +63,7 @@ pub fn flatten_arrays(module: &mut Module, context: &mut Context) -> Result<bool
             };
             let index = flat_index(&mut Emit::before(f, g, chain), pointer, inner);
             let path = [&[index], &pointer.path[inner.len() + 1..]].concat();
-            pointer.redirect(f, pointer.root, &path);
+            pointer.redirect(f, g, pointer.root, &path);
         }
         pointers.sweep(f);
     }

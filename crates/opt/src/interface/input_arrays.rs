@@ -37,7 +37,7 @@ pub fn shorten_input_arrays(module: &mut Module, context: &mut Context) -> Resul
     lengths.retain(|&variable, needed| array_in(g, variable).is_some_and(|old| *needed < old.1));
     for f in &mut module.functions {
         let pointers = Pointers::find(f, |variable| lengths.contains_key(&variable));
-        pointers.used.iter().for_each(|(at, _)| at.redirect(f, at.root, &at.path));
+        pointers.used.iter().for_each(|(at, _)| at.redirect(f, g, at.root, &at.path));
         pointers.sweep(f);
     }
     for (&variable, &length) in &lengths {

@@ -165,7 +165,11 @@ impl Layout {
                 let by_rows = decoration(Decoration::RowMajor).is_some();
                 let (count, length) = if by_rows { (rows, columns) } else { (columns, rows) };
                 let line = self.vector(self.extents[component]?.size, length);
-                self.repeated(line, count, decoration(Decoration::MatrixStride)?.literal())?
+                let stride = decoration(Decoration::MatrixStride)?.literal()?;
+                let Extent { size, alignment } = self.repeated(line, count, Some(stride))?;
+                // Validators count the padding after the last column, though not after a last row.
+                let columns = if by_rows { 0 } else { u64::from(stride) * u64::from(count) };
+                Extent { size: size.max(columns), alignment }
             }
             _ => self.extents[inner]?,
         };

@@ -75,9 +75,13 @@ impl Pointers {
 
 impl Pointer {
     /// Makes an access chain or a copy start from `root`. Its type stays.
-    pub fn redirect(&self, f: &mut Function, root: Global, path: &[Value]) {
+    pub fn redirect(&self, f: &mut Function, g: &Globals, root: Global, path: &[Value]) {
         let Value::Local(inst) = self.value else { return };
-        if path.is_empty() {
+        // Equal pointer types may be declared twice, and a call tells them apart.
+        let is_call = |user| f.op(user) == Op::FunctionCall;
+        let is_twin =
+            |ty: Type| g[root].ty.is_some_and(|own| own != ty && g[own].args == g[ty].args);
+        if path.is_empty() && !(f.ty(inst).is_some_and(is_twin) && f.users(inst).any(is_call)) {
             return f.replace_uses(inst, root);
         }
         let op = if f.op(inst) == Op::CopyObject { Op::AccessChain } else { f.op(inst) };

@@ -78,7 +78,8 @@ pub fn split_descriptors(
             let ty = chosen[&pointer.root];
             let indices = splitter.leading_indices(g, ty, pointer, f.op(*user))?;
             let rest = &pointer.path[indices.len()..];
-            pointer.redirect(f, splitter.part(g, pointer.root, ty, indices)?, rest);
+            let part = splitter.part(g, pointer.root, ty, indices)?;
+            pointer.redirect(f, g, part, rest);
         }
         pointers.sweep(f);
     }
@@ -152,27 +153,32 @@ impl Splitter {
         if let Some(&part) = self.parts.get(&key) {
             return Ok(part);
         }
-        let mut binding = u64::from(g.decoration_value(root, Decoration::Binding).unwrap_or(0));
+        // How many descriptors of `root` come before it.
+        let mut before = 0;
         let (mut suffix, mut inherited) = (String::new(), Vec::new());
         for &index in &key.1 {
             let size = |at| g.member_type(ty, at).map_or(0, |ty| u64::from(self.sizes[ty]));
             if g[ty].op == Op::TypeStruct {
-                binding = (0..index).map(size).fold(binding, u64::saturating_add);
+                before = (0..index).map(size).fold(before, u64::saturating_add);
                 let name = g[ty].member_names.iter().find(|named| named.0 == index);
                 let name = name.and_then(|named| g.text(named.1));
                 suffix += &format!(".{}", name.unwrap_or_else(|| index.to_string()));
                 let own = g[ty].annotations.iter().filter(|found| found.member == Some(index));
                 inherited.extend(own.map(|found| found.for_member(None)));
             } else {
-                binding = binding.saturating_add(u64::from(index) * size(0));
+                before = before.saturating_add(u64::from(index) * size(0));
                 suffix += &format!("[{index}]");
             }
             ty = g.member_type(ty, index).unwrap_or(ty);
         }
-        let binding = u32::try_from(binding)
-            .map_err(|_| cannot_split(g, root, "its bindings would not fit 32 bits"))?;
         let part = variables::derive(g, root, ty, &suffix);
-        g.set_decoration(part, Decoration::Binding, &[binding]);
+        for kind in [Decoration::Binding, Decoration::InputAttachmentIndex, Decoration::Location] {
+            let default = (kind == Decoration::Binding).then_some(0);
+            let Some(first) = g.decoration_value(root, kind).or(default) else { continue };
+            let number = u32::try_from(before.saturating_add(first.into()))
+                .map_err(|_| cannot_split(g, root, "its bindings would not fit 32 bits"))?;
+            g.set_decoration(part, kind, &[number]);
+        }
         for annotation in inherited {
             if !g.has_decoration(part, annotation.kind) {
                 g[part].annotations.push(annotation);

@@ -15,7 +15,8 @@ pub fn replace_amd_extensions(module: &mut Module, context: &mut Context) -> Res
     let (mut changed, mut uses_groups) = (false, false);
     for f in &mut module.functions {
         for inst in f.all_insts().collect::<Vec<_>>() {
-            changed |= replace_inst(&mut Emit::before(f, g, inst), inst)?;
+            changed |=
+                replace_inst(&mut Emit::before(f, g, inst), inst, context.options.env.is_vulkan())?;
             uses_groups |= f.op(inst).info().requires.capabilities() == [Capability::Groups];
         }
     }
@@ -37,11 +38,22 @@ pub fn replace_amd_extensions(module: &mut Module, context: &mut Context) -> Res
     Ok(changed || g.extensions.len() != count)
 }
 
-fn replace_inst(emit: &mut Emit, inst: Inst) -> Result<bool, Refusal> {
+fn replace_inst(emit: &mut Emit, inst: Inst, is_vulkan: bool) -> Result<bool, Refusal> {
     if let Some(op) = subgroup_form(emit.f.op(inst)) {
         emit.g.add_capability(Capability::GroupNonUniformArithmetic);
         let args = Args::from_slice(emit.f.args(inst));
-        emit.f.rewrite(inst, op, &args);
+        if is_vulkan && emit.g.int_value(args[0]) != Some(Scope::Subgroup.0.into()) {
+            return Err(Refusal(format!("Vulkan has {op} only for a subgroup")));
+        }
+        let is_unsigned = matches!(op, Op::GroupNonUniformUMin | Op::GroupNonUniformUMax);
+        match emit.f.ty(inst).filter(|_| is_unsigned).and_then(|ty| unsigned_form(emit.g, ty)) {
+            Some(unsigned) => {
+                let value = emit.op(Op::Bitcast, unsigned, &args[2..]);
+                let result = emit.op(op, unsigned, &[args[0], args[1], value]);
+                emit.f.rewrite(inst, Op::Bitcast, &[result]);
+            }
+            None => emit.f.rewrite(inst, op, &args),
+        }
         return Ok(true);
     }
     let (Some((set, number, args)), Some(ty)) = (emit.f.ext_inst(emit.g, inst), emit.f.ty(inst))
@@ -60,6 +72,14 @@ fn replace_inst(emit: &mut Emit, inst: Inst) -> Result<bool, Refusal> {
     emit.decorate(result, emit.f.decor(inst));
     emit.f.replace(inst, result);
     Ok(true)
+}
+
+/// `None` unless `ty` is made of signed integers.
+fn unsigned_form(g: &mut Globals, ty: Type) -> Option<Type> {
+    let (component, count) = g.components(ty);
+    let Shape::Int { width, signed: true } = g.shape(component) else { return None };
+    let unsigned = g.int_type(width, false);
+    Some(if count == 1 { unsigned } else { g.vector_type(unsigned, count) })
 }
 
 fn subgroup_form(op: Op) -> Option<Op> {

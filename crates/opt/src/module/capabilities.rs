@@ -63,7 +63,7 @@ const TRIMMED: &[Capability] = {
 };
 
 /// The capability that lets 16-bit values, and the one that lets 8-bit values, be in a storage class.
-const SMALL_STORAGE: [(StorageClass, Capability, Option<Capability>); 7] = {
+const SMALL_STORAGE: [(StorageClass, Capability, Option<Capability>); 8] = {
     use {Capability as C, StorageClass as S};
     let buffer8 = Some(C::StorageBuffer8BitAccess);
     [
@@ -75,6 +75,8 @@ const SMALL_STORAGE: [(StorageClass, Capability, Option<Capability>); 7] = {
             C::UniformAndStorageBuffer16BitAccess,
             Some(C::UniformAndStorageBuffer8BitAccess),
         ),
+        // For a `BufferBlock`.
+        (S::Uniform, C::StorageBuffer16BitAccess, None),
         (S::PushConstant, C::StoragePushConstant16, Some(C::StoragePushConstant8)),
         (S::Input, C::StorageInputOutput16, None),
         (S::Output, C::StorageInputOutput16, None),
@@ -93,8 +95,10 @@ pub fn trim_capabilities(module: &mut Module, _: &mut Context) -> Result<bool, R
     if module.globals.has_capability(Capability::Linkage) {
         return Ok(false);
     }
-    let mut needs = Needs::default();
-    super::words::with_words(module, |words| words.insts().for_each(|inst| needs.add_inst(inst)))?;
+    let (mut needs, declared) = (Needs::default(), module.globals.capabilities.clone());
+    super::words::with_words(module, |words| {
+        words.insts().for_each(|inst| needs.add_inst(inst, &declared))
+    })?;
     let g = &mut module.globals;
     needs.add_small_types(g);
     let is_needed = |at: &Capability| !TRIMMED.contains(at) || needs.capabilities.contains(at);
@@ -135,11 +139,11 @@ impl Needs {
         self.extensions.extend(requires.extensions());
     }
 
-    fn add_inst(&mut self, inst: spirv::Inst) {
+    fn add_inst(&mut self, inst: spirv::Inst, declared: &[Capability]) {
         if inst.op() == Op::Capability {
             return;
         }
-        if let Some(capability) = subgroup_arithmetic(inst) {
+        if let Some(capability) = subgroup_arithmetic(inst).filter(|at| declared.contains(at)) {
             self.capabilities.insert(capability);
             return;
         }

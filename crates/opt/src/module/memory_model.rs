@@ -133,9 +133,26 @@ impl Upgrade {
         let has_two_masks = g.version >= Version::new(1, 4);
         let [mut target, mut source] = Mask::of_copy(&args[fixed..]);
         let writes = self.qualify(f, g, args[0], Direction::Write, &mut target);
-        let source_mask = if has_two_masks { &mut source } else { &mut target };
+        // `NonPrivatePointer` on a copy must suit both pointers, so a private side needs its own access.
+        let is_private = |&pointer: &Value| {
+            let class = f.type_of(g, pointer).and_then(|ty| g.storage_class(ty));
+            !class.is_some_and(is_shared_class)
+        };
+        let content = args[..2].iter().find_map(|&pointer| g.pointee(f.type_of(g, pointer)?));
+        let apart =
+            content.filter(|_| f.op(inst) == Op::CopyMemory && args[..2].iter().any(is_private));
+        let source_mask = if has_two_masks || apart.is_some() { &mut source } else { &mut target };
         if !(self.qualify(f, g, args[1], Direction::Read, source_mask) || writes) {
             return;
+        }
+        if let Some(content) = apart {
+            let operands = [&args[1..2], &source.operands()].concat();
+            let value = Emit::before(f, g, inst).op(Op::Load, content, &operands);
+            return f.rewrite(
+                inst,
+                Op::Store,
+                &[&[args[0], value], &target.operands()[..]].concat(),
+            );
         }
         args.truncate(fixed);
         for mask in [target, source].iter().take(if has_two_masks { 2 } else { 1 }) {
@@ -234,4 +251,12 @@ fn restate(old: Semantics, strongest: Semantics, orders_outputs: bool) -> u32 {
         if old.contains(S::SequentiallyConsistent) { strongest.0 } else { old.0 & orders.0 };
     let memory = old.0 & !orders.0 | if orders_outputs { S::OutputMemory.0 } else { 0 };
     if order != 0 && memory & classes.0 != 0 { order | memory } else { 0 }
+}
+
+fn is_shared_class(class: StorageClass) -> bool {
+    use StorageClass as S;
+    matches!(
+        class,
+        S::Workgroup | S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer | S::Image
+    )
 }

@@ -4,12 +4,17 @@
 //! call f(&a[i])   =>   t = a[i];  call f(&t);  a[i] = t
 //! ```
 
+use super::handles::holds_descriptor;
 use crate::emit::Emit;
 use crate::memory::pointers::is_chain;
 use crate::prelude::*;
 use spirula_analysis::{Address, CallGraph};
 
 pub fn pass_variables(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    // With physical addresses the callee may step from an element to its neighbours.
+    if context.legality.features.physical_addressing {
+        return false;
+    }
     let edits = f.edits();
     for (call, callee) in CallGraph::sites(f).collect::<Vec<_>>() {
         let Some(signature) = g[callee].args.get(1).and_then(|ty| ty.global()) else { continue };
@@ -22,6 +27,10 @@ pub fn pass_variables(f: &mut Function, g: &mut Globals, context: &mut Context) 
             let param = param.filter(|&ty| g.storage_class(ty) == Some(StorageClass::Function));
             let Some(param) = param.filter(|_| is_part) else { continue };
             let Some(content) = g.pointee(param) else { continue };
+            // A copy of a ray query is not that query.
+            if g.traits(content).has(Traits::OPAQUE) && !holds_descriptor(g, content) {
+                continue;
+            }
             let variable = f.insert_variable(g, content);
             f.set_type(variable, param);
             copy(&mut Emit::before(f, g, call), content, pointer, variable.into());

@@ -20,7 +20,7 @@ pub fn holds_descriptor(g: &Globals, ty: Type) -> bool {
     false
 }
 
-/// Clears `DontInline` from each function that gets a descriptor in a local variable or returns one.
+/// Clears `DontInline` from each function that gets a handle in a local variable or returns one.
 pub fn allow_inlining(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
     let (g, mut changed) = (&mut module.globals, false);
     for f in &module.functions {
@@ -31,7 +31,7 @@ pub fn allow_inlining(module: &mut Module, _: &mut Context) -> Result<bool, Refu
             )
         });
         if control & FunctionControl::DontInline.0 != 0
-            && in_locals.chain(g[f.global].ty).any(|ty| holds_descriptor(g, ty))
+            && in_locals.chain(g[f.global].ty).any(|ty| g.traits(ty).has(Traits::OPAQUE))
         {
             g[f.global].args[0] = Value::Literal(control & !FunctionControl::DontInline.0);
             changed = true;
