@@ -109,6 +109,32 @@ impl Constructs {
         !f.preds(merge.block).is_empty() && self.blocks(f, header).iter().all(stays)
     }
 
+    /// A block at which the constructs overlap, or are entered other than by their header. A valid
+    /// module has none.
+    pub fn tangled_block(&self, f: &Function) -> Option<Block> {
+        let is_sound = |block: Block| {
+            let (at, around) = (self.position[block], self.enclosing(block));
+            let nests = f.merge(block).is_none_or(|merge| {
+                let end = self.position[merge.block];
+                let holds = |target| {
+                    self.contains(f, block, target) && f.continue_of(target) == Some(block)
+                };
+                at < end
+                    && f.merge_of(merge.block) == Some(block)
+                    && merge.continue_target.is_none_or(holds)
+                    && around.is_none_or(|header| self.contains(f, header, merge.block))
+            });
+            let may_enter = |&to: &Block| {
+                let is_back = self.position[to] <= at;
+                let header = if is_back { Some(to) } else { self.enclosing(to) };
+                (!is_back || f.is_loop_header(to))
+                    && header.is_none_or(|header| self.contains(f, header, block))
+            };
+            nests && f.succs(block).iter().all(may_enter)
+        };
+        self.order.iter().copied().find(|&block| !is_sound(block))
+    }
+
     /// Whether `block` is `header` or lies in its construct.
     pub fn contains(&self, f: &Function, header: Block, block: Block) -> bool {
         f.merge(header).is_some_and(|merge| {

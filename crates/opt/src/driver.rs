@@ -81,9 +81,8 @@ pub fn optimize(
     observer.before("import");
     let mut driver = Driver::new(Module::import(input)?, options.clone(), observer);
     if !options.input_is_valid {
-        let refusal =
-            |fault| Error::Refused { pass: "invalid module", message: format!("{fault}") };
-        driver.module.verify().map_err(refusal)?;
+        let refusal = |message| Error::Refused { pass: "invalid module", message };
+        check_invariants(&driver.module).map_err(refusal)?;
     }
     let mut changed = input.header.bound > options.max_id_bound;
     for step in steps {
@@ -218,4 +217,16 @@ impl<'a> Driver<'a> {
         self.observer.after(&progress).map_err(|message| Error::Stopped { pass, message })?;
         Ok(changed)
     }
+}
+
+/// What every pass relies on, and validation would have established.
+fn check_invariants(module: &Module) -> Result<(), String> {
+    module.verify().map_err(|fault| fault.to_string())?;
+    for f in module.functions.iter().filter(|f| f.has_body() && module.globals.is_structured()) {
+        if let Some(block) = spirula_analysis::Constructs::new(f).tangled_block(f) {
+            let label = f.block_input_id(block).unwrap_or(0);
+            return Err(format!("the control flow is not structured at the block %{label}"));
+        }
+    }
+    Ok(())
 }

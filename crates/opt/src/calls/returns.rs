@@ -68,7 +68,9 @@ pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -
     }
     // Without full variable pointers, those of a phi must point into one buffer.
     let is_pointer = result.is_some_and(|ty| !legality.can_phi(g, ty) && spilled.is_none());
-    let may_choose = legality.features.variable_pointers || context.goal == crate::Goal::Legalize;
+    let must_go = context.goal == crate::Goal::Legalize
+        && !g.has_capability(spirula_spirv::Capability::VariablePointersStorageBuffer);
+    let may_choose = legality.features.variable_pointers || must_go;
     if (is_pointer && exits.len() > 1 && !may_choose) || exits.len() > MAX_EXITS {
         return false;
     }
