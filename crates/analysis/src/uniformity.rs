@@ -75,11 +75,6 @@ impl Uniformity {
                 .any(|header| self.diverges(Fact::Exit(header)))
     }
 
-    /// Whether all invocations that enter the structured loop together leave it together.
-    pub fn leaves_together(&self, header: Block) -> bool {
-        header.index() < self.block_limit && !self.diverges(Fact::Exit(header))
-    }
-
     fn diverges(&self, fact: Fact) -> bool {
         self.divergent.contains(self.node(fact))
     }

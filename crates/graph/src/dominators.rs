@@ -122,12 +122,6 @@ impl<N: Entity> Dominators<N> {
             Some(child)
         })
     }
-
-    /// The nearest node that dominates both. Takes time in the distance from `a` to it.
-    pub fn common_dominator(&self, a: N, b: N) -> Option<N> {
-        std::iter::successors(Some(a), |&node| self.parent(node))
-            .find(|&node| self.dominates(node, b))
-    }
 }
 
 /// A depth-first search, with nodes numbered in the order of discovery.

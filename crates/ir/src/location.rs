@@ -75,10 +75,6 @@ impl Locations {
         })
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.all.is_empty()
-    }
-
     /// Edits every location in place. Two handles may then mean the same location.
     pub fn edit_all(&mut self, edit: impl FnMut(&mut Location)) {
         self.all.iter_mut().for_each(edit);

@@ -162,16 +162,6 @@ impl SsaBuilder {
         self.complete_value(f, g, ty, block, false)
     }
 
-    pub fn value_at_end(
-        &mut self,
-        f: &mut Function,
-        g: &mut Globals,
-        ty: Type,
-        block: Block,
-    ) -> Value {
-        self.complete_value(f, g, ty, block, true)
-    }
-
     fn complete_value(
         &mut self,
         f: &mut Function,

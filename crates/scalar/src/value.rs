@@ -151,12 +151,6 @@ pub enum Fault {
     NotHandled,
 }
 
-impl Fault {
-    pub const fn is_undefined_behaviour(self) -> bool {
-        matches!(self, Fault::DivisionByZero | Fault::DivisionOverflow)
-    }
-}
-
 /// `value`, unless the specification leaves the result undefined.
 #[inline(always)]
 pub(crate) fn unless<T>(undefined: bool, value: T) -> Result<T, Fault> {

@@ -69,10 +69,6 @@ impl TargetEnv {
     pub fn is_opencl(self) -> bool {
         matches!(self.api, Api::OpenCl(..) | Api::OpenClEmbedded(..))
     }
-
-    pub fn is_opengl(self) -> bool {
-        matches!(self.api, Api::OpenGl(..))
-    }
 }
 
 impl Default for TargetEnv {

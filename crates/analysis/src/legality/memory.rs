@@ -310,14 +310,4 @@ impl Legality {
         };
         writes && !self.is_read_only(f, g, address)
     }
-
-    /// Whether `inst` may see, or let others see, what a store to `address` wrote.
-    pub fn may_read(&self, f: &Function, g: &Globals, inst: Inst, address: &Address) -> bool {
-        match self.touch(f, g, inst) {
-            Touch::Load(pointer) => self.may_alias(f, g, &Address::of(f, g, pointer), address),
-            Touch::Shared => !address.is_private(),
-            Touch::Reads | Touch::Everything => self.can_reach(f, g, inst, address),
-            Touch::Nothing | Touch::Store(_) | Touch::ImageRead | Touch::ImageWrite => false,
-        }
-    }
 }

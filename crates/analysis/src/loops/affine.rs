@@ -64,12 +64,6 @@ impl Affine {
         self.terms.iter().find(|term| term.0 == Term::Iteration(id)).map_or(0, |term| term.1)
     }
 
-    /// The form in the loop's first iteration.
-    pub fn at_start(mut self, id: Loop) -> Affine {
-        self.terms.retain(|term| term.0.iteration() != Some(id));
-        self
-    }
-
     pub fn plus(mut self, number: i64) -> Affine {
         self.constant = wrap(self.constant.wrapping_add(number), self.width);
         self

@@ -157,11 +157,6 @@ impl LoopNest {
         self.loops.keys()
     }
 
-    /// The loops inside `id`, at any depth, in program order.
-    pub fn descendants(&self, id: Loop) -> impl DoubleEndedIterator<Item = Loop> + use<> {
-        (id.index() + 1..=id.index() + self.loops[id].inner as usize).map(Loop::new)
-    }
-
     /// The loops directly inside `parent`, or the outermost ones, in program order.
     pub fn children(&self, parent: Option<Loop>) -> impl Iterator<Item = Loop> + '_ {
         let first = Some(parent.map_or(0, |parent| parent.index() + 1))
@@ -185,10 +180,6 @@ impl LoopNest {
     /// 1 for an outermost loop.
     pub fn depth(&self, id: Loop) -> u32 {
         self.loops[id].depth
-    }
-
-    pub fn is_innermost(&self, id: Loop) -> bool {
-        self.loops[id].inner == 0
     }
 
     pub fn header(&self, id: Loop) -> Block {

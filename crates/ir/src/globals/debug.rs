@@ -13,11 +13,6 @@ impl Globals {
         self.locations.intern(location)
     }
 
-    /// Whether any instruction ever had a location.
-    pub fn has_locations(&self) -> bool {
-        !self.locations.is_empty()
-    }
-
     /// Edits the location of every instruction at once.
     pub fn edit_locations(&mut self, edit: impl FnMut(&mut Location)) {
         self.locations.edit_all(edit);
