@@ -1,6 +1,7 @@
 //! Reads modules in every form that people have them: binary, assembly text and hex dumps.
 
 use crate::failure::{Failure, Result};
+use spirula::internal::{NO_MAGIC, is_binary};
 use spirula::{AssembleOptions, Binary, ErrorKind, TargetEnv};
 use std::borrow::Cow;
 use std::fs::{self, File};
@@ -92,10 +93,6 @@ pub fn read_module(path: &Path, target_env: Option<TargetEnv>) -> Result<Input> 
     Ok(Input { name, words })
 }
 
-pub fn is_binary(bytes: &[u8]) -> bool {
-    matches!(bytes, [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..])
-}
-
 /// The words of a hex dump or of assembly text, whose options may depend on it.
 pub fn parse_text(
     name: &str,
@@ -139,7 +136,7 @@ fn mistaken_for(text: &str) -> Option<&'static str> {
         _ if first.starts_with("\u{203}\u{723}") || first.starts_with("\u{3}\u{2}#\u{7}") => {
             "it is a binary that was saved as text, as PowerShell's `>` does; write it with `-o`"
         }
-        _ if text.contains('\0') => "it does not start with the magic number 0x07230203",
+        _ if text.contains('\0') => NO_MAGIC,
         _ if has_any(&["#version", "void main", "SV_", "[numthreads", "@vertex", "@fragment"]) => {
             "it looks like shader source; compile it first, for example with `glslang -V`"
         }

@@ -25,7 +25,6 @@ mod verify;
 
 pub use annotation::{Annotation, Decor};
 pub use error::Error;
-pub use export::DEFAULT_MAX_ID_BOUND;
 pub use function::{At, CloneMap, Declare, Function, Merge, Use};
 pub use globals::{
     Constant, Directive, EntryPoint, GlobalData, Globals, Mode, Shape, Span, Traits,

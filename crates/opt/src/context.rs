@@ -2,7 +2,7 @@
 
 use crate::Refusal;
 use spirula_analysis::Legality;
-use spirula_ir::{DEFAULT_MAX_ID_BOUND, Globals};
+use spirula_ir::Globals;
 use spirula_spirv::{TargetEnv, Version};
 
 /// Settings that hold for all passes of a run.
@@ -32,7 +32,7 @@ impl Default for Options {
             preserve_bindings: false,
             preserve_interface: false,
             preserve_spec_constants: false,
-            max_id_bound: DEFAULT_MAX_ID_BOUND,
+            max_id_bound: spirula_spirv::DEFAULT_MAX_ID_BOUND,
             max_registers: 128,
             loop_peeling_threshold: 1000,
             explain: false,

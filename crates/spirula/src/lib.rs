@@ -43,6 +43,7 @@ pub mod internal {
     pub use crate::optimize::optimize_observed;
     pub use crate::text::{disassemble_to_bytes, states_version};
     pub use spirula_opt::{Observer, Progress};
+    pub use spirula_spirv::binary::{NO_MAGIC, is_binary};
 }
 
 #[test]

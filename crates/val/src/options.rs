@@ -1,6 +1,6 @@
 //! The validator's options, and the command-line flags that set them.
 
-use spirula_spirv::TargetEnv;
+use spirula_spirv::{DEFAULT_MAX_ID_BOUND, TargetEnv};
 
 /// The universal limits of the specification, which a client may raise or lower.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ impl Default for Limits {
             function_args: 255,
             control_flow_nesting_depth: 1023,
             access_chain_indexes: 255,
-            id_bound: 0x3f_ffff,
+            id_bound: DEFAULT_MAX_ID_BOUND,
         }
     }
 }

@@ -13,9 +13,6 @@ use rustc_hash::FxHashMap;
 use spirula_graph::{EntitySet, SideMap};
 use spirula_spirv::{Header, Id, Op};
 
-/// The id bound that every implementation must accept.
-pub const DEFAULT_MAX_ID_BOUND: u32 = 0x3f_ffff;
-
 /// Above this bound the input's ids are given up, since new ones could overflow.
 const MAX_KEPT_BOUND: u32 = 1 << 31;
 

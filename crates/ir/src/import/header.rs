@@ -5,11 +5,8 @@ use crate::{Annotation, Directive, EntryPoint, Mode};
 use spirula_spirv::binary::string_word_count;
 use spirula_spirv::{
     self as spirv, AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, Id,
-    MemoryModel, Op,
+    MAX_DECORATIONS, MemoryModel, Op,
 };
-
-/// The most decorations that decoration groups may expand to.
-pub const MAX_GROUP_EXPANSION: usize = 1 << 22;
 
 impl Importer<'_> {
     pub(super) fn header_instruction(&mut self, inst: spirv::Inst) -> Result {
@@ -138,7 +135,7 @@ impl Importer<'_> {
         let Some(rest) = self.group_budget.checked_sub(group.len()) else {
             return refuse(
                 inst,
-                format_args!("decoration groups expand past the limit of {MAX_GROUP_EXPANSION}"),
+                format_args!("decoration groups expand past the limit of {MAX_DECORATIONS}"),
             );
         };
         self.group_budget = rest;

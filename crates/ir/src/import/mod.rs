@@ -67,7 +67,7 @@ impl Module {
             annotations: FxHashMap::default(),
             names: FxHashMap::default(),
             annotated: vec![false; source.inst_count()],
-            group_budget: header::MAX_GROUP_EXPANSION,
+            group_budget: spirula_spirv::MAX_DECORATIONS,
             location: Location::default(),
             loc: None,
         };

@@ -46,7 +46,7 @@ fn can_optimize(survey: &Survey) -> bool {
         let options = spirula_val::Options::default();
         Module::parse(&words).is_ok_and(|module| spirula_val::validate(&module, &options).is_ok())
     };
-    survey.draft.next_id <= spirula_ir::DEFAULT_MAX_ID_BOUND
+    survey.draft.next_id <= spirula_spirv::DEFAULT_MAX_ID_BOUND
         && (survey.options.validator.is_some() || is_valid())
 }
 

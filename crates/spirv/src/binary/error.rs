@@ -3,6 +3,9 @@
 use crate::{Id, Kind, Op};
 use std::fmt;
 
+/// Why a file is not SPIR-V, when nothing more is known of it.
+pub const NO_MAGIC: &str = "it does not start with the magic number 0x07230203";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseError {
     /// The offset in words of the instruction at fault; 0 for the header.
@@ -37,7 +40,7 @@ impl fmt::Display for ParseErrorKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         use ParseErrorKind::*;
         match self {
-            NotSpirv => write!(f, "not SPIR-V: it does not start with the magic number 0x07230203"),
+            NotSpirv => write!(f, "not SPIR-V: {NO_MAGIC}"),
             PartialWord => {
                 write!(f, "the size is not a multiple of 4 bytes; the module may be cut off")
             }

@@ -63,19 +63,22 @@ impl Header {
     }
 }
 
+/// Whether `bytes` start with the magic number, in either byte order.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
+}
+
 /// The words of a binary module in either byte order.
 pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, ParseError> {
+    if !is_binary(bytes) {
+        return Err(ParseErrorKind::NotSpirv.into());
+    }
     let (words, rest) = bytes.as_chunks::<4>();
-    let big_endian = match words.first() {
-        Some(&first) if first == MAGIC.to_le_bytes() => false,
-        Some(&first) if first == MAGIC.to_be_bytes() => true,
-        _ => return Err(ParseErrorKind::NotSpirv.into()),
-    };
     if !rest.is_empty() {
         return Err(ParseErrorKind::PartialWord.into());
     }
     let words = words.iter().copied();
-    Ok(if big_endian {
+    Ok(if bytes.starts_with(&MAGIC.to_be_bytes()) {
         words.map(u32::from_be_bytes).collect()
     } else {
         words.map(u32::from_le_bytes).collect()

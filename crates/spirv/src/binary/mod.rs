@@ -7,9 +7,9 @@ mod module;
 mod source;
 mod string;
 
-pub use error::{ParseError, ParseErrorKind};
+pub use error::{NO_MAGIC, ParseError, ParseErrorKind};
 pub use header::{
-    GENERATOR, HEADER_WORDS, Header, MAGIC, Version, bytes_from_words, words_from_bytes,
+    GENERATOR, HEADER_WORDS, Header, MAGIC, Version, bytes_from_words, is_binary, words_from_bytes,
 };
 pub use module::{Id, Inst, Module, Operand};
 pub use source::SourcePosition;

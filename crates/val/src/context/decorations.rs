@@ -3,10 +3,6 @@
 use super::{Cx, NONE};
 use spirula_spirv::*;
 
-/// Groups multiply decorations by targets; no more than this many are expanded, and the limits
-/// family rejects a module that reaches it.
-pub(crate) const MAX_DECORATIONS: usize = 1 << 22;
-
 /// One decoration on one id or member.
 #[derive(Clone, Copy)]
 pub(crate) struct Decorated<'a> {

@@ -9,7 +9,7 @@ mod pointers;
 mod types;
 
 pub(crate) use contains::Contains;
-pub(crate) use decorations::{Decorated, MAX_DECORATIONS};
+pub(crate) use decorations::Decorated;
 pub(crate) use functions::{Block, EntryPoint, Function};
 pub(crate) use pointers::{Chain, Variable};
 pub(crate) use types::Ty;

@@ -18,7 +18,7 @@ pub(crate) fn header(cx: &Cx) -> Check {
     ensure!(
         !cx.has_too_many_decorations(),
         "the module is over the limit of {} decorations",
-        crate::context::MAX_DECORATIONS
+        spirula_spirv::MAX_DECORATIONS
     );
     Ok(())
 }
