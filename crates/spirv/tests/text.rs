@@ -241,6 +241,8 @@ fn hex_dumps_come_in_many_forms() {
     let forms = [
         "07230203 00010000",
         "03022307 00000100",
+        "0723020300010000",
+        "030223070000\r\n0100\r\n",
         "0x03, 0x02, 0x23, 0x07, 0x0, 0x0, 0x1, 0x0,",
         "x07 x23 x02 x03 x00 x01 x00 x00",
         "\t// 1115.1.0\n\t #pragma once\nconst uint32_t a[] = {\n\t0x07230203,0x00010000\n};",
@@ -255,4 +257,12 @@ fn hex_dumps_come_in_many_forms() {
     }
     let error = words_from_hex("0x07230203,\n0x1g").unwrap().unwrap_err();
     assert_eq!(error.to_string(), "2:1: expected a hexadecimal word, found `0x1g`");
+    for (text, message) in [
+        ("0302230700\n0g", "2:2: expected a hexadecimal digit, found `g`"),
+        ("030223070", "cut off"),
+        ("0302230700", "cut off"),
+    ] {
+        let error = words_from_hex(text).unwrap().unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
 }

@@ -20,6 +20,7 @@ fn every_form_of_a_module_reads_the_same() {
         ("byte-order mark", format!("\u{feff}{SHADER}").into()),
         ("UTF-16 LE", utf16(&crlf, u16::to_le_bytes)),
         ("UTF-16 BE", utf16(SHADER, u16::to_be_bytes)),
+        ("unbroken hex", hex_bytes.replace(' ', "").into()),
         ("hex words", hex_words.into()),
         ("hex bytes", hex_bytes.into()),
         ("C array in UTF-16", utf16(&array, u16::to_le_bytes)),

@@ -1,8 +1,8 @@
-//! Hex dumps of a module: words or bytes, bare or as the body of a C array.
+//! Hex dumps of a module: words or bytes, bare or as the body of a C array, or unbroken digits.
 
 use super::TextError;
 use super::error::quote;
-use crate::binary::{MAGIC, words_from_bytes};
+use crate::binary::{MAGIC, ParseErrorKind, words_from_bytes};
 
 /// The words of a hex dump; `None` if `text` is not one, which means that its first number, after
 /// comments and any C declaration, does not start the magic number.
@@ -13,6 +13,9 @@ pub fn words_from_hex(text: &str) -> Option<Result<Vec<u32>, TextError>> {
         return None;
     }
     let mut first = tokens.next()?;
+    if starts_unbroken(first.1) {
+        return Some(unbroken(text));
+    }
     if !starts_magic(first.1) {
         // Assembly may mention a brace in a string or a comment, but never as a token.
         let is_assembly =
@@ -43,6 +46,34 @@ pub fn words_from_hex(text: &str) -> Option<Result<Vec<u32>, TextError>> {
         bytes.extend_from_slice(&value.to_le_bytes()[..width]);
     }
     Some(words_from_bytes(&bytes).map_err(|fault| error(last, fault.to_string())))
+}
+
+/// Whether `word` is the magic number, in either byte order, with more digits right after it.
+fn starts_unbroken(word: &str) -> bool {
+    let value = word.get(..8).and_then(|digits| u32::from_str_radix(digits, 16).ok());
+    word.len() > 8 && value.is_some_and(|value| [MAGIC, MAGIC.swap_bytes()].contains(&value))
+}
+
+/// Two digits to a byte, wherever the lines break, as `xxd -p` writes them. Whole words that are run
+/// together read as the bytes of a big-endian module.
+fn unbroken(text: &str) -> Result<Vec<u32>, TextError> {
+    let (mut digits, mut last) = (Vec::new(), 0..0);
+    for (start, word) in (Tokens { text, at: 0 }) {
+        for (offset, letter) in word.char_indices() {
+            last = start + offset..start + offset + letter.len_utf8();
+            let Some(digit) = letter.to_digit(16) else {
+                let found = quote(&text[last.clone()]);
+                let message = format!("expected a hexadecimal digit, found {found}");
+                return Err(TextError::new(text, last, message));
+            };
+            digits.push(digit as u8);
+        }
+    }
+    let words = match digits.as_chunks() {
+        (pairs, []) => words_from_bytes(&Vec::from_iter(pairs.iter().map(|[a, b]| a << 4 | b))),
+        _ => Err(ParseErrorKind::PartialWord.into()),
+    };
+    words.map_err(|fault| TextError::new(text, last, fault.to_string()))
 }
 
 /// The digits of `0x1f`, `0x1fu`, `x1f` or `1f`.
