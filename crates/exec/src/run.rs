@@ -8,6 +8,7 @@ use crate::names::Names;
 use crate::outcome::{Outcome, Place};
 use crate::program::{Port, PortKey, Program};
 use crate::{Binding, Error, Number, RunOptions};
+use spirula_spirv::text::counted;
 use spirula_spirv::{ExecutionModel, Module};
 
 /// One scalar that a shader wrote.
@@ -100,7 +101,8 @@ fn given_inputs<'a>(
         let each = program.types[variable.ty].slots as usize;
         if values.is_empty() || values.len() % each != 0 {
             return Err(Stop::bad_option(format_args!(
-                "the input {name:?} takes {each} values per invocation"
+                "the input {name:?} takes {} per invocation",
+                counted(each, "value")
             )));
         }
         inputs.given_ports.insert(variable.id, values);

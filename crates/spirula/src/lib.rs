@@ -44,6 +44,7 @@ pub mod internal {
     pub use crate::text::{disassemble_to_bytes, states_version};
     pub use spirula_opt::{Observer, Progress};
     pub use spirula_spirv::binary::{NO_MAGIC, is_binary};
+    pub use spirula_spirv::text::counted;
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::args::{Args, Flag, Given};
 use crate::failure::{Failure, Result};
 use crate::json::Json;
 use crate::{input, output};
-use spirula::internal::printable;
+use spirula::internal::{counted, printable};
 use spirula::{Binding, Number, Run, RunLimits, RunOptions};
 use std::path::Path;
 use std::process::ExitCode;
@@ -165,7 +165,7 @@ fn text(run: &Run) -> String {
         let value = output.value.map_or("undefined".into(), |value| value.to_string());
         text += &format!("{} = {value}\n", printable(&output.name));
     }
-    text + &format!("{} instructions executed\n", run.executed)
+    text + &format!("{} executed\n", counted(run.executed, "instruction"))
 }
 
 pub fn json_number(number: Number) -> Json {

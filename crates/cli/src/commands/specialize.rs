@@ -5,7 +5,7 @@ use super::{Command, validate};
 use crate::args::{Args, Flag};
 use crate::failure::{Failure, Result};
 use crate::{input, output, parallel};
-use spirula::internal::printable;
+use spirula::internal::{counted, printable};
 use spirula::{Number, OptimizeOptions, SpecKey, Specializer};
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
@@ -141,7 +141,7 @@ fn make_all(args: &Args, variants: &[Variant]) -> Result<ExitCode> {
     let failures: Vec<Failure> = results.into_iter().filter_map(Result::err).collect();
     failures.iter().for_each(|failure| output::eprint(failure.text()));
     let (made, failed) = (variants.len() - failures.len(), failures.len());
-    output::print(&format!("{made} variants written, {failed} failed\n"))?;
+    output::print(&format!("{} written, {failed} failed\n", counted(made, "variant")))?;
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

@@ -6,7 +6,7 @@ use crate::args::{Args, Flag};
 use crate::failure::Result;
 use crate::json::Json;
 use crate::{input, output};
-use spirula::internal::printable;
+use spirula::internal::{counted, printable};
 use spirula::{Difference, Verdict, Verification, VerifyOptions};
 use std::path::Path;
 use std::process::ExitCode;
@@ -61,7 +61,11 @@ fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn summary(found: &Verification) -> String {
-    let mut text = format!("{} values on {} seeds", found.values_compared, found.seeds_compared);
+    let mut text = format!(
+        "{} on {}",
+        counted(found.values_compared, "value"),
+        counted(found.seeds_compared, "seed")
+    );
     if found.seeds_dropped > 0 {
         text += &format!(" ({} more dropped as undefined or endless)", found.seeds_dropped);
     }
@@ -73,9 +77,10 @@ fn summary(found: &Verification) -> String {
     }
     let (reached, blocks) = (found.blocks_reached, found.blocks);
     text + &format!(
-        "; {reached} of {blocks} blocks reached ({:.0}%); {} instructions executed before, {} after",
+        "; {reached} of {} reached ({:.0}%); {} executed before, {} after",
+        counted(blocks, "block"),
         100.0 * f64::from(reached) / f64::from(blocks),
-        found.executed_before,
+        counted(found.executed_before, "instruction"),
         found.executed_after
     )
 }

@@ -78,3 +78,14 @@ fn specialize_refuses_a_bad_list() {
     }
     folder.run("specialize uber.spvasm").fails_with("give one of");
 }
+
+#[test]
+fn one_of_a_thing_is_singular() {
+    let folder = folder();
+    folder.run("run in.spv --max-steps 1").fails_with("the limit of 1 step is");
+    let text = folder.run("verify in.spv in.spv --seeds 1").text();
+    assert!(text.contains(" on 1 seed; 1 of 1 block reached"), "{text}");
+    folder.write("list", "a.spv");
+    let text = folder.run("specialize uber.spvasm --variants list --out-dir out").text();
+    assert_eq!(text, "1 variant written, 0 failed\n");
+}

@@ -34,7 +34,8 @@ fn it_shrinks_a_module_and_says_why_it_stopped() {
 fn arguments_reach_the_test_as_they_are() {
     let folder = with_test(r#"printf '%s\n' "$@" >arguments"#);
     let script = format!("$0 {REDUCE} --step-limit=0 -- ./test.sh 'a b' '$HOME;*' --jobs '{{}}'");
-    assert!(folder.shell(&script).stderr().contains("stopped: the step limit"));
+    let summary = folder.shell(&script).stderr();
+    assert!(summary.contains(", 1 test, ") && summary.contains("stopped: the step limit"));
     let expected = format!("a b\n$HOME;*\n--jobs\n{{}}\n{}", folder.path("tmp/t_").display());
     assert!(folder.read("arguments").starts_with(expected.as_bytes()));
     assert_eq!(folder.read("out.spv"), binary());

@@ -96,7 +96,7 @@ impl<'a> Inputs<'a> {
             let size = bytes.len() as u64;
             if !(needed..=MAX_BUFFER_BYTES).contains(&size) {
                 return Err(Stop::bad_option(format_args!(
-                    "{size} bytes were given for {binding}, which takes {needed} to {MAX_BUFFER_BYTES}"
+                    "{binding} takes {needed} to {MAX_BUFFER_BYTES} bytes, and got {size}"
                 )));
             }
             (region.size, region.given, result) = (size, Some(bytes), Ok(()));

@@ -10,6 +10,7 @@ use crate::program::{Bound, Index, Move, Operation, Slot};
 use crate::races::Access;
 use crate::types::{DESCRIPTOR_SHIFT, byte_size};
 use spirula_scalar::{Scalar, Type, eval, eval_glsl};
+use spirula_spirv::text::counted;
 use spirula_spirv::{Glsl, Op};
 
 fn out_of_range(index: i64, length: u64) -> u64 {
@@ -22,7 +23,10 @@ fn bad_pointer(bits: u64) -> Stop {
     match (bits as u32).checked_sub(1) {
         Some(length) => {
             let index = (bits >> 32) as i32;
-            Stop::undefined(format_args!("index {index} is out of range for {length} elements"))
+            Stop::undefined(format_args!(
+                "index {index} is out of range for {}",
+                counted(length, "element")
+            ))
         }
         None => Stop::undefined("an access through a null or undefined pointer or index"),
     }

@@ -23,6 +23,7 @@ use crate::{ErrorKind, RunLimits};
 use control::Control;
 use registers::{Mask, Registers, lanes};
 use spirula_spirv::ExecutionModel;
+use spirula_spirv::text::counted;
 
 pub const SUBGROUP_SIZE: u32 = Mask::BITS;
 
@@ -120,7 +121,7 @@ impl Machine<'_, '_> {
         if self.outcome.steps > limit {
             return Err(Stop::new(
                 ErrorKind::StepLimit,
-                format_args!("the limit of {limit} steps is reached"),
+                format_args!("the limit of {} is reached", counted(limit, "step")),
             ));
         }
         Ok(())

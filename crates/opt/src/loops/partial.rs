@@ -15,6 +15,7 @@ use super::toolkit::{self, Body, Chain, Editor, LoopPass, Obstacle, Plan, Replay
 use super::unroll::{MAX_GROWTH, MAX_TRIPS, function_budget};
 use crate::prelude::*;
 use spirula_analysis::{Comparison, Count, Order, Relation, Trips};
+use spirula_spirv::text::counted;
 use std::fmt;
 
 /// `--loop-unroll-partial=N`.
@@ -167,7 +168,9 @@ impl Groups {
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Change::Peel { count, .. } => write!(f, "peeled {count} iterations, as its hint asks"),
+            Change::Peel { count, .. } => {
+                write!(f, "peeled {}, as its hint asks", counted(count, "iteration"))
+            }
             Change::InPlace { factor, test: Some(Test { passes: Some(_), .. }) } => {
                 write!(f, "unrolled by {factor}, with one test")
             }

@@ -12,6 +12,7 @@ use super::hints::Hints;
 use super::toolkit::{self, Body, Chain, Editor, LoopPass, Obstacle, Plan, Replay, Survey, Test};
 use crate::prelude::*;
 use spirula_analysis::{Comparison, Count, Evolution, Order, Trips};
+use spirula_spirv::text::counted;
 use std::fmt;
 
 /// The most iterations that are peeled as straight code.
@@ -278,7 +279,7 @@ impl fmt::Display for Peeling {
                 f.write_str("peeled the first iteration to settle a condition")
             }
             (&Part::Straight(count), _) | (Part::Loop(..), Some(count)) => {
-                write!(f, "peeled the first {count} iterations to settle a condition")
+                write!(f, "peeled the first {} to settle a condition", counted(count, "iteration"))
             }
             (Part::Loop(..), None) => f.write_str("split in two where a condition changes"),
         }

@@ -10,6 +10,7 @@
 use super::toolkit::{self, Body, Editor, LoopPass, Obstacle, Plan, Replay, Survey, Test};
 use crate::prelude::*;
 use spirula_analysis::Loop;
+use spirula_spirv::text::counted;
 use std::fmt;
 
 /// The most instructions that lifting one branch may copy.
@@ -141,6 +142,6 @@ fn is_certain_to_run(survey: &Survey, id: Loop, block: Block) -> bool {
 
 impl fmt::Display for Lifting {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "lifted an invariant branch out, making {} loops", self.count)
+        write!(f, "lifted an invariant branch out, making {}", counted(self.count, "loop"))
     }
 }

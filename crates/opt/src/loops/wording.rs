@@ -25,11 +25,6 @@ pub struct Wording<'a> {
     subject: Loop,
 }
 
-pub fn counted(count: impl Into<i128>, noun: &str) -> String {
-    let count = count.into();
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 impl<'a> Wording<'a> {
     pub fn new(ev: Evolution<'a>, subject: Loop) -> Wording<'a> {
         Wording { ev, subject }

@@ -23,3 +23,9 @@ pub use hex::words_from_hex;
 pub use names::Names;
 pub use number::{NumberError, NumberType};
 pub use printer::format_inst;
+
+/// "1 step" or "2 steps", for messages.
+pub fn counted(count: impl std::fmt::Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}

@@ -5,6 +5,7 @@ use super::{Job, Report};
 use crate::failure::{Failure, Result};
 use crate::json::Json;
 use crate::{input, output, parallel};
+use spirula::internal::counted;
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, stderr};
 
@@ -24,7 +25,7 @@ pub fn run(job: &Job, folder: &Path) -> Result<ExitCode> {
         let result = optimize(job, file);
         if let Some(Ok(mut done)) = progress.as_ref().map(Mutex::lock) {
             *done += 1;
-            output::eprint(&format!("\r{done} of {} modules", files.len()));
+            output::eprint(&format!("\r{done} of {}", counted(files.len(), "module")));
         }
         result
     });

@@ -4,7 +4,7 @@ use super::oracle::Verdict;
 use super::process::Runner;
 use crate::output;
 use spirula::Reducer;
-use spirula::internal::printable;
+use spirula::internal::{counted, printable};
 use std::io::{IsTerminal, stderr};
 use std::path::Path;
 use std::process::ExitCode;
@@ -67,7 +67,8 @@ impl Progress {
         let Progress { first_size, tests, timeouts, .. } = self;
         let late = if *timeouts > 0 { format!(" ({timeouts} timed out)") } else { String::new() };
         let (size, seconds) = (reducer.instructions(), self.start.elapsed().as_secs_f64());
-        format!("{first_size} to {size} instructions, {tests} tests{late}, {seconds:.1} s")
+        let (size, tests) = (counted(size, "instruction"), counted(tests, "test"));
+        format!("{first_size} to {size}, {tests}{late}, {seconds:.1} s")
     }
 
     pub fn show(&mut self, reducer: &Reducer) {

@@ -18,6 +18,7 @@ use super::wording::Wording;
 use crate::prelude::*;
 use body::{Body, Member};
 use spirula_analysis::{Constructs, Dependences, Evolution, Loop, LoopNest, Pressure};
+use spirula_spirv::text::counted;
 
 const NAME: &str = "fission";
 /// How many places to cut a loop are weighed.
@@ -182,5 +183,5 @@ fn explain(wording: Wording, peak: u32, plan: &Result<Plan, Obstacle>) -> String
         ),
         Err(Obstacle::Growth) => format!("the function has grown {MAX_GROWTH} times over"),
     };
-    format!("not split, at {peak} registers: {why}")
+    format!("not split, at {}: {why}", counted(peak, "register"))
 }

@@ -17,10 +17,11 @@ mod outline;
 mod plan;
 
 use super::toolkit;
-use super::wording::{Wording, counted};
+use super::wording::Wording;
 use crate::prelude::*;
 use plan::{Limit, Plan, Planner};
 use spirula_analysis::{Evolution, Loop, LoopNest};
+use spirula_spirv::text::counted;
 
 const NAME: &str = "fusion";
 /// How many of the loops that follow one are tried as its partner.

@@ -1,8 +1,9 @@
 //! Why two loops stay apart.
 
-use crate::loops::wording::{Wording, counted};
+use crate::loops::wording::Wording;
 use crate::prelude::*;
 use spirula_analysis::{Conflict, Count, Dependences, Effect, Loop, Range};
+use spirula_spirv::text::counted;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Obstacle {

@@ -12,13 +12,14 @@
 mod certain;
 
 use super::toolkit::{self, Survey};
-use super::wording::{Wording, counted};
+use super::wording::Wording;
 use crate::Goal;
 use crate::prelude::*;
 use spirula_analysis::{
     Access, Accesses, Address, Conflict, Dependences, Effect, Evolution, Loop, Place, Pressure,
     registers,
 };
+use spirula_spirv::text::counted;
 
 const NAME: &str = "licm";
 
