@@ -1,5 +1,6 @@
 //! The few blocks of a loop that fusion rewires.
 
+use crate::loops::toolkit::counts_in_variable;
 use crate::prelude::*;
 use spirula_analysis::{Constructs, Dependences, Loop};
 
@@ -38,6 +39,11 @@ impl Outline {
             Some(trips) if trips.exact => trips,
             _ if nest.exits(f, id).count() > 1 => return Err("has more than one exit"),
             Some(_) => return Err("tests more than its counter"),
+            None if counts_in_variable(f, nest, id) => {
+                return Err(
+                    "still has its counter in a Function variable; put --ssa-rewrite first",
+                );
+            }
             None => return Err("has an unknown trip count"),
         };
         let (header, latch) = (nest.header(id), nest.latch(id).ok_or("has several back edges")?);

@@ -9,6 +9,7 @@
 //! | `continues` | turns `continue` into a jump that stays legal outside a loop |
 //! | `chain` | copies of iterations, or of the loop, in front of the original |
 //! | `replay` | recomputes a value of the loop ahead of its place |
+//! | `variables` | whether a counter is still in memory |
 //! | `rounds` | applies a pass to all loops without analysing the function once per loop |
 
 mod body;
@@ -20,6 +21,7 @@ mod obstacle;
 mod replay;
 mod rounds;
 mod survey;
+mod variables;
 
 pub use body::{Body, Test};
 pub use chain::Chain;
@@ -29,3 +31,4 @@ pub use obstacle::Obstacle;
 pub use replay::Replay;
 pub use rounds::{Editor, LoopPass, Plan, join_blocks, may_have_loops, run};
 pub use survey::Survey;
+pub use variables::counts_in_variable;

@@ -15,6 +15,7 @@ pub enum Obstacle {
     PointerPhi,
     BreaksFromSwitch,
     NoCounter,
+    CounterInVariable,
     RunTimeCount,
     /// The count is known, but there is a stated limit.
     TooManyTrips {
@@ -60,6 +61,9 @@ impl fmt::Display for Obstacle {
             PointerPhi => "a phi of pointers would need an undefined input",
             BreaksFromSwitch => "it runs once, but a break from inside a switch needs the loop",
             NoCounter => "no test that runs in every iteration gives a trip count",
+            CounterInVariable => {
+                "its counter is still a Function variable; put --ssa-rewrite first"
+            }
             RunTimeCount => "its trip count is not known until run time or specialization",
             TooManyTrips { trips, limit } => {
                 return write!(f, "it may run {trips} times, and the limit is {limit}");

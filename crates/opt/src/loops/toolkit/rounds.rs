@@ -4,7 +4,7 @@
 //! only then edits. Later loops are edited first: closing a loop rewrites uses after it, so no plan
 //! is outdated by an earlier edit.
 
-use super::{Body, Obstacle, Survey};
+use super::{Body, Obstacle, Survey, counts_in_variable};
 use crate::loops::remarks::describe_loop;
 use crate::prelude::*;
 use spirula_analysis::Legality;
@@ -122,6 +122,13 @@ fn plan_round<P: LoopPass>(
                 plans.push(plan);
             }
             Err(Obstacle::NotAsked) => {}
+            Err(Obstacle::NoCounter | Obstacle::NoCounterCondition)
+                if nest
+                    .headed_by(header)
+                    .is_some_and(|id| counts_in_variable(survey.f, nest, id)) =>
+            {
+                refusals.push((header, Obstacle::CounterInVariable))
+            }
             Err(obstacle) => refusals.push((header, obstacle)),
         }
     }
