@@ -28,8 +28,8 @@ pub fn write_module(path: &Path, words: &[u32]) -> Result {
 
 /// Writes a file, or standard output for `-`.
 pub fn write(path: &Path, bytes: &[u8]) -> Result {
-    let is_stdout = path.as_os_str() == "-";
-    let result = if is_stdout {
+    let is_dash = path.as_os_str() == "-";
+    let result = if is_dash {
         let mut stdout = io::stdout().lock();
         stdout.write_all(bytes).and_then(|()| stdout.flush())
     } else {
@@ -38,10 +38,39 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result {
     result.map_err(|error| match error.kind() {
         ErrorKind::BrokenPipe => Failure::ClosedPipe,
         _ => {
-            let name = if is_stdout { Path::new("<stdout>") } else { path };
+            let name = if is_dash { Path::new("<stdout>") } else { path };
             Failure::about(name.display(), format_args!("cannot write it: {error}"))
         }
     })
+}
+
+/// Whether `path` is standard output, by any name. Ask before writing, which may replace the file.
+pub fn is_stdout(path: &Path) -> bool {
+    path.as_os_str() == "-" || is_file_of_stdout(path).unwrap_or(false)
+}
+
+#[cfg(unix)]
+fn is_file_of_stdout(path: &Path) -> io::Result<bool> {
+    use std::os::{fd::AsFd, unix::fs::MetadataExt};
+    let identity = |found: Metadata| (found.dev(), found.ino());
+    let file = identity(fs::metadata(path)?);
+    let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?).metadata()?;
+    // Nothing gets mixed up in `/dev/null`.
+    Ok(file == identity(stdout) && fs::metadata("/dev/null").map(identity).ok() != Some(file))
+}
+
+#[cfg(not(unix))]
+fn is_file_of_stdout(_: &Path) -> io::Result<bool> {
+    Ok(false)
+}
+
+/// Prints a report on standard output, or on standard error if a binary has `taken` that.
+pub fn report(text: &str, taken: bool) -> Result {
+    if taken {
+        eprint(text);
+        return Ok(());
+    }
+    print(text)
 }
 
 /// Whether a second [`write`] takes the place of the first. To a pipe or a device it adds.

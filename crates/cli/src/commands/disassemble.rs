@@ -33,7 +33,7 @@ pub static COMMAND: Command = Command {
 
 fn run(args: Args) -> Result<ExitCode> {
     let out = args.path("-o").unwrap_or(Path::new("-"));
-    let terminal = out.as_os_str() == "-" && std::io::stdout().is_terminal();
+    let terminal = output::is_stdout(out) && std::io::stdout().is_terminal();
     let mut options = DisassembleOptions::default();
     options.color = match args.flags.iter().rfind(|given| given.name.ends_with("-color")) {
         Some(given) => given.name == "--color",

@@ -146,10 +146,12 @@ fn run(args: Args) -> Result<ExitCode> {
     }
     let input = input::read_module(args.input()?, None)?;
     let run = spirula::run(&input.words, &options).map_err(|error| input.failure(&error))?;
+    let stdout_is_taken = saves.iter().any(|(file, _)| output::is_stdout(file));
     for (file, index) in saves {
         output::write(file, &run.buffers[index])?;
     }
-    output::print(&if args.has("--json") { format!("{}\n", json(&run)) } else { text(&run) })?;
+    let report = if args.has("--json") { format!("{}\n", json(&run)) } else { text(&run) };
+    output::report(&report, stdout_is_taken)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -89,3 +89,19 @@ fn one_of_a_thing_is_singular() {
     let text = folder.run("specialize uber.spvasm --variants list --out-dir out").text();
     assert_eq!(text, "1 variant written, 0 failed\n");
 }
+
+#[test]
+fn no_report_is_mixed_into_a_binary_on_standard_output() {
+    let folder = folder();
+    folder.write("in.bin", [9; 16]);
+    let optimized = folder.run("opt -O uber.spvasm -o -").bytes();
+    for name in ["-", "/dev/stdout", "/dev/fd/1"].iter().take(if cfg!(unix) { 3 } else { 1 }) {
+        let line = format!("run uber.spvasm --spec 1=1 --buffer 0.0=in.bin --save 0.0={name}");
+        let run = folder.run(&line);
+        assert_eq!(run.bytes().len(), 16);
+        assert!(run.stderr().contains("instructions executed"));
+        let run = folder.run(&format!("opt -O --explain=json uber.spvasm -o {name}"));
+        assert_eq!(run.bytes(), optimized);
+        assert!(run.stderr().contains("remarks"));
+    }
+}

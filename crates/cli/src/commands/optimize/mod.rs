@@ -51,11 +51,9 @@ fn run(mut args: Args) -> Result<ExitCode> {
     })?;
     output::eprint(&done.report.warnings);
     done.report.times.print();
+    let stdout_is_taken = job.options.explain && out.is_some_and(output::is_stdout);
     out.map_or(Ok(()), |out| output::write_module(out, &done.words))?;
-    match out.is_some_and(|out| out.as_os_str() == "-") {
-        true => output::eprint(&done.report.remarks),
-        false => output::print(&done.report.remarks)?,
-    }
+    output::report(&done.report.remarks, stdout_is_taken)?;
     Ok(ExitCode::SUCCESS)
 }
 
