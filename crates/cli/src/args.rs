@@ -7,8 +7,8 @@ use crate::suggest;
 use spirula::TargetEnv;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
+use std::num::{IntErrorKind, NonZeroU32, NonZeroUsize};
 use std::path::Path;
-use std::str::FromStr;
 
 /// Whether a flag takes a value, with the value's name for the help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,8 @@ pub enum Takes {
     Nothing,
     /// `--flag=V` or `--flag V`.
     Value(&'static str),
-    /// `--flag` or `--flag=V`; `--flag V` only if V is a number.
+    /// `--flag` or `--flag=V`; `--flag V` only if V is a number, or the one word that the flag takes,
+    /// which is named in lower case.
     Optional(&'static str),
 }
 
@@ -79,9 +80,36 @@ impl Given {
         Ok(format!("{}{equals}{}", self.name, self.text()?))
     }
 
-    pub fn parse<T: FromStr<Err: Display>>(&self) -> Result<T> {
+    pub fn parse<T: Value>(&self) -> Result<T> {
         let text = self.text()?;
-        text.parse().map_err(|error| Failure::about(format!("{} {text}", self.name), error))
+        T::read(text).map_err(|why| Failure::about(format!("{} {text}", self.name), why))
+    }
+}
+
+/// What the value of a flag can be read as.
+pub trait Value: Sized {
+    /// The error is in the user's terms.
+    fn read(text: &str) -> std::result::Result<Self, String>;
+}
+
+macro_rules! whole_numbers {
+    ($($type:ty),*) => {
+        $(impl Value for $type {
+            fn read(text: &str) -> std::result::Result<Self, String> {
+                text.parse::<Self>().map_err(|error| match error.kind() {
+                    IntErrorKind::PosOverflow => format!("expected at most {}", Self::MAX),
+                    _ => format!("expected a whole number of {} or more", Self::MIN),
+                })
+            }
+        })*
+    };
+}
+
+whole_numbers!(u32, u64, usize, NonZeroU32, NonZeroUsize);
+
+impl Value for f64 {
+    fn read(text: &str) -> std::result::Result<f64, String> {
+        text.parse().map_err(|_| "expected a number".into())
     }
 }
 
@@ -126,11 +154,20 @@ impl Args {
                     return Err(args.usage_error(format!("{name} takes no value")));
                 }
                 (_, Some(value)) => Some(value),
+                (Takes::Optional(word), None) if word.starts_with(char::is_lowercase) => {
+                    words.next_if(|next| next == word)
+                }
                 (Takes::Optional(_), None) => words.next_if(is_number),
                 (Takes::Value(what), None) => Some(words.next().ok_or_else(|| {
                     args.usage_error(format!("{name} needs a value: {name} {what}"))
                 })?),
             };
+            // An empty path would mean the current folder, and mostly comes from an unset variable.
+            if let Takes::Value(what @ ("FILE" | "FOLDER")) = flag.takes
+                && value.as_ref().is_some_and(|value| value.is_empty())
+            {
+                return Err(args.usage_error(format!("{name} needs a value: {name} {what}")));
+            }
             args.flags.push(Given { name: flag.name, value });
         }
         Ok(args)
@@ -139,6 +176,14 @@ impl Args {
     /// A mistake on the command line, with a pointer to the help.
     pub fn usage_error(&self, message: impl Display) -> Failure {
         Failure::new(message).note(format_args!("see `spirula {} --help`", self.command.name))
+    }
+
+    /// Fails if one of these flags is given. `why` completes a sentence that starts with its name.
+    pub fn refuse(&self, names: impl IntoIterator<Item = &'static str>, why: &str) -> Result {
+        match names.into_iter().find(|name| self.has(name)) {
+            Some(name) => Err(self.usage_error(format_args!("{name} {why}"))),
+            None => Ok(()),
+        }
     }
 
     /// Each use of a flag, in order.
@@ -164,7 +209,7 @@ impl Args {
     }
 
     /// The value as a number, or as anything else that parses.
-    pub fn value<T: FromStr<Err: Display>>(&self, name: &'static str) -> Result<Option<T>> {
+    pub fn value<T: Value>(&self, name: &'static str) -> Result<Option<T>> {
         self.last(name).map(Given::parse).transpose()
     }
 

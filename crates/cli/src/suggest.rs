@@ -9,7 +9,11 @@ pub fn hint<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> String {
         let near = (bare.len().abs_diff(word.len()) <= allowed).then(|| distance(word, bare));
         let near = near.filter(|&edits| edits <= allowed && edits < bare.len());
         let is_part = word.len() >= 4 && bare.contains(word);
-        Some((near.or(is_part.then_some(allowed + bare.len()))?, name))
+        // `optimize` for `opt`, and `statistics` for `stats`. The longest such name is the best.
+        let stem = bare.strip_suffix('s').filter(|stem| stem.len() >= 4).unwrap_or(bare);
+        let is_spelt_out = stem.len() >= 2 && word.starts_with(stem);
+        let rank = near.or(is_part.then_some(allowed + bare.len()));
+        Some((rank.or(is_spelt_out.then_some(usize::MAX - stem.len()))?, name))
     });
     scored.min().map_or(String::new(), |(_, name)| format!("; did you mean `{name}`?"))
 }

@@ -21,6 +21,9 @@ fn run(args: Args) -> Result<ExitCode> {
     let [folder] = &args.operands[..] else {
         return Err(args.usage_error("expected one folder"));
     };
+    if folder.is_empty() {
+        return Err(args.usage_error("the name of the folder is empty"));
+    }
     let folder = Path::new(folder);
     let program = env::current_exe().and_then(fs::canonicalize);
     let program = program.map_err(|error| Failure::about("cannot find this program", error))?;

@@ -64,3 +64,39 @@ fn links_and_copies_are_the_khronos_tools() {
         assert_eq!(run.text(), folder.run("dis in.spv").text());
     }
 }
+
+#[test]
+fn bad_values_are_explained_in_the_users_terms() {
+    let folder = Folder::new();
+    for (line, message) in [
+        ("val in.spv --jobs 0", "--jobs 0: expected a whole number of 1 or more"),
+        ("opt in.spv -o - --max-registers=-1", "expected a whole number of 1 or more"),
+        ("run in.spv --seed x", "expected a whole number of 0 or more"),
+        ("run in.spv --max-memory 99999999999", "expected at most 4294967295"),
+        ("reduce in.spv -o out.spv --timeout soon true", "--timeout soon: expected a number"),
+        ("opt in.spv --out-dir=", "--out-dir needs a value"),
+        ("specialize in.spv --variants in.spv --out-dir=", "--out-dir needs a value"),
+        ("dis in.spv -o=", "-o needs a value"),
+    ] {
+        folder.run(line).fails_with(message);
+    }
+    assert_eq!(folder.names(), ["in.spv", "in.spvasm"]);
+}
+
+#[test]
+fn a_command_that_is_spelt_out_gets_a_suggestion() {
+    for (word, name) in [
+        ("optimize", "opt"),
+        ("validate", "val"),
+        ("assemble", "as"),
+        ("disassemble", "dis"),
+        ("statistics", "stats"),
+    ] {
+        Folder::new().run(word).fails_with(&format!("did you mean `{name}`?"));
+    }
+}
+
+#[test]
+fn the_format_of_explain_may_stand_apart() {
+    assert!(Folder::new().run("opt -O --explain json in.spv").text().contains("\"remarks\""));
+}

@@ -141,3 +141,12 @@ fn a_miscompile_stays_one() {
     let verified = folder.shell("./test.sh out.spv bad.spv && $0 verify out.spv bad.spv");
     assert_eq!(verified.0.status.code(), Some(1));
 }
+
+#[test]
+fn a_target_function_may_be_written_as_listings_show_it() {
+    let folder = with_test("has OpIAdd");
+    let reduce = |id| folder.run(&format!("{REDUCE} --target-function {id} ./test.sh"));
+    reduce("%1").bytes();
+    reduce("%2").fails_with("%2 is not a function");
+    reduce("%main").fails_with("expected an id such as %4");
+}

@@ -30,12 +30,9 @@ fn run(mut args: Args) -> Result<ExitCode> {
     quiet_panics();
     let job =
         Job { options: flags::options(&args)?, explain: explain::format(&args)?, args: &args };
-    let (mode, foreign): (_, &[_]) = match args.has("--out-dir") {
-        true => ("does not go with", &["-o", "--print-all"]),
-        false => ("needs", &["--json", "--jobs"]),
-    };
-    if let Some(flag) = foreign.iter().find(|flag| args.has(flag)) {
-        return Err(args.usage_error(format!("{flag} {mode} --out-dir")));
+    match args.has("--out-dir") {
+        true => args.refuse(["-o", "--print-all"], "does not go with --out-dir")?,
+        false => args.refuse(["--json", "--jobs"], "needs --out-dir")?,
     }
     if let Some(folder) = args.path("--out-dir") {
         return batch::run(&job, folder);

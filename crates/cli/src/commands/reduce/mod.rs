@@ -8,7 +8,7 @@ mod progress;
 mod scratch;
 
 use super::{Command, validate};
-use crate::args::{Args, Flag};
+use crate::args::{Args, Flag, Value};
 use crate::failure::{self, Result};
 use crate::input::{self, Input};
 use crate::{output, parallel};
@@ -71,7 +71,7 @@ const FLAGS: &[Flag] = &[
     Flag::value(
         "--target-function",
         "ID",
-        "Change only the body of the function with this id; 0 means all functions.",
+        "Change only the body of the function with this id, such as 4 or %4; 0 means all functions.",
     ),
     Flag::value(
         "--temp-file-prefix",
@@ -112,6 +112,17 @@ fn run(args: Args) -> Result<ExitCode> {
     Ok(ending.status())
 }
 
+/// An id, with or without the `%` that a listing shows.
+struct Id(u32);
+
+impl Value for Id {
+    fn read(text: &str) -> std::result::Result<Id, String> {
+        let id = text.strip_prefix('%').unwrap_or(text).parse();
+        id.map(Id)
+            .map_err(|_| "expected an id such as %4, as `spirula dis --raw-id` shows it".into())
+    }
+}
+
 fn start(args: &Args, input: &Input) -> Result<Reducer> {
     let mut options = ReduceOptions::default();
     options.validate = !args.has("--no-validation");
@@ -121,7 +132,8 @@ fn start(args: &Args, input: &Input) -> Result<Reducer> {
     }
     options.validator = validator(args, &input.words)?;
     options.keep_defined = args.has("--keep-defined") || args.has("--miscompiles");
-    options.target_function = args.value("--target-function")?.filter(|&id| id != 0);
+    options.target_function =
+        args.value("--target-function")?.map(|Id(id)| id).filter(|&id| id != 0);
     options.step_limit = args.value("--step-limit")?;
     let reducer = Reducer::new(&input.words, &options).map_err(|error| match error.kind() {
         ErrorKind::Invalid => input.failure(&error).note("--no-validation reduces it as it is"),

@@ -4,7 +4,7 @@ use super::command_line::CommandLine;
 use super::miscompile::Symptoms;
 use super::process::{Outcome, Runner, is_crash};
 use super::scratch::{Folder, Scratch, cannot_write};
-use crate::args::Args;
+use crate::args::{Args, Value};
 use crate::failure::{Failure, Result};
 use regex_lite::Regex;
 use spirula::internal::printable;
@@ -55,6 +55,12 @@ struct Trial {
     output: String,
     /// What it wrote to `{out}`.
     compiled: Vec<u8>,
+}
+
+impl Value for Regex {
+    fn read(text: &str) -> std::result::Result<Regex, String> {
+        Regex::new(text).map_err(|error| error.to_string())
+    }
 }
 
 impl<'a> Oracle<'a> {
