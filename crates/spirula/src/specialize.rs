@@ -159,7 +159,11 @@ fn value_of(number: Number) -> SpecValue {
         Number::Bool(value) => SpecValue::Bool(value),
         Number::Signed(value) => SpecValue::Int(value.into()),
         Number::Unsigned(value) => SpecValue::Int(value.into()),
-        Number::Float(value) => SpecValue::Float(value.into()),
+        Number::Float(value) => value_of(Number::Double(value.into())),
+        // No integer type has such a value, and a message should not spell out all its digits.
+        Number::Double(value) if value != 0.0 && !(1e-5..1e20).contains(&value.abs()) => {
+            SpecValue::Text(format!("{value:e}"))
+        }
         Number::Double(value) => SpecValue::Float(value),
         Number::Bits(bits) => SpecValue::Bits(bits),
         _ => SpecValue::Text(number.to_string()),

@@ -1,13 +1,15 @@
 //! `spirula specialize`
 
+use super::optimize::flags;
 use super::run::number;
 use super::{Command, validate};
 use crate::args::{Args, Flag};
 use crate::failure::{Failure, Result};
 use crate::{input, output, parallel};
 use spirula::internal::{counted, printable};
-use spirula::{Number, OptimizeOptions, SpecKey, Specializer};
+use spirula::{Number, Pass, SpecKey, Specializer};
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
@@ -34,18 +36,8 @@ pub static COMMAND: Command = Command {
             parallel::JOBS,
             Flag::switch("--list", "Print the id, name, type and default of each constant."),
             Flag::switch("-O", "Optimize the input once, with its constants left open."),
-            Flag::switch("--strict-floats", "Keep every float result bit for bit."),
-            Flag::switch("--preserve-bindings", "Keep resources that a variant does not use."),
-            Flag::switch(
-                "--preserve-interface",
-                "Keep inputs and outputs that a variant does not use.",
-            ),
-            Flag::switch("--skip-validation", "Do not validate the input."),
-            Flag::switch(
-                "--verify",
-                "Compare each variant with the input, and write it only if they are the same.",
-            ),
         ],
+        flags::SHARED,
         validate::FLAGS,
     ],
     ..Command::new("specialize", "Make variants of a module from its specialization constants", run)
@@ -91,32 +83,33 @@ fn variants<'a>(
 }
 
 fn specializer(args: &Args) -> Result<Specializer> {
-    let mut options = OptimizeOptions::with_passes(args.has("-O").then_some("-O"))?;
-    options.target_env = args.target_env()?.unwrap_or_default();
-    options.validator = validate::options(args)?;
-    options.validate_input = !args.has("--skip-validation");
-    options.verify = args.has("--verify");
-    options.strict_floats = args.has("--strict-floats");
-    options.preserve_bindings = args.has("--preserve-bindings");
-    options.preserve_interface = args.has("--preserve-interface");
+    let mut options = flags::shared_options(args)?;
+    options.passes.extend(args.has("-O").then(|| "-O".parse::<Pass>()).transpose()?);
     let input = input::read_module(args.input()?, Some(options.target_env))?;
     Specializer::new(&input.words, &options).map_err(|error| input.failure(&error))
 }
 
-fn make(args: &Args, specializer: &Specializer, variant: &Variant) -> Result<Vec<u32>> {
+/// Errors start with `name`.
+fn make(
+    args: &Args,
+    specializer: &Specializer,
+    values: &[(SpecKey, Number)],
+    name: impl Display,
+) -> Result<Vec<u32>> {
     let words = match args.has("--partial") {
-        true => specializer.specialize_partly(&variant.values),
-        false => specializer.specialize(&variant.values),
+        true => specializer.specialize_partly(values),
+        false => specializer.specialize(values),
     };
-    words.map_err(|error| Failure::library(variant.path.display(), &error))
+    words.map_err(|error| Failure::library(name, &error))
 }
 
 fn run(args: Args) -> Result<ExitCode> {
     let values = args.all("--spec").map(|given| pair(given.text()?)).collect::<Result<Vec<_>>>()?;
     match (args.path("-o"), args.path("--variants"), args.path("--out-dir"), args.has("--list")) {
         (Some(out), None, None, false) => {
-            let variant = Variant { path: out.into(), values };
-            output::write_module(out, &make(&args, &specializer(&args)?, &variant)?)?;
+            args.refuse([parallel::JOBS.name], "needs --variants")?;
+            let name = input::name(args.input()?);
+            output::write_module(out, &make(&args, &specializer(&args)?, &values, name)?)?;
         }
         (None, Some(list), Some(folder), false) => {
             let text = input::read_text(list)?;
@@ -124,7 +117,12 @@ fn run(args: Args) -> Result<ExitCode> {
                 .map_err(|failure| failure.inside(list.display()))?;
             return make_all(&args, &variants);
         }
-        (None, None, None, true) => output::print(&listing(&specializer(&args)?))?,
+        (None, None, None, true) => {
+            let shared = flags::SHARED.iter().filter(|&&flag| flag != validate::SKIP);
+            let own = ["--spec", "--partial", "-O", parallel::JOBS.name];
+            args.refuse(shared.map(|flag| flag.name).chain(own), "does not go with --list")?;
+            output::print(&listing(&specializer(&args)?))?;
+        }
         _ => return Err(args.usage_error("give one of -o, --variants with --out-dir, and --list")),
     }
     Ok(ExitCode::SUCCESS)
@@ -134,7 +132,7 @@ fn run(args: Args) -> Result<ExitCode> {
 fn make_all(args: &Args, variants: &[Variant]) -> Result<ExitCode> {
     let specializer = specializer(args)?;
     let results = parallel::map(parallel::jobs(args)?, variants, |variant| {
-        let words = make(args, &specializer, variant)?;
+        let words = make(args, &specializer, &variant.values, variant.path.display())?;
         output::create_parent(&variant.path)?;
         output::write_module(&variant.path, &words)
     });

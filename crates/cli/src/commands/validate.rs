@@ -22,6 +22,11 @@ pub static COMMAND: Command = Command {
     ..Command::new("val", "Check modules against the rules of SPIR-V and of a client API", run)
 };
 
+pub const SKIP: Flag = Flag::switch(
+    "--skip-validation",
+    "Do not validate the input. If it is invalid, the result may mean nothing.",
+);
+
 pub const FLAGS: &[Flag] = &[
     TARGET_ENV,
     Flag::switch("--before-hlsl-legalization", "Accept what --legalize-hlsl is meant to repair."),

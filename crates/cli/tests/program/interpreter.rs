@@ -105,3 +105,13 @@ fn no_report_is_mixed_into_a_binary_on_standard_output() {
         assert!(run.stderr().contains("remarks"));
     }
 }
+
+#[test]
+fn specialize_refuses_flags_that_would_do_nothing() {
+    let folder = folder();
+    for flag in ["--spec 1=2", "--verify", "--partial", "-O", "--jobs 2", "--preserve-bindings"] {
+        let run = folder.run(&format!("specialize uber.spvasm --list {flag}"));
+        run.fails_with("does not go with --list");
+    }
+    folder.run("specialize uber.spvasm -o out.spv --jobs=2").fails_with("--jobs needs --variants");
+}

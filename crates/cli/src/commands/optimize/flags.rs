@@ -26,9 +26,6 @@ pub const FLAGS: &[Flag] = &[
         "Insert the flags in FILE here. They are separated by white space, quotes keep a value \
          together, and `#` starts a comment.",
     ),
-    Flag::switch("--strict-floats", "Keep every float result bit for bit."),
-    Flag::switch("--preserve-bindings", "Keep unused resources that have a binding."),
-    Flag::switch("--preserve-interface", "Keep unused input and output variables."),
     Flag::switch("--preserve-spec-constants", "Keep unused specialization constants."),
     Flag::value(
         "--max-registers",
@@ -41,17 +38,8 @@ pub const FLAGS: &[Flag] = &[
         "How many instructions peeling may add for a loop.",
     ),
     Flag::switch(
-        "--skip-validation",
-        "Do not validate the input. If it is invalid, so may the result be.",
-    ),
-    Flag::switch(
         "--validate-after-all",
         "Validate after each pass, and name one that breaks the module.",
-    ),
-    Flag::switch(
-        "--verify",
-        "Compare input and result in the interpreter. If they differ, name the pass at fault and \
-         write nothing.",
     ),
     Flag::optional(
         "--explain",
@@ -63,6 +51,18 @@ pub const FLAGS: &[Flag] = &[
         "Print the module to standard error before each pass and after the last.",
     ),
     Flag::switch("--time-report", "Print the time that each pass took to standard error."),
+];
+
+/// Those that `specialize` takes too. Read with [`shared_options`].
+pub const SHARED: &[Flag] = &[
+    Flag::switch("--strict-floats", "Keep every float result bit for bit."),
+    Flag::switch("--preserve-bindings", "Keep unused resources that have a binding."),
+    Flag::switch("--preserve-interface", "Keep unused input and output variables."),
+    validate::SKIP,
+    Flag::switch(
+        "--verify",
+        "Compare input and result in the interpreter, and write nothing if they differ.",
+    ),
 ];
 
 /// The passes, each with the title of its group.
@@ -120,19 +120,25 @@ fn config_words(text: &str) -> std::result::Result<Vec<String>, String> {
     Ok(words)
 }
 
-pub fn options(args: &Args) -> Result<OptimizeOptions> {
+/// What [`SHARED`] and the validator's flags give.
+pub fn shared_options(args: &Args) -> Result<OptimizeOptions> {
     let mut options = OptimizeOptions::default();
-    for given in args.flags.iter().filter(|given| Pass::all().any(|pass| pass.flag == given.name)) {
-        options.passes.push(given.joined()?.parse()?);
-    }
     options.target_env = args.target_env()?.unwrap_or_default();
     options.validator = validate::options(args)?;
-    options.validate_input = !args.has("--skip-validation");
-    options.validate_after_all = args.has("--validate-after-all");
+    options.validate_input = !args.has(validate::SKIP.name);
     options.verify = args.has("--verify");
     options.strict_floats = args.has("--strict-floats");
     options.preserve_bindings = args.has("--preserve-bindings");
     options.preserve_interface = args.has("--preserve-interface");
+    Ok(options)
+}
+
+pub fn options(args: &Args) -> Result<OptimizeOptions> {
+    let mut options = shared_options(args)?;
+    for given in args.flags.iter().filter(|given| Pass::all().any(|pass| pass.flag == given.name)) {
+        options.passes.push(given.joined()?.parse()?);
+    }
+    options.validate_after_all = args.has("--validate-after-all");
     options.preserve_spec_constants = args.has("--preserve-spec-constants");
     options.explain = args.has("--explain");
     let least_bound = options.max_id_bound;

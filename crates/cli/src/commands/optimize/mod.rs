@@ -2,7 +2,7 @@
 
 mod batch;
 mod explain;
-mod flags;
+pub mod flags;
 mod watch;
 
 use super::{Command, validate};
@@ -19,7 +19,7 @@ pub static COMMAND: Command = Command {
     usage: "[PASSES] [OPTIONS] [INPUT] -o FILE | INPUT... --out-dir FOLDER",
     about: "Passes run in the order given, and may repeat. Most users want -O for speed or -Os for \
             size. Without INPUT, or with `-`, standard input is read.",
-    flags: &[flags::FLAGS, validate::FLAGS],
+    flags: &[flags::FLAGS, flags::SHARED, validate::FLAGS],
     more_flags: flags::passes,
     replaces_peer: true,
     ..Command::new("opt", "Optimize a module, or a folder of them", run)
