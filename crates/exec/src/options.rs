@@ -32,6 +32,35 @@ impl Number {
         }
     }
 
+    /// Itself, or `bits` in place of an infinity or a NaN, which no decimal text gives again.
+    #[doc(hidden)]
+    pub fn or_bits(self, bits: u64) -> Number {
+        match self {
+            Number::Float(value) if !value.is_finite() => Number::Bits(bits),
+            Number::Double(value) if !value.is_finite() => Number::Bits(bits),
+            _ => self,
+        }
+    }
+
+    /// Whether [`Number::to_scalar`] keeps its value, but for the rounding of a float.
+    pub(crate) fn fits(self, ty: Type, signed: bool) -> bool {
+        let scalar = self.to_scalar(ty);
+        let whole = if signed { i128::from(scalar.signed()) } else { scalar.bits.into() };
+        let fits_real = |value: f64| match ty.is_float() {
+            true => scalar.to_f64().is_finite() || !value.is_finite(),
+            false => whole as f64 == value,
+        };
+        match self {
+            Number::Bool(_) => ty == Type::Bool,
+            Number::Bits(bits) => ty == Type::Bool || scalar.bits == bits,
+            Number::Signed(_) | Number::Unsigned(_) if ty.is_float() => scalar.to_f64().is_finite(),
+            Number::Signed(value) => whole == value.into(),
+            Number::Unsigned(value) => whole == value.into(),
+            Number::Float(value) => fits_real(value.into()),
+            Number::Double(value) => fits_real(value),
+        }
+    }
+
     /// Converts as a cast would.
     pub(crate) fn to_scalar(self, ty: Type) -> Scalar {
         let (bits, real) = match self {

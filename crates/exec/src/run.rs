@@ -105,6 +105,15 @@ fn given_inputs<'a>(
                 counted(each, "value")
             )));
         }
+        for port in program.inputs.iter().filter(|port| port.variable.id == variable.id) {
+            let (ty, signed) = (program.types[port.ty].scalar, program.types.is_signed(port.ty));
+            let mut own = values.iter().skip((port.slot - variable.slot) as usize).step_by(each);
+            if let Some(value) = own.find(|value| !value.fits(ty, signed)) {
+                return Err(Stop::bad_option(format_args!(
+                    "{value} does not fit the type of the input {name:?}"
+                )));
+            }
+        }
         inputs.given_ports.insert(variable.id, values);
     }
     Ok(inputs)

@@ -1,13 +1,16 @@
 //! The interpreter.
 
-use crate::{Binary, Error, ErrorKind, Result};
+use crate::specialize::resolve_constants;
+use crate::{Binary, Error, ErrorKind, Result, SpecKey};
 pub use spirula_exec::{
     Binding, Difference, Number, Output, Run, RunLimits, RunOptions, Verdict, Verification,
     VerifyOptions,
 };
+use std::borrow::Cow;
 
 /// Runs a compute, vertex or fragment entry point once. The module is not validated: an invalid one
-/// gives an error or meaningless values.
+/// gives an error or meaningless values. Specialization constants are checked as
+/// [`Specializer::specialize`](crate::Specializer::specialize) checks them.
 ///
 /// ```
 /// let module = spirula::assemble(
@@ -42,7 +45,11 @@ pub fn run(module: &(impl Binary + ?Sized), options: &RunOptions) -> Result<Run>
     use spirula_exec::ErrorKind as Cause;
     let words = module.to_words()?;
     spirula_spirv::Module::parse(&words).map_err(Error::malformed)?;
-    spirula_exec::run(&words, options).map_err(|error| {
+    let mut options = Cow::Borrowed(options);
+    if !options.spec_constants.is_empty() {
+        options.to_mut().spec_constants = checked(&[&words], &options.spec_constants)?;
+    }
+    spirula_exec::run(&words, &options).map_err(|error| {
         let kind = match error.kind {
             Cause::Invalid => ErrorKind::Invalid,
             Cause::BadOption => ErrorKind::BadOption,
@@ -54,12 +61,20 @@ pub fn run(module: &(impl Binary + ?Sized), options: &RunOptions) -> Result<Run>
 }
 
 /// Tests whether `after` does what `before` does, on inputs made up from the interface of `before`.
-/// This is testing, not proof. Fails only if a module is not made of words; whatever else keeps the
-/// two from being compared is [`Verdict::Inconclusive`]. See [`run`] for an example.
+/// This is testing, not proof. Neither module is validated. Fails if one is not made of words, or if
+/// the specialization constants of `options` do not suit them; whatever else keeps the two from
+/// being compared is [`Verdict::Inconclusive`]. See [`run`] for an example.
 pub fn verify(
     before: &(impl Binary + ?Sized),
     after: &(impl Binary + ?Sized),
     options: &VerifyOptions,
 ) -> Result<Verification> {
-    Ok(spirula_exec::verify(&before.to_words()?, &after.to_words()?, options))
+    let (before, after, mut options) = (before.to_words()?, after.to_words()?, options.clone());
+    options.spec_constants = checked(&[&before, &after], &options.spec_constants)?;
+    Ok(spirula_exec::verify(&before, &after, &options))
+}
+
+fn checked(modules: &[&[u32]], values: &[(u32, Number)]) -> Result<Vec<(u32, Number)>> {
+    let keyed = values.iter().map(|&(id, value)| (SpecKey::Id(id), value));
+    resolve_constants(modules, &Vec::from_iter(keyed))
 }

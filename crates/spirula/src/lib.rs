@@ -41,6 +41,7 @@ pub mod internal {
     pub use crate::error::printable;
     pub use crate::inspect::{FunctionStatistics, LoopStatistics, control_flow_graph, statistics};
     pub use crate::optimize::optimize_observed;
+    pub use crate::specialize::resolve_constants;
     pub use crate::text::{disassemble_to_bytes, states_version};
     pub use spirula_opt::{Observer, Progress};
     pub use spirula_spirv::binary::{NO_MAGIC, is_binary};

@@ -4,7 +4,8 @@ use crate::error::contain_panic;
 use crate::optimize::failure;
 use crate::validate::validate_module;
 use crate::{Binary, Error, ErrorKind, Number, OptimizeOptions, Result, Verdict, VerifyOptions};
-use spirula_opt::simplify::spec::{self, Assignment, Key, SpecValue};
+use spirula_opt::Refusal;
+use spirula_opt::simplify::spec::{self, Assignment, Key, SpecConstants, SpecValue};
 use spirula_scalar::f64_from_f16;
 use spirula_spirv::Module;
 use spirula_spirv::text::{FloatFormat, NumberType};
@@ -147,6 +148,46 @@ impl fmt::Debug for Specializer {
     }
 }
 
+/// `values` by `SpecId`, for the interpreter. They are checked and rounded as a [`Specializer`] does
+/// it, in each module that has the constant. A name stands for its id in the first module that has it.
+pub fn resolve_constants(
+    modules: &[&[u32]],
+    values: &[(SpecKey, Number)],
+) -> Result<Vec<(u32, Number)>> {
+    if values.is_empty() {
+        return Ok(Vec::new());
+    }
+    let refused = |refusal: Refusal| Error::new(ErrorKind::BadOption, refusal.0);
+    contain_panic(false, || {
+        let modules = modules.iter().map(|words| import(words)).collect::<Result<Vec<_>>>()?;
+        let constants = Vec::from_iter(modules.iter().map(|it| SpecConstants::new(&it.globals)));
+        let (mut by_id, mut resolved) = (Vec::new(), Vec::new());
+        for &(key, value) in values {
+            let (key, value) = (key_of(key), value_of(value));
+            let owner = constants.iter().find(|all| all.find(&key).next().is_some());
+            let missing = || refused(Refusal(format!("no specialization constant has {key}")));
+            for constant in owner.ok_or_else(missing)?.find(&key) {
+                let unset = || refused(Refusal(format!("the constant with {key} has no SpecId")));
+                let id = constant.id.ok_or_else(unset)?;
+                let bits = constant.assign(&value).map_err(refused)?.bits;
+                resolved.push((id, number_of(constant.ty, bits).or_bits(bits)));
+                by_id.push((Key::Id(id), value.clone()));
+            }
+        }
+        for (mut module, constants) in modules.into_iter().zip(&constants) {
+            let own = by_id.iter().filter(|(key, _)| constants.find(key).next().is_some());
+            let assignments = constants.resolve(&Vec::from_iter(own.cloned())).map_err(refused)?;
+            spec::specialize(&mut module, &assignments, true).map_err(refused)?;
+        }
+        Ok(resolved)
+    })
+}
+
+fn import(words: &[u32]) -> Result<spirula_ir::Module> {
+    let source = Module::parse(words).map_err(Error::malformed)?;
+    spirula_ir::Module::import(&source).map_err(|error| failure(error.into()))
+}
+
 fn key_of(key: SpecKey) -> Key {
     match key {
         SpecKey::Id(id) => Key::Id(id),
@@ -171,11 +212,17 @@ fn value_of(number: Number) -> SpecValue {
 }
 
 fn describe(constant: &spec::SpecConstant) -> SpecConstant {
-    let (bits, width) = (constant.default, constant.ty.map_or(1, NumberType::width));
-    let default = match constant.ty {
+    let width = constant.ty.map_or(1, NumberType::width);
+    let default = number_of(constant.ty, constant.default);
+    SpecConstant { id: constant.id, name: constant.name.clone(), width, default }
+}
+
+/// The value of a literal, or without a type of a boolean.
+fn number_of(ty: Option<NumberType>, bits: u64) -> Number {
+    match ty {
         None => Number::Bool(bits != 0),
         Some(NumberType::Int { signed: false, .. }) => Number::Unsigned(bits),
-        Some(NumberType::Int { .. }) => {
+        Some(NumberType::Int { width, .. }) => {
             Number::Signed((bits << (64 - width)) as i64 >> (64 - width))
         }
         Some(NumberType::Float(FloatFormat::F16)) => {
@@ -184,6 +231,5 @@ fn describe(constant: &spec::SpecConstant) -> SpecConstant {
         Some(NumberType::Float(FloatFormat::F32)) => Number::Float(f32::from_bits(bits as u32)),
         Some(NumberType::Float(FloatFormat::F64)) => Number::Double(f64::from_bits(bits)),
         Some(_) => Number::Bits(bits),
-    };
-    SpecConstant { id: constant.id, name: constant.name.clone(), width, default }
+    }
 }

@@ -5,17 +5,21 @@ use crate::args::{Args, Flag, Given};
 use crate::failure::{Failure, Result};
 use crate::json::Json;
 use crate::{input, output};
-use spirula::internal::{counted, printable};
-use spirula::{Binding, Number, Run, RunLimits, RunOptions};
+use spirula::internal::{counted, printable, resolve_constants};
+use spirula::{Binding, Number, Run, RunLimits, RunOptions, SpecKey};
 use std::path::Path;
 use std::process::ExitCode;
 
+/// Read with [`spec_values`].
+pub const SPEC: Flag = Flag::value(
+    "--spec",
+    "KEY=VALUE",
+    "Set a specialization constant. KEY is a SpecId or a name. VALUE is true, false, a decimal \
+     number, or the bits of one after 0x. Repeatable.",
+);
+
 pub const SHARED_FLAGS: &[Flag] = &[
-    Flag::value(
-        "--spec",
-        "ID=VALUE",
-        "Set the specialization constant with this SpecId. Repeatable.",
-    ),
+    SPEC,
     Flag::value("--max-steps", "N", "End a run after about N instructions of one subgroup."),
     Flag::value("--max-memory", "MIB", "End a run whose registers or buffers need more than this."),
     Flag::switch("--json", "Print the result as one JSON object."),
@@ -61,10 +65,15 @@ pub fn limits(args: &Args) -> Result<RunLimits> {
     Ok(limits)
 }
 
-pub fn spec_constants(args: &Args) -> Result<Vec<(u32, Number)>> {
-    pairs(args, "--spec", "ID=VALUE, such as 3=true", |id, value| {
-        Some((id.parse().ok()?, number(value)?))
-    })
+pub fn pair(text: &str) -> Result<(SpecKey<'_>, Number)> {
+    let parsed = text.split_once('=').and_then(|(key, value)| {
+        Some((key.parse().map_or(SpecKey::Name(key), SpecKey::Id), number(value)?))
+    });
+    parsed.ok_or_else(|| Failure::about(text, "expected KEY=VALUE, such as 3=true or radius=0.5"))
+}
+
+pub fn spec_values(args: &Args) -> Result<Vec<(SpecKey<'_>, Number)>> {
+    args.all(SPEC.name).map(|given| pair(given.text()?)).collect()
 }
 
 /// Each use of a flag whose value is `LEFT=RIGHT`.
@@ -85,7 +94,7 @@ fn pairs<'a, T>(
 }
 
 /// `true`, an integer, a float, or the bits of any of them after `0x`.
-pub fn number(text: &str) -> Option<Number> {
+fn number(text: &str) -> Option<Number> {
     let text = text.trim();
     if let Some(digits) = text.strip_prefix("0x") {
         return u64::from_str_radix(digits, 16).ok().map(Number::Bits);
@@ -125,7 +134,6 @@ fn options(args: &Args) -> Result<RunOptions> {
     options.entry = args.text("--entry")?.map(str::to_owned);
     options.seed = args.value("--seed")?.unwrap_or(0);
     options.groups = args.text("--groups")?.map(groups).transpose()?;
-    options.spec_constants = spec_constants(args)?;
     options.limits = limits(args)?;
     options.inputs = pairs(args, "--input", "NAME=V,V,..., such as uv=0.5,1", |name, values| {
         Some((name.to_owned(), values.split(',').map(number).collect::<Option<_>>()?))
@@ -137,7 +145,7 @@ fn options(args: &Args) -> Result<RunOptions> {
 }
 
 fn run(args: Args) -> Result<ExitCode> {
-    let options = options(&args)?;
+    let (mut options, values) = (options(&args)?, spec_values(&args)?);
     let mut saves = Vec::new();
     for (binding, file) in buffer_files(&args, "--save")? {
         let index = options.buffers.iter().rposition(|(filled, _)| *filled == binding);
@@ -145,6 +153,8 @@ fn run(args: Args) -> Result<ExitCode> {
         saves.push((file, index.ok_or_else(unfilled)?));
     }
     let input = input::read_module(args.input()?, None)?;
+    options.spec_constants =
+        resolve_constants(&[&input.words], &values).map_err(|error| input.failure(&error))?;
     let run = spirula::run(&input.words, &options).map_err(|error| input.failure(&error))?;
     let stdout_is_taken = saves.iter().any(|(file, _)| output::is_stdout(file));
     for (file, index) in saves {

@@ -1,7 +1,7 @@
 //! `spirula specialize`
 
 use super::optimize::flags;
-use super::run::number;
+use super::run::{SPEC, pair, spec_values};
 use super::{Command, validate};
 use crate::args::{Args, Flag};
 use crate::failure::{Failure, Result};
@@ -16,11 +16,10 @@ use std::process::ExitCode;
 pub static COMMAND: Command = Command {
     usage: "[OPTIONS] [INPUT] -o FILE | --variants FILE --out-dir FOLDER | --list",
     about: "Gives specialization constants their values for good, and removes the code that those \
-            values rule out. KEY is a SpecId or a name. VALUE is true, false, a number, or the bits \
-            of one after 0x.",
+            values rule out.",
     flags: &[
         &[
-            Flag::value("--spec", "KEY=VALUE", "Set a constant. Repeatable."),
+            SPEC,
             Flag::switch(
                 "--partial",
                 "Leave the other constants open, in place of taking their defaults.",
@@ -46,13 +45,6 @@ pub static COMMAND: Command = Command {
 struct Variant<'a> {
     path: PathBuf,
     values: Vec<(SpecKey<'a>, Number)>,
-}
-
-fn pair(text: &str) -> Result<(SpecKey<'_>, Number)> {
-    let parsed = text.split_once('=').and_then(|(key, value)| {
-        Some((key.parse().map_or(SpecKey::Name(key), SpecKey::Id), number(value)?))
-    });
-    parsed.ok_or_else(|| Failure::about(text, "expected KEY=VALUE, such as 3=true or radius=0.5"))
 }
 
 /// The lines of a `--variants` file. Each starts from the values in `common`.
@@ -104,7 +96,7 @@ fn make(
 }
 
 fn run(args: Args) -> Result<ExitCode> {
-    let values = args.all("--spec").map(|given| pair(given.text()?)).collect::<Result<Vec<_>>>()?;
+    let values = spec_values(&args)?;
     match (args.path("-o"), args.path("--variants"), args.path("--out-dir"), args.has("--list")) {
         (Some(out), None, None, false) => {
             args.refuse([parallel::JOBS.name], "needs --variants")?;

@@ -1,12 +1,12 @@
 //! `spirula verify`
 
 use super::Command;
-use super::run::{SHARED_FLAGS, json_number, limits, spec_constants};
+use super::run::{SHARED_FLAGS, json_number, limits, spec_values};
 use crate::args::{Args, Flag};
 use crate::failure::Result;
 use crate::json::Json;
 use crate::{input, output};
-use spirula::internal::{counted, printable};
+use spirula::internal::{counted, printable, resolve_constants};
 use spirula::{Difference, Verdict, Verification, VerifyOptions};
 use std::path::Path;
 use std::process::ExitCode;
@@ -39,10 +39,11 @@ fn run(args: Args) -> Result<ExitCode> {
     options.first_seed = args.value("--seed")?.unwrap_or(options.first_seed);
     options.seeds = args.value("--seeds")?.unwrap_or(options.seeds);
     options.strict_floats = args.has("--strict-floats");
-    options.spec_constants = spec_constants(&args)?;
     options.limits = limits(&args)?;
     let read = |path| input::read_module(Path::new(path), None);
-    let found = spirula::verify(&read(before)?.words, &read(after)?.words, &options)?;
+    let (values, before, after) = (spec_values(&args)?, read(before)?.words, read(after)?.words);
+    options.spec_constants = resolve_constants(&[&before, &after], &values)?;
+    let found = spirula::verify(&before, &after, &options)?;
     let (word, status) = match found.verdict {
         Verdict::Same => ("same", 0),
         Verdict::Differs(_) => ("differs", 1),

@@ -1,6 +1,6 @@
 //! `run`, `verify`, `opt --verify` and `specialize`.
 
-use crate::support::Folder;
+use crate::support::{Folder, SHADER};
 
 const UBER: &str = include_str!("../../../spirula/tests/uber.spvasm");
 
@@ -114,4 +114,70 @@ fn specialize_refuses_flags_that_would_do_nothing() {
         run.fails_with("does not go with --list");
     }
     folder.run("specialize uber.spvasm -o out.spv --jobs=2").fails_with("--jobs needs --variants");
+}
+
+#[test]
+fn three_commands_read_spec_alike() {
+    let folder = folder();
+    let commands = [
+        ("specialize uber.spvasm -o out.spv", 1, "error: uber.spvasm: "),
+        ("run uber.spvasm", 1, "error: uber.spvasm: "),
+        ("verify uber.spvasm uber.spvasm", 2, "error: "),
+    ];
+    for (command, status, start) in commands {
+        for (value, message) in [
+            ("1=2.7", "1: 2.7 is not written as an unsigned integer"),
+            ("count=99999999999", "99999999999 does not fit"),
+            ("3=true", "true is not written as a float"),
+            ("3=1e99", " 1e99 does not fit"),
+            ("0=7", "7 is not true or false"),
+            ("9=1", "no specialization constant has SpecId 9"),
+            ("absent=1", "no specialization constant has the name"),
+            ("1=0xffffffff", "an array would have the length 0"),
+            ("4=0", "the workgroup size would be zero"),
+        ] {
+            let run = folder.run(&format!("{command} --spec {value}"));
+            assert_eq!(run.0.status.code(), Some(status), "{command} {value}");
+            let text = run.stderr();
+            assert!(text.starts_with(start) && text.contains(message), "{command}: {text}");
+        }
+        folder.run(&format!("{command} --spec wide=-7 --spec count=010 --spec 3=0x7c00")).bytes();
+    }
+    let text = folder.run("run uber.spvasm --spec wide=-7 --spec count=010").text();
+    assert!(text.starts_with("dst.0[10] = -14\n"), "{text}");
+    // A constant need only be in one of the two.
+    folder.run("verify uber.spvasm out.spv --spec wide=-7 --spec 1=10").bytes();
+}
+
+#[test]
+fn a_replay_gives_back_the_constants_that_a_seed_chose() {
+    let folder = folder();
+    folder.write(
+        "wrong.spvasm",
+        UBER.replace("%twice %then %wide", "%twice %then %negated")
+            .replace("OpSelectionMerge", "%negated = OpSNegate %long %wide\nOpSelectionMerge"),
+    );
+    let first = folder.run("verify uber.spvasm wrong.spvasm --seeds 32 --spec 4=1").0.stdout;
+    let text = String::from_utf8(first).unwrap();
+    assert!(text.contains("--spec 2=-"), "{text}");
+    let again = folder.run(text.split_once("replay: spirula").unwrap().1);
+    assert_eq!(String::from_utf8(again.0.stdout).unwrap(), text);
+}
+
+#[test]
+fn a_stage_input_must_fit_its_type() {
+    let folder = folder();
+    let shader = SHADER
+        .replace("\"main\" %out", "\"main\" %out %in")
+        .replace("OpDecorate %out", "OpDecorate %in Location 0\nOpDecorate %out")
+        .replace(
+            "%out = ",
+            "%input = OpTypePointer Input %int\n%in = OpVariable %input Input\n%out = ",
+        )
+        .replace("OpLoad %int %local", "OpLoad %int %in");
+    folder.write("copy.spvasm", shader);
+    assert!(folder.run("run copy.spvasm --input 0=-3,0xffffffff").text().contains("= -1\n"));
+    for value in ["2.7", "1,2147483648", "true", "0x100000000"] {
+        folder.run(&format!("run copy.spvasm --input 0={value}")).fails_with("does not fit");
+    }
 }

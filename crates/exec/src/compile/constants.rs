@@ -12,16 +12,18 @@ use std::collections::BTreeMap;
 /// The scalars of a constant; `None` is undefined.
 type Constant = Vec<Option<u64>>;
 
-/// The default of each specialization constant, by `SpecId`.
-pub fn spec_constants(module: &Module) -> BTreeMap<u32, Scalar> {
+/// The default of each specialization constant, and whether it is signed, by `SpecId`.
+pub fn spec_constants(module: &Module) -> BTreeMap<u32, (Scalar, bool)> {
     let default = |constant: Inst| {
         let declared = module.def(constant.type_id())?;
         let ty = match declared.op() {
-            Op::TypeBool => return Some(Scalar::bool(constant.op() == Op::SpecConstantTrue)),
+            Op::TypeBool => {
+                return Some((Scalar::bool(constant.op() == Op::SpecConstantTrue), false));
+            }
             Op::TypeInt => Type::int(declared.arg(0)),
             _ => Type::float(declared.arg(0)),
         };
-        Some(Scalar::new(ty?, constant.operand(0)?.bits()))
+        Some((Scalar::new(ty?, constant.operand(0)?.bits()), declared.arg(1) != 0))
     };
     let ids = globals(module)
         .filter(|inst| inst.op() == Op::Decorate && inst.arg(1) == Decoration::SpecId.0);

@@ -80,7 +80,7 @@ pub struct Trial<'a> {
     after: Side<'a>,
     options: &'a VerifyOptions,
     /// The id and default of each constant that both modules have and the options leave open.
-    open: Vec<(u32, Scalar)>,
+    open: Vec<(u32, (Scalar, bool))>,
 }
 
 impl<'a> Side<'a> {
@@ -99,14 +99,17 @@ impl<'a> Side<'a> {
     }
 }
 
-/// Another value for a constant, near enough to its default to be a plausible one.
-fn varied(default: Scalar, hash: u64) -> Number {
-    match default.ty {
+/// Another value for a constant, near enough to its default to be a plausible one. It is a value
+/// of the constant's own type, so that a replay can give it back.
+fn varied((default, signed): (Scalar, bool), hash: u64) -> Number {
+    let near = match default.ty {
         Type::Bool => Number::Bool(hash >> 63 != 0),
         ty if ty.is_float() => Number::Double(default.to_f64() * (0.5 + unit(hash)) + 0.125),
         _ if default.bits < 4 => Number::Unsigned(default.bits + hash % 4),
         _ => Number::Unsigned(default.bits - hash % 3),
-    }
+    };
+    let scalar = near.to_scalar(default.ty);
+    Number::of(scalar, signed).or_bits(scalar.bits)
 }
 
 impl<'a> Trial<'a> {
