@@ -63,7 +63,7 @@ fn can_run(path: &Path) -> bool {
 
 impl Totals {
     fn add(&mut self, spirula: &Path, before: &Path, after: &Path) -> Result {
-        let mut verify = command!(spirula, "verify", "--json", before, after);
+        let mut verify = command!(spirula, "verify", "--skip-validation", "--json", before, after);
         let report: serde_json::Value = serde_json::from_slice(&verify.output()?.stdout)?;
         let verdict = report["verdict"].as_str().ok_or("no verdict")?;
         *self.verdicts.entry(verdict.into()).or_default() += 1;

@@ -1,6 +1,6 @@
 //! `spirula run`, and the flags that it shares with `spirula verify`.
 
-use super::Command;
+use super::{Command, validate};
 use crate::args::{Args, Flag, Given};
 use crate::failure::{Failure, Result};
 use crate::json::Json;
@@ -23,6 +23,7 @@ pub const SHARED_FLAGS: &[Flag] = &[
     Flag::value("--max-steps", "N", "End a run after about N instructions of one subgroup."),
     Flag::value("--max-memory", "MIB", "End a run whose registers or buffers need more than this."),
     Flag::switch("--json", "Print the result as one JSON object."),
+    validate::SKIP,
 ];
 
 pub static COMMAND: Command = Command {
@@ -53,6 +54,7 @@ pub static COMMAND: Command = Command {
             ),
         ],
         SHARED_FLAGS,
+        validate::FLAGS,
     ],
     ..Command::new("run", "Run a shader in the interpreter", run)
 };
@@ -152,7 +154,7 @@ fn run(args: Args) -> Result<ExitCode> {
         let unfilled = || args.usage_error(format_args!("--save needs a --buffer for {binding}"));
         saves.push((file, index.ok_or_else(unfilled)?));
     }
-    let input = input::read_module(args.input()?, None)?;
+    let input = validate::read_valid(&args, args.input()?)?;
     options.spec_constants =
         resolve_constants(&[&input.words], &values).map_err(|error| input.failure(&error))?;
     let run = spirula::run(&input.words, &options).map_err(|error| input.failure(&error))?;

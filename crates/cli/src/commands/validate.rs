@@ -3,6 +3,7 @@
 use super::Command;
 use crate::args::{Args, Flag, TARGET_ENV};
 use crate::failure::{Failure, Result};
+use crate::input::Input;
 use crate::json::Json;
 use crate::{input, output, parallel};
 use spirula::{Diagnostic, TargetEnv, ValidateOptions};
@@ -84,6 +85,18 @@ pub fn options(args: &Args) -> Result<ValidateOptions> {
         options = options.with_flag(&given.joined()?)?;
     }
     Ok(options)
+}
+
+/// Reads a module for the interpreter, which gives an invalid one no meaning.
+pub fn read_valid(args: &Args, path: &Path) -> Result<Input> {
+    if args.has(SKIP.name) {
+        args.refuse(FLAGS.iter().map(|flag| flag.name), "does not go with --skip-validation")?;
+        return input::read_module(path, None);
+    }
+    let options = options(args)?;
+    let input = input::read_module(path, args.target_env()?)?;
+    spirula::validate(&input.words, &options).map_err(|error| input.failure(&error))?;
+    Ok(input)
 }
 
 /// Why a module did not pass.

@@ -1,11 +1,11 @@
 //! `spirula verify`
 
-use super::Command;
 use super::run::{SHARED_FLAGS, json_number, limits, spec_values};
+use super::{Command, validate};
 use crate::args::{Args, Flag};
 use crate::failure::Result;
 use crate::json::Json;
-use crate::{input, output};
+use crate::output;
 use spirula::internal::{counted, printable, resolve_constants};
 use spirula::{Difference, Verdict, Verification, VerifyOptions};
 use std::path::Path;
@@ -15,8 +15,8 @@ pub static COMMAND: Command = Command {
     usage: "[OPTIONS] BEFORE AFTER",
     about: "Runs both modules in the interpreter on the same made-up inputs, and compares what they \
             write. This is testing, not proof.\n\
-            The exit status is 0 if they are the same, 1 if they differ, and 2 if they could not be \
-            compared.",
+            The exit status is 0 if they are the same, 1 if they differ, and 2 if one is invalid or \
+            they could not be compared.",
     flags: &[
         &[
             Flag::value("--entry", "NAME", "Compare only this entry point."),
@@ -25,6 +25,7 @@ pub static COMMAND: Command = Command {
             Flag::switch("--strict-floats", "Compare floats bit for bit."),
         ],
         SHARED_FLAGS,
+        validate::FLAGS,
     ],
     failure_status: 2,
     ..Command::new("verify", "Test whether two modules behave alike", run)
@@ -40,7 +41,7 @@ fn run(args: Args) -> Result<ExitCode> {
     options.seeds = args.value("--seeds")?.unwrap_or(options.seeds);
     options.strict_floats = args.has("--strict-floats");
     options.limits = limits(&args)?;
-    let read = |path| input::read_module(Path::new(path), None);
+    let read = |path| validate::read_valid(&args, Path::new(path));
     let (values, before, after) = (spec_values(&args)?, read(before)?.words, read(after)?.words);
     options.spec_constants = resolve_constants(&[&before, &after], &values)?;
     let found = spirula::verify(&before, &after, &options)?;
@@ -104,7 +105,9 @@ fn replay(args: &Args, difference: &Difference) -> String {
     text.extend(
         difference.spec_constants.iter().map(|(id, value)| format!(" --spec {id}={value}")),
     );
-    text.extend(args.has("--strict-floats").then_some(" --strict-floats"));
+    let replaced = ["--entry", "--seed", "--seeds", "--spec", "--json"];
+    let kept = args.flags.iter().filter(|given| !replaced.contains(&given.name));
+    text.extend(kept.filter_map(|given| Some(format!(" {}", quoted(&given.joined().ok()?)))));
     text.extend(args.operands.iter().map(|path| format!(" {}", quoted(&path.to_string_lossy()))));
     text
 }

@@ -181,3 +181,23 @@ fn a_stage_input_must_fit_its_type() {
         folder.run(&format!("run copy.spvasm --input 0={value}")).fails_with("does not fit");
     }
 }
+
+#[test]
+fn run_and_verify_validate_their_inputs() {
+    let folder = folder();
+    let invalid = UBER.replace("OpSelectionMerge %join DontFlatten", "");
+    folder.write("bad.spvasm", &invalid);
+    folder.run("run bad.spvasm").fails_with("error: bad.spvasm: ");
+    folder.run("run uber.spvasm --target-env spv1.0 --max-id-bound 5").fails_with("uber.spvasm");
+    folder.run("run bad.spvasm --skip-validation").bytes();
+    folder.run("run in.spv --skip-validation --skip-block-layout").fails_with("does not go with");
+    for pair in ["uber.spvasm bad.spvasm", "bad.spvasm uber.spvasm"] {
+        let run = folder.run(&format!("verify {pair}"));
+        assert_eq!(run.0.status.code(), Some(2));
+        assert!(run.stderr().starts_with("error: bad.spvasm: "), "{}", run.stderr());
+        folder.run(&format!("verify --skip-validation {pair}")).bytes();
+    }
+    folder.write("wrong.spvasm", invalid.replace("OpIAdd %long", "OpISub %long"));
+    let text = folder.run("verify --skip-validation uber.spvasm wrong.spvasm").0.stdout;
+    assert!(String::from_utf8(text).unwrap().contains(" --skip-validation uber.spvasm"));
+}

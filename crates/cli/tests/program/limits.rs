@@ -17,7 +17,8 @@ fn a_claim_of_four_billion_ids_costs_no_memory() {
     run("val").fails_with("4194303");
     run("opt -O -o -").fails_with("4194303");
     assert!(run("opt -O --skip-validation --compact-ids -o -").bytes().len() <= 40);
-    run("run").fails_with("entry point");
+    run("run").fails_with("4194303");
+    run("run --skip-validation").fails_with("entry point");
 }
 
 #[test]
