@@ -56,6 +56,19 @@ impl Failure {
         }
     }
 
+    /// The text for a JSON field: without `error:`, nor the name of a file that another field has.
+    pub fn bare(&self, name: Option<&str>) -> String {
+        let place = name.map(|name| format!("{}:", printable(name)));
+        let bare = |line: &'_ str| match line.strip_prefix("error: ") {
+            Some(rest) => {
+                let unnamed = place.as_ref().and_then(|place| rest.strip_prefix(place));
+                unnamed.unwrap_or(rest).trim_start().to_owned()
+            }
+            None => line.to_owned(),
+        };
+        self.text().lines().map(bare).collect::<Vec<_>>().join("\n")
+    }
+
     /// Prints the message, and gives the exit status.
     pub fn report(self, status: u8) -> ExitCode {
         output::eprint(self.text());

@@ -1,6 +1,21 @@
 //! JSON output.
 
+use crate::args::Args;
+use crate::failure::{Failure, Result};
+use crate::output;
 use std::fmt::{self, Write};
+
+/// With `--json`, gives the program that reads standard output the failure that ends a command.
+pub fn or_error<T>(args: &Args, result: Result<T>) -> Result<T> {
+    if let Err(failure @ Failure::Message(_)) = &result
+        && args.has("--json")
+    {
+        // The failure itself matters more than one to print it.
+        let _ =
+            output::print(&format!("{}\n", Json::object([("error", failure.bare(None).into())])));
+    }
+    result
+}
 
 /// A JSON value. `Display` prints it on one line.
 #[derive(Clone, Debug)]

@@ -65,7 +65,7 @@ impl Totals {
     fn add(&mut self, spirula: &Path, before: &Path, after: &Path) -> Result {
         let mut verify = command!(spirula, "verify", "--skip-validation", "--json", before, after);
         let report: serde_json::Value = serde_json::from_slice(&verify.output()?.stdout)?;
-        let verdict = report["verdict"].as_str().ok_or("no verdict")?;
+        let verdict = report["verdict"].as_str().ok_or_else(|| report["error"].to_string())?;
         *self.verdicts.entry(verdict.into()).or_default() += 1;
         let Some(usage) = fastest(&mut verify, 1)? else {
             let why = report["reason"].as_str().or(report["output"].as_str()).unwrap_or("");

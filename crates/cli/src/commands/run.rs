@@ -3,7 +3,7 @@
 use super::{Command, validate};
 use crate::args::{Args, Flag, Given};
 use crate::failure::{Failure, Result};
-use crate::json::Json;
+use crate::json::{Json, or_error};
 use crate::{input, output};
 use spirula::internal::{counted, printable, resolve_constants};
 use spirula::{Binding, Number, Run, RunLimits, RunOptions, SpecKey};
@@ -56,7 +56,7 @@ pub static COMMAND: Command = Command {
         SHARED_FLAGS,
         validate::FLAGS,
     ],
-    ..Command::new("run", "Run a shader in the interpreter", run)
+    ..Command::new("run", "Run a shader in the interpreter", |args| or_error(&args, run(&args)))
 };
 
 pub fn limits(args: &Args) -> Result<RunLimits> {
@@ -146,15 +146,15 @@ fn options(args: &Args) -> Result<RunOptions> {
     Ok(options)
 }
 
-fn run(args: Args) -> Result<ExitCode> {
-    let (mut options, values) = (options(&args)?, spec_values(&args)?);
+fn run(args: &Args) -> Result<ExitCode> {
+    let (mut options, values) = (options(args)?, spec_values(args)?);
     let mut saves = Vec::new();
-    for (binding, file) in buffer_files(&args, "--save")? {
+    for (binding, file) in buffer_files(args, "--save")? {
         let index = options.buffers.iter().rposition(|(filled, _)| *filled == binding);
         let unfilled = || args.usage_error(format_args!("--save needs a --buffer for {binding}"));
         saves.push((file, index.ok_or_else(unfilled)?));
     }
-    let input = validate::read_valid(&args, args.input()?)?;
+    let input = validate::read_valid(args, args.input()?)?;
     options.spec_constants =
         resolve_constants(&[&input.words], &values).map_err(|error| input.failure(&error))?;
     let run = spirula::run(&input.words, &options).map_err(|error| input.failure(&error))?;

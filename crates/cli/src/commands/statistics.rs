@@ -3,7 +3,7 @@
 use super::Command;
 use crate::args::{Args, Flag};
 use crate::failure::Result;
-use crate::json::Json;
+use crate::json::{Json, or_error};
 use crate::{input, output};
 use spirula::internal::{FunctionStatistics, LoopStatistics, printable};
 use std::collections::HashMap;
@@ -17,7 +17,9 @@ pub static COMMAND: Command = Command {
             by.\n\
             Without a module, or with `-`, standard input is read.",
     flags: &[&[Flag::switch("--json", "Print one JSON object for each module.")]],
-    ..Command::new("stats", "Count instructions, loops, trips and registers", run)
+    ..Command::new("stats", "Count instructions, loops, trips and registers", |args| {
+        or_error(&args, run(&args))
+    })
 };
 
 struct Counted {
@@ -27,7 +29,7 @@ struct Counted {
 
 type Row = Vec<String>;
 
-fn run(args: Args) -> Result<ExitCode> {
+fn run(args: &Args) -> Result<ExitCode> {
     let modules = match &args.operands[..] {
         [before, after] => vec![count(Path::new(before))?, count(Path::new(after))?],
         [] | [_] => vec![count(args.input()?)?],

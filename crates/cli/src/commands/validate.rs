@@ -4,7 +4,7 @@ use super::Command;
 use crate::args::{Args, Flag, TARGET_ENV};
 use crate::failure::{Failure, Result};
 use crate::input::Input;
-use crate::json::Json;
+use crate::json::{Json, or_error};
 use crate::{input, output, parallel};
 use spirula::{Diagnostic, TargetEnv, ValidateOptions};
 use std::path::{Path, PathBuf};
@@ -20,7 +20,9 @@ pub static COMMAND: Command = Command {
         &[Flag::switch("--json", "Print one JSON object for each module."), parallel::JOBS],
     ],
     replaces_peer: true,
-    ..Command::new("val", "Check modules against the rules of SPIR-V and of a client API", run)
+    ..Command::new("val", "Check modules against the rules of SPIR-V and of a client API", |args| {
+        or_error(&args, run(&args))
+    })
 };
 
 pub const SKIP: Flag = Flag::switch(
@@ -105,10 +107,10 @@ enum Rejection {
     Invalid(spirula::Error),
 }
 
-fn run(args: Args) -> Result<ExitCode> {
-    let (options, env, paths) = (options(&args)?, args.target_env()?, paths(&args)?);
+fn run(args: &Args) -> Result<ExitCode> {
+    let (options, env, paths) = (options(args)?, args.target_env()?, paths(args)?);
     // Counting the cores takes longer than checking a small shader.
-    let jobs = if paths.len() > 1 || args.has("--jobs") { parallel::jobs(&args)? } else { 1 };
+    let jobs = if paths.len() > 1 || args.has("--jobs") { parallel::jobs(args)? } else { 1 };
     let outcomes = parallel::map(jobs, &paths, |path| check(path, env, &options).err());
     for (name, outcome) in paths.iter().map(|path| input::name(path)).zip(&outcomes) {
         match outcome {
@@ -156,7 +158,7 @@ fn to_json(name: String, rejection: Option<&Rejection>) -> Json {
     let errors = match rejection {
         Some(Rejection::Invalid(error)) => error.diagnostics().iter().map(error_json).collect(),
         Some(Rejection::Unread(failure)) => {
-            vec![Json::object([("message", failure.text().trim_end().into())])]
+            vec![Json::object([("message", failure.bare(Some(&name)).into())])]
         }
         None => Vec::new(),
     };

@@ -4,7 +4,7 @@ use super::run::{SHARED_FLAGS, json_number, limits, spec_values};
 use super::{Command, validate};
 use crate::args::{Args, Flag};
 use crate::failure::Result;
-use crate::json::Json;
+use crate::json::{Json, or_error};
 use crate::output;
 use spirula::internal::{counted, printable, resolve_constants};
 use spirula::{Difference, Verdict, Verification, VerifyOptions};
@@ -28,10 +28,12 @@ pub static COMMAND: Command = Command {
         validate::FLAGS,
     ],
     failure_status: 2,
-    ..Command::new("verify", "Test whether two modules behave alike", run)
+    ..Command::new("verify", "Test whether two modules behave alike", |args| {
+        or_error(&args, run(&args))
+    })
 };
 
-fn run(args: Args) -> Result<ExitCode> {
+fn run(args: &Args) -> Result<ExitCode> {
     let [before, after] = &args.operands[..] else {
         return Err(args.usage_error("expected two modules, BEFORE and AFTER"));
     };
@@ -40,9 +42,9 @@ fn run(args: Args) -> Result<ExitCode> {
     options.first_seed = args.value("--seed")?.unwrap_or(options.first_seed);
     options.seeds = args.value("--seeds")?.unwrap_or(options.seeds);
     options.strict_floats = args.has("--strict-floats");
-    options.limits = limits(&args)?;
-    let read = |path| validate::read_valid(&args, Path::new(path));
-    let (values, before, after) = (spec_values(&args)?, read(before)?.words, read(after)?.words);
+    options.limits = limits(args)?;
+    let read = |path| validate::read_valid(args, Path::new(path));
+    let (values, before, after) = (spec_values(args)?, read(before)?.words, read(after)?.words);
     options.spec_constants = resolve_constants(&[&before, &after], &values)?;
     let found = spirula::verify(&before, &after, &options)?;
     let (word, status) = match found.verdict {
@@ -51,9 +53,9 @@ fn run(args: Args) -> Result<ExitCode> {
         _ => ("inconclusive", 2),
     };
     output::print(&match &found.verdict {
-        _ if args.has("--json") => format!("{}\n", json(&args, word, &found)),
+        _ if args.has("--json") => format!("{}\n", json(args, word, &found)),
         Verdict::Differs(difference) => {
-            let (what, replay) = (difference.to_string(), replay(&args, difference));
+            let (what, replay) = (difference.to_string(), replay(args, difference));
             format!("{word}: {}\nreplay: {}\n", printable(&what), printable(&replay))
         }
         Verdict::Inconclusive(why) => format!("{word}: {}\n", printable(why)),

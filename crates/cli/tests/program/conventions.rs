@@ -100,3 +100,23 @@ fn a_command_that_is_spelt_out_gets_a_suggestion() {
 fn the_format_of_explain_may_stand_apart() {
     assert!(Folder::new().run("opt -O --explain json in.spv").text().contains("\"remarks\""));
 }
+
+#[test]
+fn json_has_failures_too_and_without_their_prefix() {
+    let folder = Folder::new();
+    folder.write("tree/empty.spv", "");
+    folder.write("bare/notes.txt", "");
+    for (line, json) in [
+        ("verify in.spv tree/empty.spv", r#"{"error":"tree/empty.spv: not SPIR-V: the file is"#),
+        ("run tree/empty.spv", r#"{"error":"tree/empty.spv: not SPIR-V"#),
+        ("stats tree/empty.spv", r#"{"error":"tree/empty.spv: not SPIR-V"#),
+        ("val bare", r#"{"error":"bare: it has no .spv files"}"#),
+        ("opt bare --out-dir out", r#"{"error":"bare: it has no .spv files"}"#),
+        ("val tree", r#"{"message":"not SPIR-V: the file is empty"}"#),
+        ("opt tree --out-dir out", r#""error":"not SPIR-V: the file is empty"}"#),
+    ] {
+        let output = folder.run(&format!("{line} --json")).0;
+        let text = String::from_utf8(output.stdout).unwrap();
+        assert!(!output.status.success() && text.contains(json), "{line}: {text}");
+    }
+}

@@ -109,13 +109,13 @@ fn summary(files: &[File], results: &[Result<Report>], as_json: bool) -> String 
         return format!("{optimized} optimized, {failed} failed; {before} bytes became {after}\n");
     }
     let row = |(file, result): (&File, &Result<Report>)| {
-        let report = result.as_ref().ok();
+        let (report, name) = (result.as_ref().ok(), input::name(&file.input));
         Json::object([
             ("input", file.input.display().to_string().into()),
             ("output", report.map(|_| file.output.display().to_string()).into()),
             ("bytes_before", report.map(|report| report.bytes_before).into()),
             ("bytes_after", report.map(|report| report.bytes_after).into()),
-            ("error", result.as_ref().err().map(|failure| failure.text().trim_end()).into()),
+            ("error", result.as_ref().err().map(|failure| failure.bare(Some(&name))).into()),
         ])
     };
     let summary = Json::object([

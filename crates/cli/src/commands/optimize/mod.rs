@@ -8,7 +8,7 @@ mod watch;
 use super::{Command, validate};
 use crate::args::Args;
 use crate::failure::{Result, render};
-use crate::{input, output};
+use crate::{input, json, output};
 use spirula::OptimizeOptions;
 use spirula::internal::optimize_observed;
 use std::path::Path;
@@ -28,8 +28,11 @@ pub static COMMAND: Command = Command {
 fn run(mut args: Args) -> Result<ExitCode> {
     flags::expand_configs(&mut args)?;
     quiet_panics();
-    let job =
-        Job { options: flags::options(&args)?, explain: explain::format(&args)?, args: &args };
+    json::or_error(&args, optimize(&args))
+}
+
+fn optimize(args: &Args) -> Result<ExitCode> {
+    let job = Job { options: flags::options(args)?, explain: explain::format(args)?, args };
     match args.has("--out-dir") {
         true => args.refuse(["-o", "--print-all"], "does not go with --out-dir")?,
         false => args.refuse(["--json", "--jobs"], "needs --out-dir")?,
