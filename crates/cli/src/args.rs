@@ -45,13 +45,25 @@ impl Flag {
     }
 }
 
+macro_rules! target_env {
+    ($default:literal) => {
+        Flag::value(
+            "--target-env",
+            "ENV",
+            concat!(
+                "The target environment: spv1.0 to spv1.6, vulkan1.0 to vulkan1.4, vulkan1.1spv1.4, \
+                 opencl1.2 to opencl2.2 (also with the suffix `embedded`), opengl4.0 to opengl4.3 \
+                 or opengl4.5. The default is ",
+                $default
+            ),
+        )
+    };
+}
+
 /// Read with [`Args::target_env`].
-pub const TARGET_ENV: Flag = Flag::value(
-    "--target-env",
-    "ENV",
-    "The target environment: spv1.0 to spv1.6, vulkan1.0 to vulkan1.4, vulkan1.1spv1.4, \
-     opencl1.2 to opencl2.2 (also with the suffix `embedded`) or opengl4.0 to opengl4.5.",
-);
+pub const TARGET_ENV: Flag = target_env!("spv1.6, but `reduce` tries Vulkan first.");
+/// The same, where it only picks the version to write.
+pub const TARGET_VERSION: Flag = target_env!("the version in the text's header, or else spv1.6.");
 
 /// Every command takes these.
 pub const COMMON: &[Flag] = &[

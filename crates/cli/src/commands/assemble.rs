@@ -1,7 +1,7 @@
 //! `spirula as`
 
 use super::Command;
-use crate::args::{Args, Flag, TARGET_ENV};
+use crate::args::{Args, Flag, TARGET_VERSION};
 use crate::failure::{Failure, Result};
 use crate::{input, output};
 use spirula::AssembleOptions;
@@ -16,7 +16,7 @@ pub static COMMAND: Command = Command {
             "--preserve-numeric-ids",
             "Give `%12` the id 12, and number the other names in the gaps.",
         ),
-        TARGET_ENV,
+        TARGET_VERSION,
     ]],
     replaces_peer: true,
     ..Command::new("as", "Assemble text into a binary module", run)

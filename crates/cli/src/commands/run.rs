@@ -20,8 +20,16 @@ pub const SPEC: Flag = Flag::value(
 
 pub const SHARED_FLAGS: &[Flag] = &[
     SPEC,
-    Flag::value("--max-steps", "N", "End a run after about N instructions of one subgroup."),
-    Flag::value("--max-memory", "MIB", "End a run whose registers or buffers need more than this."),
+    Flag::value(
+        "--max-steps",
+        "N",
+        "End a run after about N instructions of one subgroup. The default is 30000000.",
+    ),
+    Flag::value(
+        "--max-memory",
+        "MIB",
+        "End a run whose registers or buffers need more than this. The default is 1024.",
+    ),
     Flag::switch("--json", "Print the result as one JSON object."),
     validate::SKIP,
 ];

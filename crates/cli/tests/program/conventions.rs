@@ -120,3 +120,19 @@ fn json_has_failures_too_and_without_their_prefix() {
         assert!(!output.status.success() && text.contains(json), "{line}: {text}");
     }
 }
+
+#[test]
+fn the_help_states_the_defaults_that_hold() {
+    let reference = Folder::new().run("reference").text();
+    let (options, limits) = (spirula::OptimizeOptions::default(), spirula::RunLimits::default());
+    for (flag, default) in [
+        ("--max-registers", options.max_registers.to_string()),
+        ("--loop-peeling-threshold", options.loop_peeling_threshold.to_string()),
+        ("--target-env", options.target_env.to_string()),
+        ("--max-steps", limits.steps.to_string()),
+        ("--max-memory", (limits.memory_bytes >> 20).to_string()),
+    ] {
+        let row = reference.lines().find(|row| row.starts_with(&format!("| `{flag}="))).unwrap();
+        assert!(row.contains(&format!("The default is {default}")), "{row}");
+    }
+}

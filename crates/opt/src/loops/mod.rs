@@ -29,49 +29,50 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::function(
         "--loop-invariant-code-motion",
         hoist::hoist_all,
-        "Move invariant arithmetic, access chains, and loads that the loop cannot overwrite as far \
-         out of loops as is safe.",
+        "Moves invariant arithmetic, access chains, and loads that the loop cannot overwrite as \
+         far out of loops as is safe.",
     ),
     Pass::function(
         "--loop-fusion",
         fusion::fuse,
-        "Fuse neighbouring loops of equal trip count, where no dependence is reversed and the \
+        "Fuses neighbouring loops of equal trip count, where no dependence is reversed and the \
          fused loop needs at most N registers.",
     )
     .taking(Argument::POSITIVE),
     Pass::function(
         "--loop-fission",
         fission::split_loops,
-        "Split the loops that need more than N registers, keeping every dependence.",
+        "Splits the loops that need more than N registers, keeping every dependence.",
     )
     .taking(Argument::POSITIVE),
     Pass::function(
         "--code-sink",
         sink::sink_all,
-        "Move pure values, access chains, and loads that nothing can overwrite to the latest block \
-         that dominates their uses, but into no loop.",
+        "Moves pure values, access chains, and loads that nothing can overwrite to the latest \
+         block that dominates their uses, but into no loop.",
     ),
     Pass::function(
         "--loop-unroll",
         unroll::unroll_hinted,
-        "Fully unroll the loops that have an Unroll hint and a known trip count. A loop of more \
+        "Fully unrolls the loops that have an Unroll hint and a known trip count. A loop of more \
          than 4096 trips is left, with a warning.",
     ),
     Pass::function(
         "--loop-unroll-partial",
         partial::unroll_partially,
-        "Unroll the loops that have an Unroll hint by a factor of N, whatever their trip count. \
+        "Unrolls the loops that have an Unroll hint by a factor of N, whatever their trip count. \
          PartialCount and PeelCount hints are followed too.",
     )
     .taking(Argument::POSITIVE),
     Pass::function(
         "--loop-peeling",
         peel::peel,
-        "Peel first or last iterations off a loop where that settles a condition on its counter.",
+        "Peels first or last iterations off a loop where that settles a condition on its counter.",
     ),
     Pass::function(
         "--loop-unswitch",
         unswitch::unswitch,
-        "Lift an if or a switch on an invariant out of a loop, with a copy of the loop for each way.",
+        "Lifts an if or a switch on an invariant out of a loop, with a copy of the loop for \
+         each way.",
     ),
 ];

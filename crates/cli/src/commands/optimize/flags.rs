@@ -30,12 +30,13 @@ pub const FLAGS: &[Flag] = &[
     Flag::value(
         "--max-registers",
         "N",
-        "The register pressure that the loop transformations of -O and -Os stay under.",
+        "The register pressure that the loop transformations of -O and -Os stay under. The \
+         default is 128.",
     ),
     Flag::value(
         "--loop-peeling-threshold",
         "N",
-        "How many instructions peeling may add for a loop.",
+        "How many instructions peeling may copy for one condition. The default is 1000.",
     ),
     Flag::switch(
         "--validate-after-all",
