@@ -44,7 +44,7 @@ const TASKS: &[Task] = &[
     ("mutate", "[--by-opcode] COUNT SEED DIR...: compare with spirv-val", mutate::run),
     ("lavapipe", "COUNT|DIR...: the interpreter against a driver", interpreter::lavapipe::run),
     ("mutants", "COUNT|DIR...: how many faults verify catches", interpreter::mutants::run),
-    ("bench-verify", "DIR... [FLAGS] [--peer]: verdicts and speed", interpreter::bench::run),
+    ("bench-verify", "DIR... [FLAGS] [--spirv-opt]: verdicts and speed", interpreter::bench::run),
     ("sweep", "DIR... [OPTIONS]: every flag and known pass list on every module", sweep::run),
     ("reducer", "STRIDE SEED DIR...: spirv-val on candidates under a random test", reducer::run),
     (

@@ -19,13 +19,16 @@ struct Totals {
     blocks: f64,
 }
 
-/// `--peer` optimizes with the pinned spirv-opt. Other arguments that start with `-` replace `-O`.
+/// `--spirv-opt` optimizes with the pinned spirv-opt. Other arguments that start with `-` replace `-O`.
 pub fn run(arguments: &[String]) -> Result {
     let (spirula, scratch) = (shell::spirula()?, Scratch::new()?);
-    let words = arguments.iter().map(String::as_str).filter(|&word| word != "--peer");
+    let words = arguments.iter().map(String::as_str).filter(|&word| word != "--spirv-opt");
     let (flags, folders): (Vec<_>, Vec<_>) = words.partition(|word| word.starts_with('-'));
-    let peer =
-        arguments.iter().any(|word| word == "--peer").then(shell::reference_tools).transpose()?;
+    let peer = arguments
+        .iter()
+        .any(|word| word == "--spirv-opt")
+        .then(shell::reference_tools)
+        .transpose()?;
     let (optimized, mut totals) = (scratch.join("optimized.spv"), Totals::default());
     for folder in folders {
         for module in shell::files(Path::new(folder), "spv")? {
