@@ -11,7 +11,7 @@ use crate::error::contain_panic;
 use crate::validate::validate_module;
 use crate::{Binary, Diagnostic, Error, ErrorKind, Result, Severity, SourceLocation};
 use spirula_opt::{Observer, Progress, Step};
-use spirula_spirv::Module;
+use spirula_spirv::{Inst, Module, Op};
 use verify::Verifier;
 
 /// The result of [`optimize`].
@@ -79,8 +79,13 @@ fn run(words: &[u32], options: &OptimizeOptions, observer: &mut dyn Observer) ->
     let mut checker = Checker { observer, options, broken: None };
     let outcome = spirula_opt::optimize(&module, &steps, &options.for_passes(), &mut checker);
     let mut outcome = outcome.map_err(|error| checker.broken.unwrap_or_else(|| failure(error)))?;
-    if options.validate_input && outcome.changed && options.fixes_spec_constants() {
-        check_specialized(&outcome.words, options)?;
+    if options.validate_input
+        && outcome.changed
+        && let Some(cause) = latent_fault(&module, options)
+    {
+        let result = Module::parse(&outcome.words).map_err(Error::malformed)?;
+        validate_module(&result, &options.for_validator())
+            .map_err(|error| error.caused(ErrorKind::Unsupported, cause))?;
     }
     if options.verify {
         observer.before("verify");
@@ -96,14 +101,18 @@ fn run(words: &[u32], options: &OptimizeOptions, observer: &mut dyn Observer) ->
     })
 }
 
-/// Many rules hold of a specialization constant only once it has its value, such as that the rank of a
-/// tensor is not 0. So a valid module can have values with which it is invalid.
-fn check_specialized(words: &[u32], options: &OptimizeOptions) -> Result<()> {
-    let module = Module::parse(words).map_err(Error::malformed)?;
-    validate_module(&module, &options.for_validator()).map_err(|error| {
-        let cause = "the module is invalid with these values of its specialization constants";
-        error.caused(ErrorKind::Unsupported, cause)
-    })
+/// Why the result of a valid module could be invalid through no fault of a pass.
+fn latent_fault(input: &Module, options: &OptimizeOptions) -> Option<&'static str> {
+    let mut header = input.insts().map(Inst::op).take_while(|&op| op != Op::Function);
+    if options.fixes_spec_constants() {
+        // Many rules hold only once a constant has its value, such as that a rank is not 0.
+        Some("the module is invalid with these values of its specialization constants")
+    } else if header.any(|op| op == Op::DecorationGroup) {
+        // Validators check the target of a decoration only where it is stated directly.
+        Some("the module is invalid once its decoration groups are expanded")
+    } else {
+        None
+    }
 }
 
 fn remark(remark: spirula_opt::Remark) -> Remark {
