@@ -132,8 +132,11 @@ fn modules(
     for entry in entries.map_err(|stop| labelled(BEFORE, stop.describe(&before)))? {
         let name = entry.string_arg(2);
         let named = entry_points(&after, Some(&name)).unwrap_or_default();
-        let Some(other) = named.into_iter().find(|other| other.arg(0) == entry.arg(0)) else {
-            let message = format!("{AFTER}the entry point {name:?} is missing");
+        let alike: Vec<_> =
+            named.into_iter().filter(|other| other.arg(0) == entry.arg(0)).collect();
+        let &[other] = &alike[..] else {
+            let fault = if alike.is_empty() { "missing" } else { "declared twice" };
+            let message = format!("{AFTER}the entry point {name:?} is {fault}");
             return Err(Error { kind: ErrorKind::BadOption, message });
         };
         let sides = [Side { entry, label: BEFORE }, Side { entry: other, label: AFTER }];

@@ -131,3 +131,10 @@ fn specialization_constants_vary() {
     );
     assert_kernels(1, [&format!("{declare}put %u0 %count"), "put %u0 %u2"], "same");
 }
+
+#[test]
+fn an_entry_point_that_is_declared_twice_is_not_compared() {
+    let module = compute(1, "OpEntryPoint GLCompute %main \"main\"\nput %u2 %u5");
+    let verdict = verdict(&module, &module, false);
+    assert!(verdict.starts_with("inconclusive") && verdict.contains("declared twice"), "{verdict}");
+}

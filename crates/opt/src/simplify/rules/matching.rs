@@ -142,7 +142,7 @@ impl Rules<'_> {
     pub(super) fn equals(&self, value: Value) -> Outcome {
         if self.type_of(value)? == self.ty {
             Some(Rewrite::Value(value))
-        } else if self.f.op(self.inst) != Op::Bitcast
+        } else if !matches!(self.f.op(self.inst), Op::Bitcast | Op::Phi)
             && self.differ_in_sign(value, self.inst.into())
         {
             becomes(Op::Bitcast, &[value])
