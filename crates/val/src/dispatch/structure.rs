@@ -20,7 +20,7 @@ pub(super) fn check_global<'a>(
         MemoryModel => capabilities::memory_model(cx).and_then(|()| environment::memory_model(cx)),
         ExecutionMode | ExecutionModeId => modes::check(cx, inst),
         Name => Ok(()),
-        MemberName | SourceContinued => names::check(cx, inst),
+        MemberName | Source | SourceContinued => names::check(cx, inst),
         TypeForwardPointer => types::forward_pointer(cx, inst),
         op if op.info().class == Class::Annotation => decorations::check(cx, inst),
         _ if cx.is_type(inst.result_id()) => {

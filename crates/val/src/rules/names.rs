@@ -5,7 +5,8 @@ use crate::prelude::*;
 pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     let id = inst.arg(0);
     match inst.op() {
-        Op::Line => ensure!(cx.op_of(id) == Op::String, "the file %{id} is not an OpString"),
+        Op::Line => file(cx, id)?,
+        Op::Source => inst.id_operands().try_for_each(|id| file(cx, id))?,
         Op::SourceContinued => ensure!(
             matches!(cx.module.inst(inst.index() - 1).op(), Op::Source | Op::SourceContinued),
             "OpSourceContinued must follow an OpSource or another OpSourceContinued"
@@ -13,5 +14,10 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         Op::MemberName => super::decorations::member(cx, id, inst.arg(1))?,
         _ => {}
     }
+    Ok(())
+}
+
+fn file(cx: &Cx, id: Id) -> Check {
+    ensure!(cx.op_of(id) == Op::String, "the file %{id} is not an OpString");
     Ok(())
 }

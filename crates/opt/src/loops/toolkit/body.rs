@@ -178,6 +178,6 @@ fn unstructured_blocks(survey: &Survey, header: Block) -> Option<(Vec<Block>, Bl
         next += 1;
     }
     blocks.sort_by_key(|&block| dominators.pre_order_index(block));
-    let has_exit = blocks.iter().any(|&block| f.succs(block).contains(&exit));
+    let has_exit = exit != header && blocks.iter().any(|&block| f.succs(block).contains(&exit));
     (has_exit && !survey.nest.has_irreducible_cycle()).then_some((blocks, exit))
 }
