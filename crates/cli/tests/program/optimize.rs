@@ -25,7 +25,8 @@ fn a_file_of_flags_equals_the_flags() {
     let expected = folder.run("opt -O --scalar-replacement 7 --strip-debug in.spv -o -").bytes();
     let text =
         "\u{feff}# it's a comment\r\n-O \t\r\n\r\n--scalar-replacement '7' # more\r\n--strip-debug";
-    for content in [text.into(), Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))] {
+    let utf16 = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    for content in [text.into(), utf16, text.replace('\n', "").into()] {
         folder.write("flags", content);
         assert_eq!(folder.run("opt -Oconfig=flags in.spv -o -").bytes(), expected);
     }

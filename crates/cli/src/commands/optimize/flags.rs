@@ -101,7 +101,7 @@ pub fn expand_configs(args: &mut Args) -> Result {
 
 fn config_words(text: &str) -> std::result::Result<Vec<String>, String> {
     let mut words = Vec::new();
-    for (index, line) in text.lines().enumerate() {
+    for (index, line) in text.lines().flat_map(|line| line.split('\r')).enumerate() {
         let (mut word, mut quote) = (None::<String>, None);
         for letter in line.chars() {
             match letter {
