@@ -60,6 +60,9 @@ pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -
     // Whether every value can be carried past the new edges shows only at the end.
     let backup = nested.map(|_| f.clone());
     let result = g[f.global].ty.filter(|&ty| g[ty].op != Op::TypeVoid);
+    if exits.iter().any(|exit| exit.1.is_some() != result.is_some()) {
+        return false;
+    }
     let spilled = result.filter(|&ty| !legality.can_phi(g, ty) && g.storage_class(ty).is_none());
     // Vulkan allows no store of a descriptor. Legalization removes it again, or refuses the module.
     let may_store = !context.options.env.is_vulkan() || context.goal == crate::Goal::Legalize;

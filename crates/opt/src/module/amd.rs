@@ -15,8 +15,7 @@ pub fn replace_amd_extensions(module: &mut Module, context: &mut Context) -> Res
     let (mut changed, mut uses_groups) = (false, false);
     for f in &mut module.functions {
         for inst in f.all_insts().collect::<Vec<_>>() {
-            changed |=
-                replace_inst(&mut Emit::before(f, g, inst), inst, context.options.env.is_vulkan())?;
+            changed |= replace_inst(&mut Emit::before(f, g, inst), inst)?;
             uses_groups |= f.op(inst).info().requires.capabilities() == [Capability::Groups];
         }
     }
@@ -38,12 +37,12 @@ pub fn replace_amd_extensions(module: &mut Module, context: &mut Context) -> Res
     Ok(changed || g.extensions.len() != count)
 }
 
-fn replace_inst(emit: &mut Emit, inst: Inst, is_vulkan: bool) -> Result<bool, Refusal> {
+fn replace_inst(emit: &mut Emit, inst: Inst) -> Result<bool, Refusal> {
     if let Some(op) = subgroup_form(emit.f.op(inst)) {
         emit.g.add_capability(Capability::GroupNonUniformArithmetic);
         let args = Args::from_slice(emit.f.args(inst));
-        if is_vulkan && emit.g.int_value(args[0]) != Some(Scope::Subgroup.0.into()) {
-            return Err(Refusal(format!("Vulkan has {op} only for a subgroup")));
+        if emit.g.int_value(args[0]) != Some(Scope::Subgroup.0.into()) {
+            return Err(Refusal(format!("{op} exists only for a subgroup")));
         }
         let is_unsigned = matches!(op, Op::GroupNonUniformUMin | Op::GroupNonUniformUMax);
         match emit.f.ty(inst).filter(|_| is_unsigned).and_then(|ty| unsigned_form(emit.g, ty)) {

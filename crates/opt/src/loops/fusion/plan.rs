@@ -119,19 +119,28 @@ impl<'a> Planner<'a> {
         accesses: &Accesses,
         delayed: &Delayed,
     ) -> Result<(), Obstacle> {
-        let Evolution { f, nest, .. } = self.dependences.ev;
+        let ev @ &Evolution { f, nest, .. } = &self.dependences.ev;
         let is_in_tail = |of: Outline, access: &Access| {
             nest.dominators().strictly_dominates(of.test, f.block_of(access.inst))
+        };
+        let own = OnceCell::new();
+        // Until the last store, a place may hold the first loop's value where it held the second's.
+        let is_never_read = |store: &Access| {
+            let own = own.get_or_init(|| Accesses::new(ev, self.dependences.accesses(second.id)));
+            self.dependences.conflict(own, store, |other, _| !is_plain_store(f, other)).is_none()
         };
         for access in self.dependences.accesses(second.id) {
             let is_overtaken = |other: &Access, distances: Range| {
                 let (other_in_tail, in_tail) =
                     (is_in_tail(first, other), is_in_tail(second, &access));
                 // The first head also runs once after the last tail.
-                let has_last_word = is_plain_store(f, other)
-                    && (other_in_tail || !in_tail)
-                    && self.stores_throughout(second.id, &access);
-                distances.low < i128::from(other_in_tail && !in_tail) && !has_last_word
+                let has_last_word = || {
+                    is_plain_store(f, other)
+                        && (other_in_tail || !in_tail)
+                        && self.stores_throughout(second.id, &access)
+                        && is_never_read(&access)
+                };
+                distances.low < i128::from(other_in_tail && !in_tail) && !has_last_word()
             };
             if let Some(conflict) = self.dependences.conflict(accesses, &access, is_overtaken) {
                 return Err(Obstacle::Reversed(access.inst, conflict));
