@@ -12,6 +12,7 @@
 mod builder;
 mod case;
 mod choices;
+mod crowded;
 mod expressions;
 mod functions;
 mod interface;

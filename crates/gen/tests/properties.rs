@@ -91,6 +91,34 @@ fn random_orders_keep_meaning() {
 }
 
 #[test]
+fn loops_keep_their_dependences() {
+    const LOOP_PASSES: [&str; 12] = [
+        "-O",
+        "-Os",
+        "--loop-fusion=100",
+        "--loop-fusion=100",
+        "--loop-fusion=100",
+        "--loop-fission=1",
+        "--loop-fission=1",
+        "--loop-invariant-code-motion",
+        "--code-sink",
+        "--loop-peeling",
+        "--loop-unswitch",
+        "--loop-unroll-partial=2",
+    ];
+    let case = |seed| {
+        let choices = &mut Choices::from_seed(seed);
+        let last = (0..choices.between(1, 2)).map(|_| choices.pick(&LOOP_PASSES));
+        let flags = ["--ssa-rewrite", "--simplify-instructions"].into_iter().chain(last);
+        let flags = flags.map(String::from).collect();
+        let program = Program::crowded(choices);
+        spirula::validate(&program.words().unwrap(), &ValidateOptions::new(program.env)).unwrap();
+        Case { flags, strict_floats: false, program }
+    };
+    check_all("crowded", seeds(500).map(case));
+}
+
+#[test]
 fn variants_keep_meaning() {
     for seed in seeds(20) {
         let choices = &mut Choices::from_seed(seed);
