@@ -223,6 +223,16 @@ impl Writer<'_, '_> {
         }
     }
 
+    fn work(&mut self, counter: &str) {
+        if self.is_nested || !self.choices.one_in(6) {
+            return self.statement(Some(counter));
+        }
+        let inner = self.form();
+        self.is_nested = true;
+        self.counted("%inner", &inner);
+        self.is_nested = false;
+    }
+
     fn counted(&mut self, counter: &str, form: &Form) {
         let (low, step) = (self.constant(2), format!("%u{}", form.step));
         let span = self.binary("IMul", &form.count, &step);
@@ -248,16 +258,12 @@ impl Writer<'_, '_> {
             self.line(format!("{tail} = OpLabel"));
         }
         for _ in 0..self.choices.pick(&[1, 1, 1, 2, 2, 3]) {
-            match self.choices.below(24) {
-                0 => self.only_if(Some(counter), Some(&merge), |_| {}),
-                1 => self.only_if(Some(counter), Some(&latch), |_| {}),
-                2..5 if !self.is_nested => {
-                    let inner = self.form();
-                    self.is_nested = true;
-                    self.counted("%inner", &inner);
-                    self.is_nested = false;
-                }
-                _ => self.statement(Some(counter)),
+            let on_the_way =
+                |out: &mut Self| (0..out.choices.below(3)).for_each(|_| out.work(counter));
+            match self.choices.below(if self.is_nested { 8 } else { 20 }) {
+                0 => self.only_if(Some(counter), Some(&merge), on_the_way),
+                1 => self.only_if(Some(counter), Some(&latch), on_the_way),
+                _ => self.work(counter),
             }
         }
         self.line(format!("OpBranch {latch}\n{latch} = OpLabel"));

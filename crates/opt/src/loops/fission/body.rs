@@ -44,6 +44,11 @@ impl Body {
                 _ => return Err("is unstructured, and has no single exit"),
             },
         };
+        // Dependence would take the counter of such a loop for an invariant.
+        let is_stray = |&at: &Block| ev.nest.headed_by(at).is_some() && !ev.nest.contains(id, at);
+        if blocks.iter().any(is_stray) {
+            return Err("has another loop on the way to a `break`");
+        }
         let mut insts: Vec<Inst> = blocks.iter().flat_map(|&block| f.insts(block)).collect();
         let edges = f.preds(exit).iter().filter(|&&pred| constructs.contains(f, header, pred));
         let has_exit_phis = edges.count() > 1 && f.phis(exit).next().is_some();

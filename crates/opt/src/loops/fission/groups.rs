@@ -81,9 +81,14 @@ fn goes_back_inside(dependences: &Dependences, outer: Loop, earlier: Inst, later
         let [a, b] = [earlier, later].map(|inst| Access::of(ev, inst, Some(id)));
         dependences.distances(&a?, &b?).filter(|distances| distances.low < 0)
     };
-    std::iter::successors(nest.loop_of(ev.f.block_of(earlier)), |&id| nest.parent(id))
+    let from = ev.f.block_of(earlier);
+    std::iter::successors(nest.loop_of(ev.f.block_of(later)), |&id| nest.parent(id))
         .take_while(|&id| id != outer && nest.encloses(outer, id))
-        .any(|id| nest.contains(id, ev.f.block_of(later)) && goes_back(id).is_some())
+        .any(|id| match nest.contains(id, from) {
+            true => goes_back(id).is_some(),
+            // A block that leads to a `break` is listed in the loop, and runs after its iterations.
+            false => nest.dominators().dominates(nest.header(id), from),
+        })
 }
 
 /// Edges in both directions between the owned members of each statement.
