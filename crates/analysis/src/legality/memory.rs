@@ -71,6 +71,16 @@ impl Address {
         matches!(self.class, StorageClass::Function | StorageClass::Private)
     }
 
+    /// Whether a computed index chooses a descriptor or a push constant. It must then be the same in
+    /// all invocations that run the access together.
+    pub fn has_uniform_index(&self, f: &Function, g: &Globals) -> bool {
+        let depth = match self.class {
+            StorageClass::UniformConstant | StorageClass::PushConstant => self.path.len(),
+            _ => self.descriptor_depth(f, g),
+        };
+        self.path.iter().take(depth).any(|index| index.local().is_some())
+    }
+
     /// How many leading indices choose a descriptor, not a place in memory. Two descriptors of one
     /// array may name the same buffer.
     pub fn descriptor_depth(&self, f: &Function, g: &Globals) -> usize {

@@ -105,6 +105,30 @@ impl Legality {
         }
     }
 
+    /// Whether it may move from inside a loop construct to after it, as far as descriptors go.
+    /// Invocations leave at different times, so an index that is uniform in an iteration, as in a
+    /// "waterfall" loop, need not be afterwards.
+    pub fn can_leave_loop(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
+        let mut work: smallvec::SmallVec<[Value; 8]> = f.args(inst).into();
+        work.push(inst.into());
+        while let Some(value) = work.pop() {
+            let Some((def, ty)) = value.local().and_then(|def| Some((def, f.ty(def)?))) else {
+                continue;
+            };
+            if g.storage_class(ty).is_some() {
+                if Address::of(f, g, value).has_uniform_index(f, g) {
+                    return false;
+                }
+            } else if g.traits(ty).has(Traits::OPAQUE) {
+                match f.op(def) {
+                    Op::Load | Op::SampledImage | Op::Image => work.extend_from_slice(f.args(def)),
+                    _ => return false,
+                }
+            }
+        }
+        true
+    }
+
     /// Whether what follows it in its block may never run.
     #[inline]
     pub fn may_end_invocation(&self, f: &Function, g: &Globals, inst: Inst) -> bool {

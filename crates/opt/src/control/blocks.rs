@@ -65,14 +65,18 @@ pub fn merge_blocks(f: &mut Function, g: &mut Globals, context: &mut Context) ->
             };
             // The block leaves its construct, and so runs with other invocations than before.
             let owner = f.merge_of(next).or(f.continue_of(next));
-            let is_convergent = |inst| context.legality.is_convergent(f, g, inst);
+            let leaves_loop = f.merge_of(next).is_some_and(|header| f.is_loop_header(header));
+            let must_stay = |inst| {
+                context.legality.is_convergent(f, g, inst)
+                    || (leaves_loop && !context.legality.can_leave_loop(f, g, inst))
+            };
             let is_case = f.op(f.terminator(f.preds(block)[0])) == Op::Switch;
             let is_outermost = |owner| constructs.depth(block) == constructs.depth(owner) + 1;
             let has_one_role = f.merge_of(next).is_none() || f.continue_of(next).is_none();
             if owner.is_some_and(is_outermost)
                 && has_one_role
                 && !is_case
-                && !f.insts(block).any(is_convergent)
+                && !f.insts(block).any(must_stay)
             {
                 f.merge_into_pred(next);
                 changed = true;

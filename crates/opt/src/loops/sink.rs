@@ -10,7 +10,9 @@
 //! Users move before their operands, so a whole expression follows in one walk.
 
 use crate::prelude::*;
-use spirula_analysis::{Access, Accesses, Address, Evolution, Legality, Liveness, LoopNest, Place};
+use spirula_analysis::{
+    Access, Accesses, Address, Constructs, Evolution, Legality, Liveness, LoopNest, Place,
+};
 use std::cell::OnceCell;
 
 /// How far up the dominator tree a block above all uses is looked for.
@@ -42,8 +44,9 @@ fn sink_values(f: &mut Function, g: &Globals, context: &Context, keeps_neighbour
     if nest.has_irreducible_cycle() {
         return false;
     }
-    let (liveness, writes) = (OnceCell::new(), OnceCell::new());
-    let sinker = Sinker { g, legality: &context.legality, nest: &nest, liveness, writes };
+    let (constructs, liveness, writes) = Default::default();
+    let sinker =
+        Sinker { g, legality: &context.legality, nest: &nest, constructs, liveness, writes };
     let (before, dominators) = (f.edits(), nest.dominators());
     let mut last_arrival: SideMap<Block, Option<Inst>> = SideMap::default();
     for &block in dominators.reverse_post_order().iter().rev() {
@@ -66,6 +69,7 @@ struct Sinker<'a> {
     g: &'a Globals,
     legality: &'a Legality,
     nest: &'a LoopNest,
+    constructs: OnceCell<Constructs>,
     liveness: OnceCell<Liveness>,
     /// All of the function's.
     writes: OnceCell<Accesses>,
@@ -115,8 +119,14 @@ impl Sinker<'_> {
     }
 
     fn may_move(&self, f: &Function, inst: Inst, target: Block) -> bool {
-        // Invocations leave a loop at different times, so an index that is uniform in it need not
-        // be after it, as one that picks a descriptor must.
+        // The construct also has the blocks that only lead to a `break`, unlike the natural loop.
+        let stays_in_loop = || {
+            let (constructs, home) =
+                (self.constructs.get_or_init(|| Constructs::new(f)), f.block_of(inst));
+            let around =
+                Some(home).filter(|&at| f.is_loop_header(at)).or(constructs.enclosing_loop(home));
+            around.is_none_or(|header| constructs.contains(f, header, target))
+        };
         let is_arithmetic = || {
             let operands = f.args(inst).iter().filter_map(|&arg| f.type_of(self.g, arg));
             operands.chain(f.ty(inst)).all(|ty| self.legality.is_plain_data(self.g, ty))
@@ -124,6 +134,7 @@ impl Sinker<'_> {
         let home = self.nest.loop_of(f.block_of(inst));
         (self.legality.can_sink(f, self.g, inst) || self.is_undisturbed_load(f, inst))
             && (home.is_none_or(|id| self.nest.contains(id, target)) || is_arithmetic())
+            && (self.legality.can_leave_loop(f, self.g, inst) || stays_in_loop())
     }
 
     /// Whether it loads from shared memory that no store or barrier of this function can change.

@@ -190,10 +190,11 @@ impl Forwarder<'_> {
             ty = g.member_type(ty, at)?;
         }
         // An aligned access cannot be split without knowing the layout, and an index into push
-        // constants must be dynamically uniform.
+        // constants must be dynamically uniform. So must one that chose the descriptor.
         if f.ty(load) != Some(ty)
             || original.root == address.root
             || original.class == StorageClass::PushConstant
+            || (f.block_of(source) != f.block_of(load) && original.has_uniform_index(f, g))
             || f.args(source).len() > 1
             || !self.timeline.is_unchanged(f, g, self.legality, &original, time)
         {
