@@ -78,8 +78,13 @@ impl Body {
         let latch = latches.next().filter(|_| latches.next().is_none());
         let is_sealed = |&block: &Block| {
             let roles = [f.merge_of(block), f.continue_of(block)];
+            // In a kernel, a merge instruction may name any block.
+            let mut named = f
+                .merge(block)
+                .into_iter()
+                .flat_map(|to| to.continue_target.into_iter().chain([to.block]));
             f.preds(block).iter().chain(roles.iter().flatten()).all(|at| inside.contains(at))
-                && f.merge(block).is_none_or(|merge| inside.contains(&merge.block))
+                && named.all(|to| to != header && inside.contains(&to))
         };
         let latch =
             latch.filter(|_| blocks[1..].iter().all(is_sealed)).ok_or(Obstacle::Irregular)?;
