@@ -121,6 +121,8 @@ impl Constructs {
                 };
                 at < end
                     && f.merge_of(merge.block) == Some(block)
+                    && f.continue_of(merge.block).is_none_or(|header| header == merge.block)
+                    && self.continuing(block) == self.continuing(merge.block)
                     && merge.continue_target.is_none_or(holds)
                     && around.is_none_or(|header| self.contains(f, header, merge.block))
             });
