@@ -6,6 +6,9 @@ use smallvec::SmallVec;
 use spirula_graph::SideMap;
 use spirula_spirv::{self as spirv, Class, Id, Op, ShaderDebug};
 
+/// The result type, and as many parameters as the specification allows.
+const MAX_PADDED: usize = 256;
+
 struct Body<'i, 'a> {
     importer: &'i mut Importer<'a>,
     function: Function,
@@ -44,7 +47,17 @@ impl Importer<'_> {
             args: Args::new(),
         };
         (start + 1..end).try_for_each(|index| body.instruction(source.inst(index)))?;
-        body.finish(source.inst(end))
+        let mut function = body.finish(source.inst(end))?;
+        // Validators let a function declare only its first parameters. Passes count on all of them.
+        if let Some(signature) = self.globals[global].args.get(1).and_then(|ty| ty.global()) {
+            let missing = self.globals[signature]
+                .args
+                .iter()
+                .take(MAX_PADDED)
+                .skip(1 + function.params().len());
+            missing.filter_map(|ty| ty.global()).for_each(|ty| _ = function.add_param(ty));
+        }
+        Ok(function)
     }
 }
 
