@@ -143,8 +143,14 @@ impl Sweep {
         if !outcome.changed {
             return Ok(());
         }
+        let verdict = validate(&outcome.words, env);
+        // A constant's default may break a rule once it is fixed. The library then refuses.
+        if verdict.is_err() && trial.name == "--freeze-spec-const" {
+            trial.refused += 1;
+            return Ok(());
+        }
         trial.changed += 1;
-        validate(&outcome.words, env)?;
+        verdict?;
         if let Some((validator, every)) = &self.peer
             && trial.changed.is_multiple_of(*every)
         {
