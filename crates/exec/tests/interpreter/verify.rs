@@ -134,7 +134,10 @@ fn specialization_constants_vary() {
 
 #[test]
 fn an_entry_point_that_is_declared_twice_is_not_compared() {
-    let module = compute(1, "OpEntryPoint GLCompute %main \"main\"\nput %u2 %u5");
+    let valid = compute(1, "put %u2 %u5");
+    let parsed = spirula_spirv::Module::parse(&valid).unwrap();
+    let entry = parsed.insts().find(|inst| inst.op() == spirula_spirv::Op::EntryPoint).unwrap();
+    let module = [&valid[..entry.offset()], entry.words(), &valid[entry.offset()..]].concat();
     let verdict = verdict(&module, &module, false);
     assert!(verdict.starts_with("inconclusive") && verdict.contains("declared twice"), "{verdict}");
 }
