@@ -103,6 +103,10 @@ fn clamp(emit: &mut Emit, index: Value, length: Length) -> Option<Value> {
     let largest = |width: u32| (u64::MAX >> 1) >> (64 - width);
     let ty = emit.type_of(index)?;
     let width = emit.g.scalar_width(ty)?;
+    // A driver may fold the clamp of an undefined value to an undefined value.
+    if emit.g.is_undef(index) || emit.f.def(index, Op::Undef).is_some() {
+        return Some(emit.g.scalar_constant(ty, 0));
+    }
     match length {
         Length::Constant(length) => {
             let last = length.saturating_sub(1).min(largest(width));
