@@ -1,5 +1,6 @@
 //! Memory and image operands: a mask, and then the parameters of each of its bits in order.
 
+use crate::emit::Emit;
 use crate::prelude::*;
 use spirula_spirv::Kind;
 use std::collections::BTreeMap;
@@ -50,4 +51,11 @@ impl Mask {
         let parameters = self.parameters.values().flatten().copied();
         bits.map(Value::Literal).into_iter().chain(parameters).collect()
     }
+}
+
+/// Turns an `OpCopyMemory` of a `ty` into a load and a store, each with its own mask.
+pub(super) fn split_copy(emit: &mut Emit, copy: Inst, ty: Type, [target, source]: [Mask; 2]) {
+    let (to, from) = (emit.f.arg(copy, 0), emit.f.arg(copy, 1));
+    let value = emit.op(Op::Load, ty, &[&[from], &source.operands()[..]].concat());
+    emit.f.rewrite(copy, Op::Store, &[&[to, value], &target.operands()[..]].concat());
 }

@@ -5,7 +5,7 @@
 //! coherent x;  load x   =>   x;  load x MakePointerVisible|NonPrivatePointer QueueFamily
 //! ```
 
-use super::masks::Mask;
+use super::masks::{Mask, split_copy};
 use super::qualifiers::Qualified;
 use crate::emit::Emit;
 use crate::interface::variables::{self, StaticUses};
@@ -97,7 +97,7 @@ impl Upgrade {
         use StorageClass as S;
         let scope = match f.type_of(g, pointer).and_then(|ty| g.storage_class(ty)) {
             Some(S::Workgroup) => Some(Scope::Workgroup),
-            Some(S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer | S::Image) => {
+            Some(class) if is_shared_class(class) => {
                 self.coherent.applies(f, g, pointer).then_some(Scope::QueueFamily)
             }
             // The decorations of an image are about its texels, not its descriptor.
@@ -146,13 +146,7 @@ impl Upgrade {
             return;
         }
         if let Some(content) = apart {
-            let operands = [&args[1..2], &source.operands()].concat();
-            let value = Emit::before(f, g, inst).op(Op::Load, content, &operands);
-            return f.rewrite(
-                inst,
-                Op::Store,
-                &[&[args[0], value], &target.operands()[..]].concat(),
-            );
+            return split_copy(&mut Emit::before(f, g, inst), inst, content, [target, source]);
         }
         args.truncate(fixed);
         for mask in [target, source].iter().take(if has_two_masks { 2 } else { 1 }) {

@@ -4,7 +4,7 @@
 //! p = AccessChain float* buffer 0   =>   p = UntypedAccessChainKHR void* Buffer buffer 0
 //! ```
 
-use super::masks::Mask;
+use super::masks::{Mask, split_copy};
 use crate::emit::Emit;
 use crate::interface::variables::{self, describe};
 use crate::prelude::*;
@@ -112,9 +112,7 @@ fn convert_inst(emit: &mut Emit, inst: Inst, going: &FxHashMap<Type, Type>) -> O
         Op::InBoundsPtrAccessChain => Op::UntypedInBoundsPtrAccessChainKHR,
         Op::ArrayLength => Op::UntypedArrayLengthKHR,
         Op::CopyMemory => {
-            let [target, source] = Mask::of_copy(&args[2..]);
-            let value = emit.op(Op::Load, pointee, &[&args[1..2], &source.operands()].concat());
-            emit.f.rewrite(inst, Op::Store, &[&[args[0], value], &target.operands()[..]].concat());
+            split_copy(emit, inst, pointee, Mask::of_copy(&args[2..]));
             return Some(());
         }
         Op::CooperativeMatrixLoadKHR => return stride_in_bytes(emit, inst, 2, pointee),
