@@ -43,7 +43,6 @@ fn the_recipes_take_what_is_at_a_limit_on_a_small_stack() {
 }
 
 #[test]
-#[ignore = "slow; .ci/run has it"]
 fn every_pass_takes_or_refuses_what_is_at_a_limit_on_a_small_stack() {
     let with_value =
         |flag| ["", "=2"].iter().find_map(|value| format!("{flag}{value}").parse::<Pass>().ok());
