@@ -14,7 +14,7 @@ mod uniformity;
 pub use calls::CallGraph;
 pub use constructs::Constructs;
 pub use dependence::{Access, Accesses, Conflict, Dependences, Place, Range};
-pub use legality::{Address, Effect, Features, Legality, Reach, Root, Touch, effect_of_op};
+pub use legality::{Address, Effect, Features, Legality, Mark, Reach, Root, Touch, effect_of_op};
 pub use liveness::{Liveness, LoopPressure, Pressure, registers};
 pub use loops::{
     Affine, Comparison, Count, Counter, Evolution, Loop, LoopNest, Order, Relation, Term, Trips,

@@ -1,7 +1,8 @@
-//! What each instruction does besides giving its result. Anything unlisted may do anything.
+//! What each instruction does besides giving its result.
 
+use super::{Address, Legality, effect_of_op};
 use spirula_ir::{Function, Globals, Inst};
-use spirula_spirv::{Class, ExtSet, Glsl, Op, OpenCl};
+use spirula_spirv::{AmdGcn, ExtSet, Glsl, ImageOperands, MemoryAccess, Op, OpenCl};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -16,7 +17,7 @@ pub enum Effect {
     Quad,
     /// Has no effect, but the result depends on which invocations are active.
     Subgroup,
-    /// Has no effect, but reads state that changes: a ray query, a clock, a cooperative load.
+    /// Has no effect, but reads state that changes: a ray query, a cooperative load.
     Observe,
     Phi,
     /// A variable or a parameter.
@@ -34,229 +35,41 @@ pub enum Effect {
     Print,
     Call,
     Terminator,
+    /// May do anything, so it stays where it is: what is not modelled, the clock, a volatile read
+    /// that is neither [`Effect::Load`] nor [`Effect::ImageRead`].
     Unknown,
 }
 
-/// The effect of a core instruction; [`Effect::Unknown`] for `OpExtInst`.
-#[inline]
-pub fn effect_of_op(op: Op) -> Effect {
-    use Op::*;
-    match op {
-        Load => Effect::Load,
-        Store => Effect::Store,
-        CopyMemory => Effect::Copy,
-        Phi => Effect::Phi,
-        Variable | UntypedVariableKHR | FunctionParameter => Effect::Declaration,
-        FunctionCall => Effect::Call,
+impl Legality {
+    #[inline]
+    pub fn effect(&self, f: &Function, g: &Globals, inst: Inst) -> Effect {
+        match effect_of_op(f.op(inst)) {
+            Effect::Unknown if f.op(inst) == Op::ExtInst => effect_of_extended(f, g, inst),
+            Effect::Sample | Effect::Quad if has_volatile_texel(f, inst) => Effect::Unknown,
+            Effect::Observe if !self.observes_plainly(f, g, inst) => Effect::Unknown,
+            effect => effect,
+        }
+    }
 
-        Undef
-        | CopyObject
-        | CopyLogical
-        | Transpose
-        | VectorShuffle
-        | CompositeConstruct
-        | CompositeExtract
-        | CompositeInsert
-        | CompositeConstructReplicateEXT
-        | SNegate
-        | FNegate
-        | IAdd
-        | FAdd
-        | ISub
-        | FSub
-        | IMul
-        | FMul
-        | FDiv
-        | FRem
-        | FMod
-        | VectorTimesScalar
-        | MatrixTimesScalar
-        | VectorTimesMatrix
-        | MatrixTimesVector
-        | MatrixTimesMatrix
-        | OuterProduct
-        | Dot
-        | IAddCarry
-        | ISubBorrow
-        | UMulExtended
-        | SMulExtended
-        | SDot
-        | UDot
-        | SUDot
-        | SDotAccSat
-        | UDotAccSat
-        | SUDotAccSat
-        | FmaKHR
-        | ConvertSToF
-        | ConvertUToF
-        | UConvert
-        | SConvert
-        | FConvert
-        | QuantizeToF16
-        | SatConvertSToU
-        | SatConvertUToS
-        | ConvertPtrToU
-        | ConvertUToPtr
-        | PtrCastToGeneric
-        | GenericCastToPtr
-        | GenericCastToPtrExplicit
-        | Bitcast
-        | ShiftRightLogical
-        | ShiftRightArithmetic
-        | ShiftLeftLogical
-        | BitwiseOr
-        | BitwiseXor
-        | BitwiseAnd
-        | Not
-        | BitFieldInsert
-        | BitFieldSExtract
-        | BitFieldUExtract
-        | BitReverse
-        | BitCount
-        | Any
-        | All
-        | IsNan
-        | IsInf
-        | IsFinite
-        | IsNormal
-        | SignBitSet
-        | LessOrGreater
-        | Ordered
-        | Unordered
-        | LogicalEqual
-        | LogicalNotEqual
-        | LogicalOr
-        | LogicalAnd
-        | LogicalNot
-        | Select
-        | IEqual
-        | INotEqual
-        | UGreaterThan
-        | SGreaterThan
-        | UGreaterThanEqual
-        | SGreaterThanEqual
-        | ULessThan
-        | SLessThan
-        | ULessThanEqual
-        | SLessThanEqual
-        | FOrdEqual
-        | FUnordEqual
-        | FOrdNotEqual
-        | FUnordNotEqual
-        | FOrdLessThan
-        | FUnordLessThan
-        | FOrdGreaterThan
-        | FUnordGreaterThan
-        | FOrdLessThanEqual
-        | FUnordLessThanEqual
-        | FOrdGreaterThanEqual
-        | FUnordGreaterThanEqual
-        | PtrEqual
-        | PtrNotEqual
-        | SampledImage
-        | Image
-        | ImageSparseTexelsResident
-        | ExpectKHR
-        | SizeOf
-        | CooperativeMatrixLengthKHR
-        | CooperativeMatrixLengthNV => Effect::Pure,
-
-        UDiv
-        | SDiv
-        | UMod
-        | SRem
-        | SMod
-        | ConvertFToU
-        | ConvertFToS
-        | VectorExtractDynamic
-        | VectorInsertDynamic
-        | AccessChain
-        | InBoundsAccessChain
-        | PtrAccessChain
-        | InBoundsPtrAccessChain
-        | UntypedAccessChainKHR
-        | UntypedInBoundsAccessChainKHR
-        | UntypedPtrAccessChainKHR
-        | UntypedInBoundsPtrAccessChainKHR
-        | RawAccessChainNV
-        | ImageTexelPointer
-        | ArrayLength
-        | UntypedArrayLengthKHR
-        | PtrDiff
-        | ConvertUToAccelerationStructureKHR => Effect::Partial,
-
-        ImageSampleExplicitLod
-        | ImageSampleDrefExplicitLod
-        | ImageSampleProjExplicitLod
-        | ImageSampleProjDrefExplicitLod
-        | ImageFetch
-        | ImageSparseSampleExplicitLod
-        | ImageSparseSampleDrefExplicitLod
-        | ImageSparseFetch
-        | ImageGather
-        | ImageDrefGather
-        | ImageSparseGather
-        | ImageSparseDrefGather
-        | ImageQueryFormat
-        | ImageQueryOrder
-        | ImageQuerySizeLod
-        | ImageQuerySize
-        | ImageQueryLevels
-        | ImageQuerySamples
-        | FragmentMaskFetchAMD
-        | FragmentFetchAMD => Effect::Sample,
-
-        ImageSampleImplicitLod
-        | ImageSampleDrefImplicitLod
-        | ImageSampleProjImplicitLod
-        | ImageSampleProjDrefImplicitLod
-        | ImageSparseSampleImplicitLod
-        | ImageSparseSampleDrefImplicitLod
-        | ImageQueryLod
-        | ImageSampleFootprintNV
-        | DPdx
-        | DPdy
-        | Fwidth
-        | DPdxFine
-        | DPdyFine
-        | FwidthFine
-        | DPdxCoarse
-        | DPdyCoarse
-        | FwidthCoarse => Effect::Quad,
-
-        SubgroupBallotKHR
-        | SubgroupFirstInvocationKHR
-        | SubgroupAllKHR
-        | SubgroupAnyKHR
-        | SubgroupAllEqualKHR
-        | SubgroupReadInvocationKHR
-        | GroupNonUniformRotateKHR
-        | CooperativeMatrixMulAddKHR
-        | CooperativeMatrixMulAddNV => Effect::Subgroup,
-
-        IsHelperInvocationEXT
-        | ReadClockKHR
-        | CooperativeMatrixLoadKHR
-        | CooperativeMatrixLoadNV => Effect::Observe,
-        ImageRead | ImageSparseRead => Effect::ImageRead,
-        ImageWrite => Effect::ImageWrite,
-        ControlBarrier
-        | MemoryBarrier
-        | BeginInvocationInterlockEXT
-        | EndInvocationInterlockEXT => Effect::Barrier,
-        AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => Effect::Atomic,
-        _ if op.is_terminator() => Effect::Terminator,
-        ExtInst => Effect::Unknown,
-        _ => match op.info().class {
-            Class::Atomic => Effect::Atomic,
-            Class::NonUniform => Effect::Subgroup,
-            _ if op.info().has_result && op.name().starts_with("OpRayQueryGet") => Effect::Observe,
-            _ => Effect::Unknown,
-        },
+    /// Whether it has no memory operand that orders it, and reads no volatile or coherent memory.
+    fn observes_plainly(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
+        let args = f.args(inst);
+        let hints = MemoryAccess::Aligned | MemoryAccess::Nontemporal;
+        args.iter()
+            .find_map(|arg| arg.literal())
+            .is_none_or(|mask| hints.contains(MemoryAccess(mask)))
+            && !args
+                .first()
+                .is_some_and(|&pointer| self.is_volatile(f, g, &Address::of(f, g, pointer)))
     }
 }
 
-pub(super) fn effect_of_extended(f: &Function, g: &Globals, inst: Inst) -> Effect {
+fn has_volatile_texel(f: &Function, inst: Inst) -> bool {
+    let mask = f.args(inst).iter().find_map(|arg| arg.literal());
+    mask.is_some_and(|mask| ImageOperands(mask).contains(ImageOperands::VolatileTexel))
+}
+
+fn effect_of_extended(f: &Function, g: &Globals, inst: Inst) -> Effect {
     let Some((set, number, args)) = f.ext_inst(g, inst) else { return Effect::Unknown };
     let takes_pointer = || {
         args.iter().any(|&arg| f.type_of(g, arg).is_some_and(|ty| g.storage_class(ty).is_some()))
@@ -272,7 +85,8 @@ pub(super) fn effect_of_extended(f: &Function, g: &Globals, inst: Inst) -> Effec
         ExtSet::OpenCl if OpenCl(number) != OpenCl::printf && !takes_pointer() => Effect::Partial,
         ExtSet::AmdTrinaryMinMax => Effect::Pure,
         ExtSet::AmdBallot => Effect::Subgroup,
-        ExtSet::AmdGcn | ExtSet::AmdVertexParameter => Effect::Observe,
+        ExtSet::AmdGcn if AmdGcn(number) != AmdGcn::TimeAMD => Effect::Pure,
+        ExtSet::AmdVertexParameter => Effect::Observe,
         _ if set.is_non_semantic() && !takes_pointer() => Effect::Print,
         _ => Effect::Unknown,
     }

@@ -167,10 +167,8 @@ impl Legality {
         match address.root {
             Root::Global(variable) => self.variables.facts[variable].volatile,
             Root::Local(variable) => marked(variable),
-            root => {
-                root.value().local().is_some_and(marked)
-                    || (self.variables.any_volatile && address.class != StorageClass::Function)
-            }
+            _ if address.class == StorageClass::Function => self.variables.any_volatile_local,
+            _ => self.variables.any_volatile,
         }
     }
 

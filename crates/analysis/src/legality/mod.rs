@@ -3,12 +3,14 @@
 mod effects;
 mod features;
 mod memory;
+mod opcodes;
 mod summary;
 mod variables;
 
-pub use effects::{Effect, effect_of_op};
+pub use effects::Effect;
 pub use features::Features;
 pub use memory::{Address, Root, Touch};
+pub use opcodes::{Mark, effect_of_op};
 
 use crate::CallGraph;
 use spirula_graph::SideMap;
@@ -60,14 +62,6 @@ impl Legality {
             {
                 self.summarize(&module.functions[position as usize], &module.globals);
             }
-        }
-    }
-
-    #[inline]
-    pub fn effect(&self, f: &Function, g: &Globals, inst: Inst) -> Effect {
-        match f.op(inst) {
-            Op::ExtInst => effects::effect_of_extended(f, g, inst),
-            op => effect_of_op(op),
         }
     }
 

@@ -22,6 +22,8 @@ pub(super) struct Variables {
     /// Types with a `Volatile` or `Coherent` member at any depth.
     pub volatile_types: EntitySet<Global>,
     pub any_volatile: bool,
+    /// Even a `Function` pointer of unknown origin may be volatile.
+    pub any_volatile_local: bool,
     /// Some variable holds a logical pointer, so a callee can reach more than its arguments.
     pub any_holds_pointer: bool,
 }
@@ -64,6 +66,10 @@ impl Variables {
         if variables.any_volatile {
             variables.spread_to_outer_types(g);
         }
+        // A parameter or a pointer into a descriptor heap declares memory too.
+        variables.any_volatile_local = g.any_instruction_has(Decoration::Volatile);
+        variables.any_volatile |=
+            variables.any_volatile_local || g.any_instruction_has(Decoration::Coherent);
         let ray_stages = ExecutionModel::RayGenerationKHR..=ExecutionModel::CallableKHR;
         let traces_rays = g.entry_points.iter().any(|entry| ray_stages.contains(&entry.model));
         let mut bindings: FxHashMap<(u32, u32), Global> = FxHashMap::default();

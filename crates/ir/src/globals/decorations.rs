@@ -53,6 +53,11 @@ impl Globals {
             || self.other_annotations(decor).iter().any(|found| found.kind == kind)
     }
 
+    /// Whether some instruction may have this decoration, which is not a bit of a [`Decor`].
+    pub fn any_instruction_has(&self, kind: Decoration) -> bool {
+        self.decor_lists.iter().flatten().any(|found| found.kind == kind)
+    }
+
     /// The set of these decorations, for an instruction.
     pub fn make_decor(&mut self, annotations: impl IntoIterator<Item = Annotation>) -> Decor {
         let (mut decor, mut others) = (Decor::NONE, Vec::new());

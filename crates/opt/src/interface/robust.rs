@@ -8,7 +8,7 @@ use super::pointers::in_order;
 use super::variables::describe;
 use crate::emit::Emit;
 use crate::prelude::*;
-use spirula_analysis::{Address, Root};
+use spirula_analysis::{Address, Mark, Root};
 use spirula_spirv::{AddressingModel, Capability, Glsl};
 
 enum Length {
@@ -42,7 +42,7 @@ fn clamp_inst(emit: &mut Emit, inst: Inst) -> Result<(), String> {
         Op::AccessChain | Op::InBoundsAccessChain => (operand.and_then(|ty| emit.g.pointee(ty)), 1),
         Op::VectorExtractDynamic => (operand, 1),
         Op::VectorInsertDynamic => (operand, 2),
-        _ if op.name().contains("AccessChain") => (None, 0),
+        _ if Mark::Indexes.is_on(op) => (None, 0),
         _ => return Ok(()),
     };
     let mut ty = ty.ok_or_else(|| format!("an {op}"))?;

@@ -2,6 +2,7 @@
 
 use crate::interface::variables::{StaticUses, describe};
 use crate::prelude::*;
+use spirula_analysis::Mark;
 use spirula_spirv::ExecutionMode;
 
 const MODE: ExecutionMode = ExecutionMode::MaximallyReconvergesKHR;
@@ -29,7 +30,7 @@ fn add(module: &mut Module, context: &Context) -> Result<bool, Refusal> {
         return Err(Refusal("only shaders can reconverge maximally".into()));
     }
     for f in module.functions.iter().filter(|f| reached.contains(f.global)) {
-        let repack = f.all_insts().map(|inst| f.op(inst)).find(|&op| repacks_invocations(op));
+        let repack = f.all_insts().map(|inst| f.op(inst)).find(|&op| Mark::Repacks.is_on(op));
         if let Some(op) = repack.filter(|_| context.options.env.is_vulkan()) {
             return Err(Refusal(format!("Vulkan does not allow the mode in a shader with {op}")));
         }
@@ -46,12 +47,6 @@ fn add(module: &mut Module, context: &Context) -> Result<bool, Refusal> {
         g.modes.push(Mode { op, function, mode: MODE, args: Args::new() });
     }
     Ok((g.has_mode(MODE) && g.add_extension(EXTENSION)) || g.modes.len() != count)
-}
-
-/// Whether invocations may come out of it in other subgroups than they went in.
-fn repacks_invocations(op: Op) -> bool {
-    let words = ["TraceRay", "Reorder", "ExecuteCallable", "ExecuteShader", "ReportIntersection"];
-    words.iter().any(|word| op.name().contains(word))
 }
 
 fn joins_by_the_rules(f: &Function, block: Block) -> bool {

@@ -8,6 +8,7 @@ use super::masks::{Mask, split_copy};
 use crate::emit::Emit;
 use crate::interface::variables::{self, describe};
 use crate::prelude::*;
+use spirula_analysis::Mark;
 use spirula_spirv::{Capability, Class};
 
 pub fn convert_to_untyped(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
@@ -128,7 +129,7 @@ fn ignores_pointee(op: Op) -> bool {
     matches!(op.info().class, Class::Atomic | Class::Composite | Class::Conversion)
         || matches!(op, Load | Store | CopyMemorySized | Variable | Phi | Select | ReturnValue)
         || matches!(op, PtrEqual | PtrNotEqual)
-        || op.name().starts_with("OpUntyped")
+        || Mark::Untyped.is_on(op)
 }
 
 /// The stride of a cooperative matrix counts elements of a typed pointer, and bytes of an untyped one.

@@ -2,16 +2,11 @@
 
 use crate::interface::variables::{StaticUses, describe};
 use crate::prelude::*;
-use spirula_spirv::{Class, ExecutionMode, ExecutionModel as Model, Version};
+use spirula_analysis::Mark;
+use spirula_spirv::{ExecutionMode, ExecutionModel as Model, Version};
 
 /// What stands in for a result: easy to spot in a debugger.
 const MARKER: u64 = 0xdead_beef_dead_beef;
-
-fn takes_derivatives(op: Op) -> bool {
-    op.info().class == Class::Derivative
-        || op == Op::ImageQueryLod
-        || op.name().ends_with("ImplicitLod")
-}
 
 fn has_derivatives(g: &Globals, entry: &EntryPoint) -> bool {
     use ExecutionMode as Mode;
@@ -45,7 +40,7 @@ pub fn replace_invalid_opcodes(
     for f in module.functions.iter_mut().filter(|f| reached.contains(f.global)) {
         let is_invalid = |&inst: &Inst| match f.op(inst) {
             Op::ControlBarrier => !waits.contains(f.global),
-            op => !derives.contains(f.global) && takes_derivatives(op),
+            op => !derives.contains(f.global) && Mark::Derivative.is_on(op),
         };
         for inst in f.all_insts().filter(is_invalid).collect::<Vec<_>>() {
             let place = match g.source_line(f.loc(inst)) {

@@ -184,18 +184,51 @@ impl Op {
     /// Whether its result is a type.
     #[inline]
     pub fn is_type(self) -> bool {
+        use Op::*;
         let info = self.info();
-        info.has_result && !info.has_type && self.name().starts_with("OpType")
+        match info.class {
+            Class::TypeDeclaration => info.has_result,
+            Class::Reserved => self == TypeNodePayloadArrayAMDX,
+            Class::Vendor => {
+                let is_other = matches!(
+                    self,
+                    AsmTargetINTEL
+                        | AliasDomainDeclINTEL
+                        | AliasScopeDeclINTEL
+                        | AliasScopeListDeclINTEL
+                );
+                info.has_result && !info.has_type && !is_other
+            }
+            _ => false,
+        }
     }
 
     /// Whether its result is a constant or a specialization constant.
     pub fn is_constant(self) -> bool {
-        self.is_spec_constant() || (self.info().has_result && self.name().starts_with("OpConstant"))
+        use Op::*;
+        let info = self.info();
+        (info.class == Class::ConstantCreation && info.has_result)
+            || matches!(self, ConstantPipeStorage | ConstantFunctionPointerINTEL)
+            || matches!(self, ConstantStringAMDX | SpecConstantStringAMDX)
     }
 
     /// Whether its result is a specialization constant.
     pub fn is_spec_constant(self) -> bool {
-        self.info().has_result && self.name().starts_with("OpSpecConstant")
+        use Op::*;
+        matches!(
+            self,
+            SpecConstantTrue
+                | SpecConstantFalse
+                | SpecConstant
+                | SpecConstantComposite
+                | SpecConstantOp
+                | SpecConstantCompositeReplicateEXT
+                | SpecConstantDataKHR
+                | SpecConstantStringAMDX
+                | SpecConstantTargetINTEL
+                | SpecConstantArchitectureINTEL
+                | SpecConstantCapabilitiesINTEL
+        )
     }
 }
 
@@ -331,4 +364,19 @@ impl ExtSet {
 /// The vendor and tool that registered a generator number (the high half of the header's word).
 pub fn generator_name(tool: u16) -> Option<&'static str> {
     GENERATORS.iter().find(|row| row.0 == tool).map(|row| row.1.text())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn types_and_constants_are_what_their_names_say() {
+        for op in Op::all() {
+            let is_named = |prefix| op.info().has_result && op.name().starts_with(prefix);
+            assert_eq!(op.is_type(), is_named("OpType"), "{op}");
+            assert_eq!(op.is_spec_constant(), is_named("OpSpecConstant"), "{op}");
+            assert_eq!(op.is_constant(), is_named("OpConstant") || op.is_spec_constant(), "{op}");
+        }
+    }
 }
