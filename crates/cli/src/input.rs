@@ -4,9 +4,9 @@ use crate::failure::{Failure, Result};
 use spirula::internal::{NO_MAGIC, is_binary};
 use spirula::{AssembleOptions, Binary, ErrorKind, TargetEnv};
 use std::borrow::Cow;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// The largest input file: 1 GiB.
 const MAX_BYTES: u64 = 1 << 30;
@@ -144,24 +144,4 @@ fn mistaken_for(text: &str) -> Option<&'static str> {
         _ if has_any(&["OpCapability", "OpMemoryModel", " = Op"]) => return None,
         _ => "it is not a binary module, assembly text or a hex dump",
     })
-}
-
-/// The `.spv` files under `folder`, sorted. Links to folders are not followed, so a cycle is harmless.
-pub fn modules_under(folder: &Path) -> Result<Vec<PathBuf>> {
-    let (mut found, mut pending) = (Vec::new(), vec![folder.to_owned()]);
-    while let Some(folder) = pending.pop() {
-        let fail =
-            |error| Failure::about(folder.display(), format_args!("cannot list it: {error}"));
-        for entry in fs::read_dir(&folder).map_err(fail)? {
-            let entry = entry.map_err(fail)?;
-            let path = entry.path();
-            if entry.file_type().map_err(fail)?.is_dir() {
-                pending.push(path);
-            } else if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("spv")) {
-                found.push(path);
-            }
-        }
-    }
-    found.sort();
-    Ok(found)
 }

@@ -6,6 +6,7 @@
 mod args;
 mod commands;
 mod failure;
+mod folders;
 mod heap;
 mod help;
 mod input;

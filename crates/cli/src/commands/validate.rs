@@ -3,11 +3,12 @@
 use super::Command;
 use crate::args::{Args, Flag, TARGET_ENV};
 use crate::failure::{Failure, Result};
+use crate::folders::{self, Found};
 use crate::input::Input;
 use crate::json::{Json, or_error};
 use crate::{input, output, parallel};
 use spirula::{Diagnostic, TargetEnv, ValidateOptions};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 pub static COMMAND: Command = Command {
@@ -111,8 +112,8 @@ fn run(args: &Args) -> Result<ExitCode> {
     let (options, env, paths) = (options(args)?, args.target_env()?, paths(args)?);
     // Counting the cores takes longer than checking a small shader.
     let jobs = if paths.len() > 1 || args.has("--jobs") { parallel::jobs(args)? } else { 1 };
-    let outcomes = parallel::map(jobs, &paths, |path| check(path, env, &options).err());
-    for (name, outcome) in paths.iter().map(|path| input::name(path)).zip(&outcomes) {
+    let outcomes = parallel::map(jobs, &paths, |found| check(found, env, &options).err());
+    for (name, outcome) in paths.iter().map(|found| input::name(&found.path)).zip(&outcomes) {
         match outcome {
             _ if args.has("--json") => {
                 output::print(&format!("{}\n", to_json(name, outcome.as_ref())))?
@@ -129,27 +130,28 @@ fn run(args: &Args) -> Result<ExitCode> {
     Ok(if rejected == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn paths(args: &Args) -> Result<Vec<PathBuf>> {
+fn paths(args: &Args) -> Result<Vec<Found>> {
     let mut paths = Vec::new();
-    for operand in args.operands.iter().map(PathBuf::from) {
+    for operand in args.operands.iter().map(Path::new) {
         if operand.as_os_str() == "-" || !operand.is_dir() {
-            paths.push(operand);
+            paths.push(Found::named(operand));
             continue;
         }
-        let found = input::modules_under(&operand)?;
+        let found = folders::modules_under(operand);
         if found.is_empty() {
             return Err(Failure::about(operand.display(), "it has no .spv files"));
         }
         paths.extend(found);
     }
-    Ok(if paths.is_empty() { vec!["-".into()] } else { paths })
+    Ok(if paths.is_empty() { vec![Found::named(Path::new("-"))] } else { paths })
 }
 
 fn check(
-    path: &Path,
+    found: &Found,
     env: Option<TargetEnv>,
     options: &ValidateOptions,
 ) -> std::result::Result<(), Rejection> {
+    let path = found.readable().map_err(Rejection::Unread)?;
     let input = input::read_module(path, env).map_err(Rejection::Unread)?;
     spirula::validate(&input.words, options).map_err(Rejection::Invalid)
 }

@@ -3,6 +3,7 @@
 use super::watch::Times;
 use super::{Job, Report};
 use crate::failure::{Failure, Result};
+use crate::folders::{self, Found};
 use crate::json::Json;
 use crate::{input, output, parallel};
 use spirula::internal::counted;
@@ -14,7 +15,7 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 
 struct File {
-    input: PathBuf,
+    input: Found,
     output: PathBuf,
 }
 
@@ -57,12 +58,12 @@ fn plan(job: &Job, folder: &Path) -> Result<Vec<File>> {
             let name = Path::new(operand.file_name().unwrap_or_default());
             let is_text = name.extension().is_some_and(|ending| ending == "spvasm");
             let name = if is_text { name.with_extension("spv") } else { name.to_owned() };
-            files.push(File { input: operand.to_owned(), output: folder.join(name) });
+            files.push(File { input: Found::named(operand), output: folder.join(name) });
             continue;
         }
         let (before, earlier_results) = (files.len(), strictly_inside(folder, operand));
-        for input in input::modules_under(operand)? {
-            let relative = input.strip_prefix(operand).unwrap_or(&input);
+        for input in folders::modules_under(operand) {
+            let relative = input.path.strip_prefix(operand).unwrap_or(&input.path);
             if !earlier_results.as_ref().is_some_and(|results| relative.starts_with(results)) {
                 files.push(File { output: folder.join(relative), input });
             }
@@ -83,9 +84,9 @@ fn strictly_inside(inner: &Path, outer: &Path) -> Option<PathBuf> {
 
 fn refuse_clashes(files: &[File]) -> Result {
     let mut sources = BTreeMap::new();
-    for file in files {
-        if let Some(other) = sources.insert(file.output.as_os_str(), &file.input) {
-            let [first, second] = [other, &file.input].map(|path| path.display());
+    for file in files.iter().filter(|file| file.input.readable().is_ok()) {
+        if let Some(other) = sources.insert(file.output.as_os_str(), &file.input.path) {
+            let [first, second] = [other, &file.input.path].map(|path| path.display());
             let cause = format!("both {first} and {second} would be written there");
             return Err(Failure::about(file.output.display(), cause));
         }
@@ -94,7 +95,7 @@ fn refuse_clashes(files: &[File]) -> Result {
 }
 
 fn optimize(job: &Job, file: &File) -> Result<Report> {
-    let done = job.optimize(&file.input)?;
+    let done = job.optimize(file.input.readable()?)?;
     output::create_parent(&file.output)?;
     output::write_module(&file.output, &done.words)?;
     Ok(done.report)
@@ -109,9 +110,9 @@ fn summary(files: &[File], results: &[Result<Report>], as_json: bool) -> String 
         return format!("{optimized} optimized, {failed} failed; {before} bytes became {after}\n");
     }
     let row = |(file, result): (&File, &Result<Report>)| {
-        let (report, name) = (result.as_ref().ok(), input::name(&file.input));
+        let (report, name) = (result.as_ref().ok(), input::name(&file.input.path));
         Json::object([
-            ("input", file.input.display().to_string().into()),
+            ("input", file.input.path.display().to_string().into()),
             ("output", report.map(|_| file.output.display().to_string()).into()),
             ("bytes_before", report.map(|report| report.bytes_before).into()),
             ("bytes_after", report.map(|report| report.bytes_after).into()),
