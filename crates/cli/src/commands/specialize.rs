@@ -47,16 +47,34 @@ struct Variant<'a> {
     values: Vec<(SpecKey<'a>, Number)>,
 }
 
-/// The lines of a `--variants` file. Each starts from the values in `common`.
+/// The words of each line that has some. A line ends in LF, CRLF or a lone CR; but values cannot
+/// start a line, so before them a lone CR is only white space.
+fn lines(text: &str) -> Vec<Vec<&str>> {
+    let mut lines: Vec<Vec<&str>> = Vec::new();
+    for line in text.lines() {
+        let first = lines.len();
+        for piece in line.split('\r') {
+            let words = piece.split_whitespace().take_while(|word| !word.starts_with('#'));
+            let words: Vec<&str> = words.collect();
+            match (words.first(), lines[first..].last_mut()) {
+                (None, _) => {}
+                (Some(word), Some(open)) if word.contains('=') => open.extend(words),
+                _ => lines.push(words),
+            }
+        }
+    }
+    lines
+}
+
+/// The variants of a `--variants` file. Each starts from the values in `common`.
 fn variants<'a>(
     text: &'a str,
     folder: &Path,
     common: &[(SpecKey<'a>, Number)],
 ) -> Result<Vec<Variant<'a>>> {
     let (mut variants, mut names) = (Vec::new(), BTreeSet::new());
-    for line in text.lines() {
-        let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
-        let Some(name) = words.next() else { continue };
+    for line in lines(text) {
+        let (name, words) = (line[0], line[1..].iter().copied());
         let is_inside =
             Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
         if name.contains('=') || !is_inside {
@@ -70,6 +88,9 @@ fn variants<'a>(
         let values =
             common.iter().copied().map(Ok).chain(words.map(pair)).collect::<Result<_>>()?;
         variants.push(Variant { path: folder.join(name), values });
+    }
+    if variants.is_empty() {
+        return Err(Failure::new("it lists no variant"));
     }
     Ok(variants)
 }

@@ -1,6 +1,7 @@
 //! Turns specialization constants into ordinary ones, in place, so that no use has to change.
 
 use super::Assignment;
+use super::origins::Origins;
 use crate::prelude::*;
 use crate::simplify::fold::{Floats, fold};
 use spirula_spirv::{BuiltIn, ExecutionMode};
@@ -14,7 +15,7 @@ pub fn specialize(
     freeze_rest: bool,
 ) -> Result<bool, Refusal> {
     let g = &mut module.globals;
-    let mut changed = false;
+    let (mut changed, origins) = (false, Origins::record(g));
     for assignment in assignments {
         assignment.set_default(g);
     }
@@ -24,21 +25,23 @@ pub fn specialize(
     changed |= freeze_rest && for_each_open(g, freeze);
     changed |= for_each_open(g, fold_operation);
     update_workgroup_size(g)?;
-    update_arrays(module)?;
+    update_arrays(module, &origins)?;
     Ok(changed)
 }
 
 /// Gives every scalar specialization constant its default value for good.
 pub fn freeze_all(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    let origins = Origins::record(&module.globals);
     let changed = for_each_open(&mut module.globals, freeze);
-    update_arrays(module)?;
+    update_arrays(module, &origins)?;
     Ok(changed)
 }
 
 /// Folds each `OpSpecConstantOp` and `OpSpecConstantComposite` that depends on nothing open.
 pub fn fold_operations(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    let origins = Origins::record(&module.globals);
     let changed = for_each_open(&mut module.globals, fold_operation);
-    update_arrays(module)?;
+    update_arrays(module, &origins)?;
     Ok(changed)
 }
 
@@ -123,7 +126,7 @@ fn update_workgroup_size(g: &mut Globals) -> Result<(), Refusal> {
 }
 
 /// Tells the types that their lengths are known, and checks that the module agrees with those.
-fn update_arrays(module: &mut Module) -> Result<(), Refusal> {
+fn update_arrays(module: &mut Module, origins: &Origins) -> Result<(), Refusal> {
     let g = &mut module.globals;
     let open = g.iter().filter(|&(ty, _)| g.traits(ty).has(Traits::SPEC_LENGTH)).map(|(ty, _)| ty);
     let open: EntitySet<Type> = open.collect();
@@ -136,7 +139,8 @@ fn update_arrays(module: &mut Module) -> Result<(), Refusal> {
                 .ty
                 .is_some_and(|ty| matches!(g.shape(ty), Shape::Int { signed: true, .. }));
             if value == 0 || (is_signed && value < 0) {
-                return Err(Refusal(format!("an array would have the length {value}")));
+                let which = origins.describe(module, ty, length);
+                return Err(Refusal(format!("an array would have the length {value}: {which}")));
             }
         }
     }

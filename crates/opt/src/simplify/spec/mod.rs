@@ -1,6 +1,7 @@
 //! Specialization constants: new defaults, freezing, and folding what depends on them.
 
 mod freeze;
+mod origins;
 mod values;
 
 pub use freeze::{fold_operations, freeze_all, specialize};
