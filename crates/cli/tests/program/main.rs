@@ -5,6 +5,7 @@ mod inputs;
 mod inspect;
 mod interpreter;
 mod limits;
+mod long_runs;
 mod optimize;
 mod outputs;
 mod reduce;

@@ -4,7 +4,7 @@
 use crate::support::{Folder, PROGRAM, SHADER, binary};
 
 /// A folder with an executable `test.sh`, in which `has TEXT` looks at the candidate `$1`.
-fn with_test(body: &str) -> Folder {
+pub fn with_test(body: &str) -> Folder {
     let folder = Folder::new();
     let has = format!("has() {{ '{PROGRAM}' dis \"$module\" | grep -q \"$1\"; }}");
     folder.write("script", format!("#!/bin/sh\nfor module; do :; done\n{has}\n{body}\n"));
@@ -13,9 +13,9 @@ fn with_test(body: &str) -> Folder {
     folder
 }
 
-const REDUCE: &str = "reduce --temp-file-prefix tmp/t_ in.spv -o out.spv";
+pub const REDUCE: &str = "reduce --temp-file-prefix tmp/t_ in.spv -o out.spv";
 
-fn result(folder: &Folder) -> String {
+pub fn result(folder: &Folder) -> String {
     assert_eq!(folder.shell("ls -A tmp").text(), "", "temporary files are left");
     folder.run("dis out.spv").text()
 }

@@ -2,7 +2,7 @@
 
 use super::{Edit, Reduction};
 use crate::prelude::*;
-use spirula_spirv::{Class, ExtSet};
+use spirula_spirv::{Class, Decoration, ExtSet};
 
 /// To one, or true, since removing a value tries zero. A composite becomes null.
 pub static OPERAND_TO_CONSTANT: Reduction =
@@ -23,12 +23,8 @@ pub static OPERAND_TO_DOMINATING_ID: Reduction =
     });
 
 /// Replaces a constant by another of its type, so that one declaration goes.
-pub static SHARED_CONSTANTS: Reduction = Reduction {
-    guesses: true,
-    ..Reduction::new("shared-constants", find_shared, |editor, edits| {
-        edits.iter().for_each(|edit| editor.replace(edit.at, edit.with))
-    })
-};
+pub static SHARED_CONSTANTS: Reduction =
+    Reduction { guesses: true, ..Reduction::new("shared-constants", find_shared, share) };
 
 /// The operands of an instruction that are local values, each with its slot.
 fn local_operands<'a>(survey: &'a Survey, inst: &'a Inst) -> impl Iterator<Item = (usize, Id)> {
@@ -90,28 +86,68 @@ fn takes_any_constant(survey: &Survey, inst: &Inst) -> bool {
         || survey.ext_set(inst) == Some(ExtSet::Glsl)
 }
 
+/// The constants whose values matter to some instruction, and those that they are made of.
+fn fixed_constants(survey: &Survey) -> FxHashSet<Id> {
+    let mut fixed = FxHashSet::default();
+    for (_, inst) in survey.insts().filter(|(_, inst)| inst.op != Op::ConstantComposite) {
+        if inst.op == Op::Decorate && inst.arg(1) == Decoration::BuiltIn.0 {
+            fixed.extend(survey.def(inst.arg(0)).into_iter().flat_map(Inst::uses));
+        } else if !takes_any_constant(survey, inst) {
+            fixed.extend(inst.uses());
+        }
+    }
+    for (_, inst) in survey.insts().rev() {
+        if inst.op == Op::ConstantComposite && fixed.contains(&inst.id) {
+            fixed.extend(inst.uses());
+        }
+    }
+    fixed
+}
+
+/// The `slot` of an edit whose constant is an element of another.
+const ELEMENT: usize = 1;
+
 fn find_shared(survey: &Survey) -> Vec<Edit> {
-    let demanding = survey.insts().filter(|(_, inst)| !takes_any_constant(survey, inst));
-    let fixed: FxHashSet<Id> = demanding.flat_map(|(_, inst)| inst.uses()).collect();
+    let fixed = fixed_constants(survey);
+    let tables = survey.globals().filter(|(_, inst)| inst.op == Op::ConstantComposite);
+    let elements: FxHashSet<Id> = tables.flat_map(|(_, inst)| inst.uses()).collect();
     let constants = || {
         survey.globals().filter(|(_, inst)| {
             let is_constant = inst.op.is_constant() || inst.op == Op::Undef;
             is_constant && survey.is_plain(inst.ty) && survey.use_count(inst.id) > 0
         })
     };
-    // Of each type, the constant that is hardest to do without stays.
+    // Of each type, the constant that is hardest to do without stays. A composite cannot move ahead
+    // of its parts, so of those it is the first, which every table of them can name.
     let weight = |id| (fixed.contains(&id), survey.use_count(id));
     let mut keepers: FxHashMap<Id, Id> = FxHashMap::default();
-    for (_, inst) in constants().filter(|(_, inst)| inst.op != Op::Undef) {
+    // A table cannot hold a specialization constant.
+    let element_types: FxHashSet<Id> = elements.iter().map(|&id| survey.type_of(id)).collect();
+    let may_stay = |inst: &Inst| {
+        inst.op != Op::Undef && !(inst.op.is_spec_constant() && element_types.contains(&inst.ty))
+    };
+    for (_, inst) in constants().filter(|(_, inst)| may_stay(inst)) {
         let keeper = keepers.entry(inst.ty).or_insert(inst.id);
-        if weight(inst.id) > weight(*keeper) {
+        if weight(inst.id) > weight(*keeper) && inst.op != Op::ConstantComposite {
             *keeper = inst.id;
         }
     }
     let edits =
         constants().filter(|(_, inst)| !fixed.contains(&inst.id)).filter_map(|(at, inst)| {
             let with = *keepers.get(&inst.ty).filter(|&&keeper| keeper != inst.id)?;
-            Some(Edit { with, ..Edit::at(at) })
+            Some(Edit { at, slot: if elements.contains(&inst.id) { ELEMENT } else { 0 }, with })
         });
     edits.collect()
+}
+
+fn share(editor: &mut Editor, edits: &[Edit]) {
+    for &Edit { at, slot, with } in edits {
+        // A table comes after its elements.
+        if let Some(keeper) = editor.base.position(with).filter(|&keeper| keeper > at)
+            && slot == ELEMENT
+        {
+            editor.move_before(keeper, at);
+        }
+        editor.replace(at, with);
+    }
 }

@@ -1,5 +1,6 @@
 //! `spirula reduce`
 
+mod capture;
 mod command_line;
 mod miscompile;
 mod oracle;

@@ -6,19 +6,17 @@ use super::process::{Outcome, Runner, is_crash};
 use super::scratch::{Folder, Scratch, cannot_write};
 use crate::args::{Args, Value};
 use crate::failure::{Failure, Result};
+use crate::input;
 use regex_lite::Regex;
 use spirula::internal::printable;
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::fs;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 
-/// How much of the end of a command's output is searched for the pattern.
-const MAX_OUTPUT_BYTES: u64 = 16 << 20;
-
-/// How much of it is shown when the input is not interesting.
+/// How much of a command's output is shown when the input is not interesting.
 const SHOWN_LINES: usize = 10;
+const SHOWN_COLUMNS: usize = 500;
 
 enum Criterion {
     /// The command succeeds.
@@ -117,7 +115,8 @@ impl<'a> Oracle<'a> {
         let mut failure = Failure::about(name, format_args!("the input is not interesting: {why}"));
         let lines: Vec<&str> = self.first_output.lines().collect();
         for line in &lines[lines.len().saturating_sub(SHOWN_LINES)..] {
-            failure = failure.note(format_args!("  | {}", printable(line)));
+            let start: String = line.chars().take(SHOWN_COLUMNS).collect();
+            failure = failure.note(format_args!("  | {}", printable(&start)));
         }
         match self.scratch.isolates {
             true => failure.note("with --jobs above 1, each test runs in a folder of its own"),
@@ -127,25 +126,15 @@ impl<'a> Oracle<'a> {
 
     fn try_on(&self, words: &[u32], keep_output: bool) -> Result<Trial> {
         let folder = self.scratch.folder()?;
-        let (log, compiled) =
-            (folder.module.with_extension("log"), folder.module.with_extension("out.spv"));
+        let compiled = folder.module.with_extension("out.spv");
         let written = fs::write(&folder.module, spirula::to_bytes(words));
         written.map_err(|error| cannot_write(&folder.module, error))?;
-        let mut command = self.command(&folder, &compiled);
-        if keep_output {
-            let redirected = File::create(&log).and_then(|file| Ok((file.try_clone()?, file)));
-            let (out, err) = redirected.map_err(|error| cannot_write(&log, error))?;
-            command.stdout(out).stderr(err);
-        }
-        let outcome = self.runner.run(&mut command).map_err(|error| {
+        let command = self.command(&folder, &compiled);
+        let (outcome, output) = self.runner.run(command, keep_output).map_err(|error| {
             let cause = format!("cannot start the test: {error}");
             Failure::about(self.line.program().display(), cause)
         })?;
-        Ok(Trial {
-            outcome,
-            output: tail(&log).unwrap_or_default(),
-            compiled: fs::read(compiled).unwrap_or_default(),
-        })
+        Ok(Trial { outcome, output, compiled: input::read_bytes(&compiled).unwrap_or_default() })
     }
 
     fn command(&self, folder: &Folder, compiled: &Path) -> Command {
@@ -156,7 +145,6 @@ impl<'a> Oracle<'a> {
         };
         let mut command = self.line.command(paths);
         command.args(paths.is_empty().then_some(&folder.module));
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         if self.scratch.isolates {
             folder.link_arguments(self.line.arguments());
             command.current_dir(&folder.path);
@@ -191,11 +179,4 @@ impl<'a> Oracle<'a> {
             _ => Verdict::Interesting,
         }
     }
-}
-
-fn tail(path: &Path) -> io::Result<String> {
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MAX_OUTPUT_BYTES)))?;
-    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
