@@ -104,6 +104,7 @@ pub fn finish(module: &mut Module, context: &Context) -> Result<Vec<u32>, Error>
     for function in module.functions.iter_mut().filter(|function| function.has_body()) {
         crate::opaque::move_to_users(function, &module.globals, &context.legality);
         crate::indices::hide_negative(function, &mut module.globals);
+        function.finish_records(&mut module.globals);
     }
     Ok(module.export(context.options.max_id_bound)?)
 }
@@ -160,7 +161,10 @@ impl<'a> Driver<'a> {
         }
         let mut changed = false;
         for function in self.module.functions.iter_mut().filter(|function| function.has_body()) {
-            changed |= pass(function, &mut self.module.globals, &mut self.context);
+            if pass(function, &mut self.module.globals, &mut self.context) {
+                function.settle_records(&mut self.module.globals);
+                changed = true;
+            }
         }
         self.after(name, changed)
     }

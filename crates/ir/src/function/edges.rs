@@ -339,8 +339,12 @@ impl Function {
     }
 
     /// Removes a block with its instructions and the edges that leave it. Edges into it, uses of its
-    /// values and merges that name it must be gone by the end of the pass.
+    /// values and merges that name it must be gone by the end of the pass. For a debugger, the
+    /// variables that it assigns are undefined in its successor.
     pub fn remove_block(&mut self, block: Block) {
+        if let (true, &[next]) = (self.has_records, self.succs(block)) {
+            self.skip_block(block, next);
+        }
         self.set_succs(block, &[]);
         self.erase_block(block);
     }

@@ -45,7 +45,7 @@ impl Function {
         let data = &mut self.insts[inst];
         (data.block, data.previous, data.next) = (Some(block), previous, next);
         self.size += usize::from(!data.record);
-        self.edits += 1;
+        self.edits += u64::from(!data.record);
     }
 
     #[inline]
@@ -55,6 +55,7 @@ impl Function {
             return;
         };
         self.size -= usize::from(!data.record);
+        self.edits += u64::from(!data.record);
         match previous {
             Some(previous) => self.insts[previous].next = next,
             None => self.blocks[block].first = next,
@@ -63,7 +64,6 @@ impl Function {
             Some(next) => self.insts[next].previous = previous,
             None => self.blocks[block].last = previous,
         }
-        self.edits += 1;
     }
 
     /// Adds a node without operands, with the location of its neighbour.

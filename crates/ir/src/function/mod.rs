@@ -27,8 +27,6 @@ pub(crate) struct InstData {
     pub op: Op,
     /// A debug record: hidden from iterators, and absent from use lists.
     pub record: bool,
-    /// Some record names this value, so a replacement must be remembered.
-    pub observed: bool,
     /// For a record, the type of the value that it shows.
     pub ty: Option<Type>,
     /// The operands are `slots[start..start + length]`, with room for `capacity`.
@@ -104,8 +102,10 @@ pub struct Function {
     slots: Vec<Value>,
     /// Parallel to `slots`.
     links: Vec<Link>,
-    /// What each replaced, observed value became.
+    /// What each replaced value became, if there are records.
     replacements: FxHashMap<Inst, Value>,
+    /// The records that have named each value, or one that it replaced.
+    observers: FxHashMap<Inst, SmallVec<[Inst; 2]>>,
     pub(crate) names: FxHashMap<Inst, Span>,
     pub(crate) block_names: FxHashMap<Block, Span>,
     has_records: bool,
@@ -129,6 +129,7 @@ impl Function {
             slots: Vec::new(),
             links: Vec::new(),
             replacements: FxHashMap::default(),
+            observers: FxHashMap::default(),
             names: FxHashMap::default(),
             block_names: FxHashMap::default(),
             has_records: false,
@@ -428,7 +429,6 @@ impl Function {
         self.insts.push(InstData {
             op,
             record: false,
-            observed: false,
             ty,
             start: 0,
             length: 0,

@@ -132,9 +132,7 @@ impl Function {
             self.slots[data.start as usize..][..args.len()].copy_from_slice(args);
         }
         if data.record {
-            args.iter()
-                .filter_map(|arg| arg.local())
-                .for_each(|seen| self.insts[seen].observed = true);
+            args.iter().for_each(|&arg| self.observe(inst, arg));
         } else {
             (data.start..data.start + data.length).for_each(|slot| self.link(slot));
         }
@@ -178,13 +176,8 @@ impl Function {
             self.link(slot);
             slot = next;
         }
-        if self.insts[old].observed {
-            self.replacements.insert(old, new);
-            if let Value::Local(new) = new {
-                self.insts[new].observed = true;
-                // `new` is in use again, so any earlier replacement of it no longer holds.
-                self.replacements.remove(&new);
-            }
+        if self.has_records {
+            self.redirect_records(old, new);
         }
         self.edits += 1;
     }
@@ -227,10 +220,7 @@ impl Function {
                 let Some(new) = self.slots[slot as usize].global().and_then(&map) else { continue };
                 self.slots[slot as usize] = new;
                 self.edits += 1;
-                match new.local() {
-                    Some(seen) if record => self.insts[seen].observed = true,
-                    _ => self.link(slot),
-                }
+                if record { self.observe(inst, new) } else { self.link(slot) }
             }
         }
     }

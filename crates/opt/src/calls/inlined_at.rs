@@ -1,4 +1,7 @@
 //! Tells a debugger where inlined code was called from.
+//!
+//! Each call gets a `DebugInlinedAt` of its own, even if another has the same operands: two calls on
+//! one line are two frames, each with its own variables.
 
 use crate::prelude::*;
 use spirula_spirv::{ExtSet, ShaderDebug};
@@ -29,9 +32,7 @@ impl Relocation {
         if self.last.0 != loc {
             let mut location = g.location(loc);
             if let Some(scope) = &mut location.scope {
-                scope.inlined_at = Some(scope.inlined_at.map_or(site, |inner| {
-                    *self.chains.entry(inner).or_insert_with(|| extend(g, inner, site))
-                }));
+                scope.inlined_at = Some(extend(g, scope.inlined_at, site, &mut self.chains));
             }
             self.last = (loc, g.intern_location(location));
         }
@@ -52,18 +53,29 @@ fn site(g: &mut Globals, call: Loc) -> Option<Global> {
     let head =
         [g[scope].args[0], Value::Literal(ShaderDebug::DebugInlinedAt.0), line, scope.into()];
     let args: Args = head.into_iter().chain(inlined_at.map(Value::Global)).collect();
-    Some(g.intern(Op::ExtInst, g[scope].ty, &args))
+    Some(g.add(GlobalData::new(Op::ExtInst, g[scope].ty, &args)))
 }
 
-/// A copy of the chain of calls from `inner` outward that goes on with `site`.
-fn extend(g: &mut Globals, inner: Global, site: Global) -> Global {
+/// A copy of the chain of calls from `inner` outward that goes on with `site`. `copies` has
+/// the calls that are copied already.
+fn extend(
+    g: &mut Globals,
+    inner: Option<Global>,
+    site: Global,
+    copies: &mut FxHashMap<Global, Global>,
+) -> Global {
+    if let Some(&copy) = inner.and_then(|inner| copies.get(&inner)) {
+        return copy;
+    }
     let outer = |&call: &Global| g[call].args.get(OUTER_CALL)?.global();
-    let chain = std::iter::successors(Some(inner), outer).take(MAX_CHAIN);
+    let chain = std::iter::successors(inner, outer).take(MAX_CHAIN);
     let chain: Vec<Global> =
         chain.take_while(|&call| g.debug_kind(call) == Some(ShaderDebug::DebugInlinedAt)).collect();
     chain.into_iter().rev().fold(site, |outer, call| {
-        let args: Args =
-            g[call].args.iter().copied().take(OUTER_CALL).chain([outer.into()]).collect();
-        g.intern(Op::ExtInst, g[call].ty, &args)
+        *copies.entry(call).or_insert_with(|| {
+            let args: Args =
+                g[call].args.iter().copied().take(OUTER_CALL).chain([outer.into()]).collect();
+            g.add(GlobalData::new(Op::ExtInst, g[call].ty, &args))
+        })
     })
 }

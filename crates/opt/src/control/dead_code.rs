@@ -46,6 +46,9 @@ pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context
             false => f.remove(inst),
         }
     }
+    if !headers.is_empty() {
+        f.skip_constructs(headers.iter().map(|at| at.0));
+    }
     for &(header, merge) in &headers {
         f.set_merge(header, None);
         f.set_branch(header, merge);

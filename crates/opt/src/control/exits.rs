@@ -29,6 +29,9 @@ pub fn shorten_exits(f: &mut Function, _: &mut Globals, context: &mut Context) -
         {
             continue;
         }
+        if f.preds(to).len() == 1 {
+            f.move_records(block, to);
+        }
         f.redirect(from, block, to);
         f.copy_phi_inputs(to, block, from);
         f.remove_block(block);

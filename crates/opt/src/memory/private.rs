@@ -110,15 +110,29 @@ pub fn private_to_local(module: &mut Module, _: &mut Context) -> Result<bool, Re
         moves.extend(usage.functions.iter().map(|&position| (position, *variable)));
     }
     moves.sort_unstable();
+    let g = &mut module.globals;
+    let moved: EntitySet<Global> = usages.iter().map(|at| at.0).collect();
+    let mut descriptions: FxHashMap<Global, Vec<Global>> = FxHashMap::default();
+    for description in g.iter().map(|at| at.0).collect::<Vec<_>>() {
+        if let Some(variable) = g.described_variable(description).filter(|&at| moved.contains(at)) {
+            g.describe_as_local(description);
+            descriptions.entry(variable).or_default().push(description);
+        }
+    }
     for group in moves.chunk_by(|a, b| a.0 == b.0) {
         let f = &mut module.functions[group[0].0 as usize];
-        localize(f, &mut module.globals, group.iter().map(|at| at.1));
+        localize(f, &mut module.globals, group.iter().map(|at| at.1), &descriptions);
     }
     usages.iter().for_each(|&(variable, _)| module.globals.remove(variable));
     Ok(!usages.is_empty())
 }
 
-fn localize(f: &mut Function, g: &mut Globals, variables: impl Iterator<Item = Global>) {
+fn localize(
+    f: &mut Function,
+    g: &mut Globals,
+    variables: impl Iterator<Item = Global>,
+    descriptions: &FxHashMap<Global, Vec<Global>>,
+) {
     let mut locals: SideMap<Global, Option<Inst>> = SideMap::default();
     let mut made = Vec::new();
     for variable in variables {
@@ -129,6 +143,9 @@ fn localize(f: &mut Function, g: &mut Globals, variables: impl Iterator<Item = G
         }
         f.set_decor(local, g.make_decor(g[variable].annotations.clone()));
         f.set_name(local, g[variable].name);
+        for &description in descriptions.get(&variable).into_iter().flatten() {
+            f.declare(g, description, local);
+        }
         locals[variable] = Some(local);
         made.push(local);
     }

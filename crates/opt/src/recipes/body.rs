@@ -49,6 +49,7 @@ impl<'d, 'a> Body<'d, 'a> {
     /// Returns whether anything changed. A function that has callers is summarized for them.
     pub fn finish(self, has_callers: bool) -> bool {
         let Driver { module, context, .. } = self.driver;
+        module.functions[self.position].settle_records(&mut module.globals);
         if has_callers {
             context.legality.summarize(&module.functions[self.position], &module.globals);
         }

@@ -141,6 +141,9 @@ pub fn remove_dead_components(f: &mut Function, g: &mut Globals, context: &mut C
         return false;
     }
     let (before, read) = (f.edits(), demands(f, g));
+    if f.has_records() {
+        hide_unread(f, g, &builders, &read);
+    }
     let mut orphans = Vec::new();
     for inst in builders {
         let mut unread: SmallVec<[usize; 4]> = SmallVec::new();
@@ -152,6 +155,32 @@ pub fn remove_dead_components(f: &mut Function, g: &mut Globals, context: &mut C
     }
     remove_unused(f, g, &context.legality, orphans);
     f.edits() != before
+}
+
+/// Keeps a debugger from showing the unread members of all that dropping operands may change.
+fn hide_unread(
+    f: &mut Function,
+    g: &mut Globals,
+    builders: &[Inst],
+    read: &SideMap<Inst, Members>,
+) {
+    f.salvage_records(g);
+    let mut work = builders.to_vec();
+    work.retain(|&inst| {
+        let mut drops = false;
+        operand_demands(f, g, inst, read[inst], |index, members| {
+            // The second operand of a swizzle is only there to fill its place.
+            drops |= members == 0 && !(index == 1 && f.arg(inst, 0) == f.arg(inst, 1));
+        });
+        drops
+    });
+    let mut seen: EntitySet<Inst> = work.iter().copied().collect();
+    while let Some(inst) = work.pop() {
+        work.extend(f.users(inst).filter(|&user| passes_demand(f, g, user) && seen.insert(user)));
+        if read[inst] != ALL {
+            f.hide_members(g, inst, |index| read[inst] & member(index) == 0);
+        }
+    }
 }
 
 /// Makes an instruction do without the operands at these positions.

@@ -141,11 +141,7 @@ fn run_both(
 ) {
     let (branch, join) = (f.terminator(header), arms[0].join);
     let blocks = || arms.iter().flat_map(|arm| arm.blocks.iter().copied());
-    for block in blocks() {
-        while let Some(inst) = f.first_inst(block).filter(|&inst| !f.op(inst).is_terminator()) {
-            f.move_inst(inst, At::Before(branch));
-        }
-    }
+    blocks().for_each(|block| f.speculate_block(g, block, branch));
     let (condition, end) = (f.arg(branch, 0), At::End(header));
     // Nothing else in the arms reads writable memory, so the stores can come last.
     for (&kept, &twin) in arms[0].stores.iter().zip(&arms[1].stores) {

@@ -54,6 +54,8 @@ pub fn close(
             let uses: SmallVec<[Use; 4]> =
                 f.uses(inst).filter(|&at| !inside(f.use_block(at))).collect();
             if uses.is_empty() {
+                // Nothing will tell which copy of it ran last.
+                f.replace_in_records(inst, None, |block| !inside(block));
                 continue;
             }
             let stand_in = match needs_recomputing(f, g, legality, inst) {
@@ -64,6 +66,7 @@ pub fn close(
                 }
             };
             uses.into_iter().for_each(|at| f.set_arg(at.user, at.index, stand_in));
+            f.replace_in_records(inst, Some(stand_in), |block| !inside(block));
         }
     }
 }

@@ -86,6 +86,8 @@ pub fn run<P: LoopPass>(
             context.remark(f, g, P::NAME, body.header, true, || change.to_string());
             changed.insert(body.header);
         }
+        // Closing a loop must find the records of its values.
+        f.salvage_records(g);
         let first_new = f.block_limit();
         let mut editor = Editor { f, g, legality: &context.legality, map: &mut map };
         plans.into_iter().for_each(|plan| P::apply(&mut editor, plan.body, plan.change));

@@ -1,16 +1,30 @@
 //! Debug records: `DebugValue`, `DebugDeclare` and `DebugFunctionDefinition`.
 //!
 //! A record has the operands of its extended instruction. They are weak: a record follows its value
-//! through [`Function::replace_uses`], and shows "undefined" once the value is gone or out of reach.
+//! through [`Function::replace_uses`], and stays behind when the value moves or goes.
+//! [`Function::settle_records`] then makes the best of it, so that few passes need to know of records.
+
+mod follow;
+mod place;
+mod salvage;
 
 use super::{At, Function};
-use crate::{Args, Block, Globals, Inst, Loc, Type, Value};
+use crate::{Args, Block, Global, Globals, Inst, Loc, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirula_spirv::{Op, ShaderDebug};
 
 /// The position of the value among the operands of a `DebugValue` or `DebugDeclare`.
-pub(crate) const RECORD_VALUE: usize = 3;
+pub(crate) const RECORD_VALUE: usize = VALUE;
+
+const VARIABLE: usize = 2;
+const VALUE: usize = 3;
+const EXPRESSION: usize = 4;
+/// Where the indices of a member start. A literal stands for its constant.
+const INDEXES: usize = 5;
+
+/// In place of a value that is lost.
+const GONE: Value = Value::Literal(0);
 
 /// A `DebugDeclare`: it says that a source variable lives behind a pointer.
 #[derive(Clone, Copy, Debug)]
@@ -38,12 +52,10 @@ impl Function {
         args: &[Value],
         loc: Loc,
     ) -> Inst {
-        let edits = self.edits;
         let record = self.insert_node(at, Op::ExtInst, shown, true);
         self.has_records = true;
-        self.store_args(record, args, args.len());
+        self.set_record_args(record, args);
         self.set_loc(record, loc);
-        self.edits = edits;
         record
     }
 
@@ -54,6 +66,53 @@ impl Function {
             .take(count)
             .filter(|(_, data)| data.record && data.block.is_some())
             .map(|(inst, _)| inst)
+    }
+
+    fn value_records(&self) -> Vec<Inst> {
+        let is_whole = |record: Inst| self.args(record).len() > EXPRESSION;
+        let is_value = |&it: &Inst| self.record_kind(it) == ShaderDebug::DebugValue && is_whole(it);
+        self.records().filter(is_value).collect()
+    }
+
+    fn shown(&self, record: Inst) -> Value {
+        self.current(self.arg(record, VALUE))
+    }
+
+    fn show(&mut self, record: Inst, value: Value) {
+        let mut args = Args::from_slice(self.args(record));
+        args[VALUE] = value;
+        self.set_record_args(record, &args);
+    }
+
+    fn set_record_args(&mut self, record: Inst, args: &[Value]) {
+        let edits = self.edits;
+        self.store_args(record, args, args.len());
+        self.edits = edits;
+    }
+
+    /// Notes that `record` has `value` as an operand.
+    pub(super) fn observe(&mut self, record: Inst, value: Value) {
+        if let Value::Local(seen) = self.current(value) {
+            self.observers.entry(seen).or_default().push(record);
+        }
+    }
+
+    /// Makes records see `new` in place of `old`. Any value may be asked for, as the operand of a
+    /// removed instruction that a record names.
+    pub(super) fn redirect_records(&mut self, old: Inst, new: Value) {
+        self.replacements.insert(old, new);
+        let records = self.observers.remove(&old);
+        if let Value::Local(new) = new {
+            // `new` is in use again, so any earlier replacement of it no longer holds.
+            self.replacements.remove(&new);
+            if let Some(mut records) = records {
+                let known = self.observers.entry(new).or_default();
+                if known.len() < records.len() {
+                    std::mem::swap(known, &mut records);
+                }
+                known.extend(records);
+            }
+        }
     }
 
     pub(crate) fn record_kind(&self, record: Inst) -> ShaderDebug {
@@ -102,6 +161,27 @@ impl Function {
         let mut args = Args::from_slice(self.args(declare.0));
         (args[1], args[RECORD_VALUE]) = (Value::Literal(ShaderDebug::DebugValue.0), value);
         self.insert_record(at, self.type_of(globals, value), &args, self.loc(declare.0));
+    }
+
+    /// Declares that the source variable `described` lives behind `pointer` throughout.
+    pub fn declare(&mut self, globals: &mut Globals, described: Global, pointer: Inst) {
+        let (import, void) = (globals[described].args[0], globals[described].ty);
+        let empty = [import, Value::Literal(ShaderDebug::DebugExpression.0)];
+        let expression = globals.intern(Op::ExtInst, void, &empty).into();
+        let kind = Value::Literal(ShaderDebug::DebugDeclare.0);
+        let is_own = |&node: &Inst| {
+            globals.location(self.loc(node)).scope.is_some_and(|it| it.inlined_at.is_none())
+        };
+        let first = self.nodes(self.entry()).find(is_own);
+        let (at, loc) = first.map_or((At::Start(self.entry()), Loc::NONE), |first| {
+            (At::Before(first), self.loc(first))
+        });
+        self.insert_record(
+            at,
+            None,
+            &[import, kind, described.into(), pointer.into(), expression],
+            loc,
+        );
     }
 
     /// Declares that one member of the declared source variable now lives behind `pointer`.
