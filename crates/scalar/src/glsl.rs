@@ -139,10 +139,10 @@ fn ternary(op: Glsl, x: f64, y: f64, z: f64) -> Result<f64, Fault> {
 }
 
 /// Ignores a NaN, and orders -0 before +0, which `f64::min` leaves to the machine.
-fn min(x: f64, y: f64) -> f64 {
+pub(crate) fn min(x: f64, y: f64) -> f64 {
     if x.is_nan() || y < x || (y == x && y.is_sign_negative()) { y } else { x }
 }
 
-fn max(x: f64, y: f64) -> f64 {
+pub(crate) fn max(x: f64, y: f64) -> f64 {
     -min(-x, -y)
 }

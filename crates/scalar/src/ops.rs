@@ -1,5 +1,6 @@
 //! Component-wise core instructions, by opcode.
 
+use crate::value::unless;
 use crate::{Fault, Scalar, Type, float, int};
 use spirula_spirv::Op;
 
@@ -13,6 +14,11 @@ pub fn eval(op: Op, result: Type, args: &[Scalar]) -> Result<Scalar, Fault> {
                 if condition.bits != 0 { a } else { b }
             }
             (Op::Bitcast, &[a]) if a.ty.width() == result.width() => Scalar::new(result, a.bits),
+            (Op::BitcastExtractEXT, &[base, offset]) => {
+                let outside =
+                    offset.bits.saturating_add(result.width().into()) > base.ty.width().into();
+                unless(outside, Scalar::new(result, base.bits.wrapping_shr(offset.bits as u32)))?
+            }
             (Op::LogicalNot, &[a]) if a.ty == Type::Bool => Scalar::bool(a.bits == 0),
             (Op::VectorTimesScalar | Op::MatrixTimesScalar, _) => eval(Op::FMul, result, args)?,
             (Op::FmaKHR, &[a, b, c]) if a.ty.is_float() => float::fma(a, b, c),

@@ -1,6 +1,7 @@
 //! Scalar types and values.
 
-use crate::{f16_from_f64, f64_from_f16};
+use crate::{f16_from_f64, f64_from_f16, narrow};
+use spirula_spirv::FPEncoding;
 
 /// A scalar type. Integers have no signedness: that belongs to the operation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,6 +15,17 @@ pub enum Type {
     F16,
     F32,
     F64,
+    BF16,
+    /// A float with 4 bits of exponent and 3 of fraction; the next five are named likewise.
+    E4M3,
+    E5M2,
+    E2M3,
+    E3M2,
+    E2M1,
+    /// A power of two, without a sign.
+    E8M0,
+    /// A signed byte that counts 64ths.
+    MxInt8,
 }
 
 impl Type {
@@ -38,13 +50,32 @@ impl Type {
         }
     }
 
+    /// The type of an `OpTypeFloat` with these operands: its width, and maybe an encoding.
+    pub fn of_float_operands(operands: &[u32]) -> Option<Type> {
+        let &[width, encoding] = operands else { return Type::float(*operands.first()?) };
+        let ty = match FPEncoding(encoding) {
+            FPEncoding::BFloat16KHR => Type::BF16,
+            FPEncoding::Float8E4M3EXT => Type::E4M3,
+            FPEncoding::Float8E5M2EXT => Type::E5M2,
+            FPEncoding::Float6E2M3EXT => Type::E2M3,
+            FPEncoding::Float6E3M2EXT => Type::E3M2,
+            FPEncoding::Float4E2M1EXT => Type::E2M1,
+            FPEncoding::Float8UnsignedE8M0EXT => Type::E8M0,
+            FPEncoding::MXInt8EXT => Type::MxInt8,
+            _ => return None,
+        };
+        (ty.width() == width).then_some(ty)
+    }
+
     /// In bits; 1 for a boolean.
     #[inline(always)]
     pub const fn width(self) -> u32 {
         match self {
             Type::Bool => 1,
-            Type::I8 => 8,
-            Type::I16 | Type::F16 => 16,
+            Type::E2M1 => 4,
+            Type::E2M3 | Type::E3M2 => 6,
+            Type::I8 | Type::E4M3 | Type::E5M2 | Type::E8M0 | Type::MxInt8 => 8,
+            Type::I16 | Type::F16 | Type::BF16 => 16,
             Type::I32 | Type::F32 => 32,
             Type::I64 | Type::F64 => 64,
         }
@@ -68,12 +99,23 @@ impl Type {
 
     #[inline(always)]
     pub const fn is_float(self) -> bool {
-        matches!(self, Type::F16 | Type::F32 | Type::F64)
+        !self.is_int() && !matches!(self, Type::Bool)
+    }
+
+    /// Whether it is a float type that is declared with an encoding.
+    pub const fn is_narrow(self) -> bool {
+        self.is_float() && !matches!(self, Type::F16 | Type::F32 | Type::F64)
     }
 
     /// The bits of a float type's fraction.
     pub const fn fraction_bits(self) -> u32 {
         match self {
+            Type::E8M0 => 0,
+            Type::E2M1 => 1,
+            Type::E5M2 | Type::E3M2 => 2,
+            Type::E4M3 | Type::E2M3 => 3,
+            Type::MxInt8 => 6,
+            Type::BF16 => 7,
             Type::F16 => 10,
             Type::F32 => 23,
             _ => 52,
@@ -108,6 +150,7 @@ impl Scalar {
             Type::F32 if value.is_nan() => 0x7fc0_0000,
             Type::F32 => u64::from((value as f32).to_bits()),
             Type::F16 => u64::from(f16_from_f64(value)),
+            _ if ty.is_narrow() => narrow::encode(ty, value),
             _ if value.is_nan() => 0x7ff8 << 48,
             _ => value.to_bits(),
         };
@@ -120,6 +163,7 @@ impl Scalar {
         match self.ty {
             Type::F32 => f64::from(f32::from_bits(self.bits as u32)),
             Type::F16 => f64_from_f16(self.bits as u16),
+            ty if ty.is_narrow() => narrow::decode(ty, self.bits),
             _ => f64::from_bits(self.bits),
         }
     }

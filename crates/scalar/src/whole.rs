@@ -11,7 +11,7 @@ pub type Scalars = SmallVec<[Scalar; 16]>;
 pub(crate) type Floats = SmallVec<[f64; 16]>;
 
 /// `OpDot`, the matrix and outer products, `OpAny`, `OpAll`, `OpBitcast` between any widths, and
-/// the integer dot products of vectors. The result has `count` components of type `result`; with
+/// the integer and mixed dot products. The result has `count` components of type `result`; with
 /// the operands' lengths, that settles the shape of every matrix.
 pub fn eval_whole(
     op: Op,
@@ -29,6 +29,10 @@ pub fn eval_whole(
         (Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat, [a, b, [sum]]) => {
             smallvec![integer_dot(op, result, a, b, Some(*sum))?]
         }
+        (
+            Op::FDot2MixAcc32VALVE | Op::FDot2MixAcc16VALVE | Op::FDot4MixAcc32VALVE,
+            [a, b, [sum]],
+        ) => rounded(result, smallvec![dot(&floats(a)?, &floats(b)?) + sum.to_f64()]),
         (
             Op::Dot
             | Op::OuterProduct
@@ -60,7 +64,7 @@ pub fn eval_glsl_whole(
     checked(values, result, count)
 }
 
-fn checked(values: Scalars, result: Type, count: usize) -> Result<Scalars, Fault> {
+pub(crate) fn checked(values: Scalars, result: Type, count: usize) -> Result<Scalars, Fault> {
     let fits = values.len() == count && values.iter().all(|value| value.ty == result);
     if fits { Ok(values) } else { Err(Fault::NotHandled) }
 }
