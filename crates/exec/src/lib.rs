@@ -14,6 +14,7 @@
 
 mod compile;
 mod error;
+mod hazards;
 mod inputs;
 mod machine;
 mod memory;

@@ -71,6 +71,19 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// The name of the descriptor or the device buffer at an address.
+    pub fn descriptor(&self, inputs: &Inputs, address: u64) -> String {
+        let Some(region) = inputs.region(address) else {
+            return format!("the buffer at address {address:#x}");
+        };
+        let (binding, variable) = (region.resource.binding, region.resource.variable);
+        let mut name = binding.to_string();
+        if variable.ty != region.ty {
+            name += &format!(" element {}", Inputs::element(address));
+        }
+        self.of(variable.id).map_or(name.clone(), |own| format!("{own} ({name})"))
+    }
+
     fn memory(&self, inputs: &Inputs, address: u64) -> String {
         let (types, offset) = (inputs.types, address & Address::OFFSET_MASK);
         let Some(region) = inputs.region(address) else { return format!("address {address:#x}") };

@@ -149,6 +149,8 @@ pub struct RunOptions {
     /// The scalars of stage inputs, by variable name or location: those of the first invocation,
     /// then of the second, repeated as needed.
     pub inputs: Vec<(String, Vec<Number>)>,
+    /// Pairs of bindings that are one buffer, as in a dispatch in place.
+    pub aliases: Vec<(Binding, Binding)>,
     /// What ends a runaway shader.
     pub limits: RunLimits,
 }
@@ -168,6 +170,11 @@ pub struct VerifyOptions {
     pub strict_floats: bool,
     /// Start the storage buffers that are not read-only as zeros, as most test harnesses do.
     pub clear_outputs: bool,
+    /// Compare only what the modules write. Otherwise it is also a difference if the second uses a
+    /// descriptor that the first does not, or has an operand that must be uniform and is not.
+    pub values_only: bool,
+    /// Pairs of bindings that are one buffer, as in a dispatch in place.
+    pub aliases: Vec<(Binding, Binding)>,
     /// Values by `SpecId`, for whichever module has that constant. The other constants that both
     /// modules have vary with the seed, and the rest keep their defaults.
     pub spec_constants: Vec<(u32, Number)>,
@@ -183,6 +190,8 @@ impl Default for VerifyOptions {
             seeds: 8,
             strict_floats: false,
             clear_outputs: false,
+            values_only: false,
+            aliases: Vec::new(),
             spec_constants: Vec::new(),
             limits: RunLimits::default(),
         }

@@ -1,6 +1,7 @@
 //! What a run leaves behind.
 
 use crate::Number;
+use crate::hazards::Hazards;
 use crate::inputs::Inputs;
 use crate::memory::Memory;
 use crate::program::{PortKey, Program};
@@ -54,6 +55,7 @@ pub struct Outcome<'a> {
     pub steps: u64,
     /// By block.
     pub reached: Vec<bool>,
+    pub hazards: Hazards,
     pub printed: Vec<String>,
     pub printed_bytes: u64,
 }
@@ -68,6 +70,7 @@ impl<'a> Outcome<'a> {
             executed: 0,
             steps: 0,
             reached: vec![false; program.blocks.len()],
+            hazards: Hazards::default(),
             printed: Vec::new(),
             printed_bytes: 0,
         }

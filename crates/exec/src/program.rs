@@ -6,6 +6,7 @@
 
 use crate::Binding;
 use crate::error::Stop;
+use crate::hazards::Watched;
 use crate::machine::Kernel;
 use crate::types::{Image, TypeId, Types};
 use smallvec::SmallVec;
@@ -162,6 +163,8 @@ pub enum Action {
     /// Derivatives, interpolation, helper invocations and subgroup operations.
     Group(Operation),
     Print(Box<str>, Box<[Arg]>),
+    /// Notes what the operand asks of the application: see [`crate::hazards`].
+    Watch(Arg, Watched),
     Barrier,
     Call {
         function: u32,
@@ -280,4 +283,6 @@ pub struct Program {
     pub outputs: Vec<Port>,
     pub resources: Vec<Resource>,
     pub asks_array_length: bool,
+    /// Whether it indexes the push constants or promises that a value is uniform.
+    pub has_uniform_operands: bool,
 }

@@ -33,6 +33,9 @@ pub struct Run {
     pub buffers: Vec<Vec<u8>>,
     /// The lines of DebugPrintf.
     pub printed: Vec<String>,
+    /// The operands that must be uniform and were not, each with its instruction: descriptor
+    /// indices without `NonUniform`, indices into the push constants and values decorated `Uniform`.
+    pub warnings: Vec<String>,
     /// Instructions over all invocations, without labels, merges and debug instructions.
     pub executed: u64,
 }
@@ -79,7 +82,9 @@ fn run_module(module: &Module, options: &RunOptions) -> Result<Run> {
     let buffers =
         options.buffers.iter().map(|(binding, bytes)| contents(&outcome, *binding, bytes.len()));
     let buffers = buffers.collect::<Result<_>>()?;
-    Ok(Run { outputs, buffers, printed: outcome.printed, executed: outcome.executed })
+    let warnings = outcome.hazards.divergences().map(|hazard| hazard.stop().describe(module));
+    let warnings = warnings.map(|error| error.message).collect();
+    Ok(Run { outputs, buffers, warnings, printed: outcome.printed, executed: outcome.executed })
 }
 
 fn given_inputs<'a>(
@@ -90,6 +95,9 @@ fn given_inputs<'a>(
     let mut inputs = Inputs::new(program, options.seed)?;
     for (binding, bytes) in &options.buffers {
         inputs.give_buffer(*binding, bytes)?;
+    }
+    for &(first, second) in &options.aliases {
+        inputs.alias(first, second)?;
     }
     for (name, values) in &options.inputs {
         let matches = |port: &&Port| {

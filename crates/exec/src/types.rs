@@ -82,6 +82,8 @@ pub struct Decorations {
     pub precise: bool,
     pub relaxed: bool,
     pub directed_rounding: bool,
+    pub non_uniform: bool,
+    pub uniform: bool,
 }
 
 /// A type. Those that it contains were declared before it, so only pointers form cycles.

@@ -86,6 +86,7 @@ impl Case {
         spirula::validate(&optimized, &validator).map_err(|error| error.to_string())?;
         let mut options = VerifyOptions::default();
         (options.seeds, options.strict_floats) = (4, self.strict_floats);
+        options.values_only = true;
         let verdict =
             |after: &[u32]| spirula::verify(words, after, &options).map(|found| found.verdict);
         match verdict(&optimized).map_err(|error| error.to_string())? {

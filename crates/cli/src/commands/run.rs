@@ -21,6 +21,11 @@ pub const SPEC: Flag = Flag::value(
 pub const SHARED_FLAGS: &[Flag] = &[
     SPEC,
     Flag::value(
+        "--alias",
+        "BUFFER=BUFFER",
+        "Make two bindings one buffer, as in a dispatch in place: 0.0=0.1. Repeatable.",
+    ),
+    Flag::value(
         "--max-steps",
         "N",
         "End a run after about N instructions of one subgroup. The default is 30000000.",
@@ -115,14 +120,18 @@ fn number(text: &str) -> Option<Number> {
         .or_else(|| text.parse().map(Number::Double).ok())
 }
 
+fn descriptor(text: &str) -> Option<Binding> {
+    let (set, binding) = text.split_once('.')?;
+    Some(Binding::Descriptor { set: set.parse().ok()?, binding: binding.parse().ok()? })
+}
+
+pub fn aliases(args: &Args) -> Result<Vec<(Binding, Binding)>> {
+    pairs(args, "--alias", "SET.BINDING=SET.BINDING", |a, b| descriptor(a).zip(descriptor(b)))
+}
+
 fn buffer_files<'a>(args: &'a Args, name: &'static str) -> Result<Vec<(Binding, &'a Path)>> {
     pairs(args, name, "SET.BINDING=FILE or push=FILE", |buffer, file| {
-        let binding = match buffer.split_once('.') {
-            Some((set, binding)) => {
-                Binding::Descriptor { set: set.parse().ok()?, binding: binding.parse().ok()? }
-            }
-            None => (buffer == "push").then_some(Binding::PushConstants)?,
-        };
+        let binding = if buffer == "push" { Binding::PushConstants } else { descriptor(buffer)? };
         Some((binding, Path::new(file)))
     })
 }
@@ -145,6 +154,7 @@ fn options(args: &Args) -> Result<RunOptions> {
     options.seed = args.value("--seed")?.unwrap_or(0);
     options.groups = args.text("--groups")?.map(groups).transpose()?;
     options.limits = limits(args)?;
+    options.aliases = aliases(args)?;
     options.inputs = pairs(args, "--input", "NAME=V,V,..., such as uv=0.5,1", |name, values| {
         Some((name.to_owned(), values.split(',').map(number).collect::<Option<_>>()?))
     })?;
@@ -169,6 +179,9 @@ fn run(args: &Args) -> Result<ExitCode> {
     let stdout_is_taken = saves.iter().any(|(file, _)| output::is_stdout(file));
     for (file, index) in saves {
         output::write(file, &run.buffers[index])?;
+    }
+    for warning in &run.warnings {
+        output::eprint(&format!("warning: {}: {}\n", printable(&input.name), printable(warning)));
     }
     let report = if args.has("--json") { format!("{}\n", json(&run)) } else { text(&run) };
     output::report(&report, stdout_is_taken)?;
@@ -210,6 +223,7 @@ fn json(run: &Run) -> Json {
     Json::object([
         ("outputs", Json::array(outputs)),
         ("printed", Json::array(&run.printed)),
+        ("warnings", Json::array(&run.warnings)),
         ("executed", run.executed.into()),
     ])
 }

@@ -1,6 +1,6 @@
 //! `spirula verify`
 
-use super::run::{SHARED_FLAGS, json_number, limits, spec_values};
+use super::run::{SHARED_FLAGS, aliases, json_number, limits, spec_values};
 use super::{Command, validate};
 use crate::args::{Args, Flag};
 use crate::failure::Result;
@@ -23,6 +23,11 @@ pub static COMMAND: Command = Command {
             Flag::value("--seed", "N", "The first seed. The default is 0."),
             Flag::value("--seeds", "N", "Compare on N seeds. The default is 8."),
             Flag::switch("--strict-floats", "Compare floats bit for bit."),
+            Flag::switch(
+                "--values-only",
+                "Compare only what is written, and not which descriptors are used or whether their \
+                 indices are uniform.",
+            ),
         ],
         SHARED_FLAGS,
         validate::FLAGS,
@@ -42,6 +47,8 @@ fn run(args: &Args) -> Result<ExitCode> {
     options.first_seed = args.value("--seed")?.unwrap_or(options.first_seed);
     options.seeds = args.value("--seeds")?.unwrap_or(options.seeds);
     options.strict_floats = args.has("--strict-floats");
+    options.values_only = args.has("--values-only");
+    options.aliases = aliases(args)?;
     options.limits = limits(args)?;
     let read = |path| validate::read_valid(args, Path::new(path));
     let (values, before, after) = (spec_values(args)?, read(before)?.words, read(after)?.words);

@@ -41,6 +41,19 @@ fn verify_has_the_statuses_of_diff_and_replays_a_difference() {
 }
 
 #[test]
+fn an_alias_names_two_buffers() {
+    let folder = folder();
+    for command in ["run uber.spvasm", "verify uber.spvasm uber.spvasm"] {
+        folder.run(&format!("{command} --alias 0.0=0.0")).bytes();
+        let run = folder.run(&format!("{command} --alias 0.0=0.7"));
+        let said = run.stderr() + &String::from_utf8_lossy(&run.0.stdout);
+        assert!(said.contains("there is no buffer at set 0 binding 7"), "{said}");
+        let run = folder.run(&format!("{command} --alias 0.0=push"));
+        assert!(run.stderr().contains("expected SET.BINDING=SET.BINDING"));
+    }
+}
+
+#[test]
 fn opt_warns_of_what_it_cannot_verify() {
     let folder = folder();
     assert_eq!(folder.run("opt -O --verify uber.spvasm -o out.spv").stderr(), "");

@@ -23,6 +23,8 @@ impl Decorations {
             Decoration::Block => self.block = true,
             Decoration::BufferBlock => (self.block, self.buffer_block) = (true, true),
             Decoration::NonWritable => self.non_writable = true,
+            Decoration::NonUniform => self.non_uniform = true,
+            Decoration::Uniform | Decoration::UniformId => self.uniform = true,
             Decoration::Flat => self.flat = true,
             Decoration::NoContraction => self.precise = true,
             Decoration::RelaxedPrecision => self.relaxed = true,
@@ -51,6 +53,7 @@ impl Compiler<'_> {
                     groups.entry(a).or_default().insert(b, c);
                 }
                 Op::Decorate => decorate((a, None), b, c),
+                Op::DecorateId if b == Decoration::UniformId.0 => decorate((a, None), b, c),
                 Op::MemberDecorate => decorate((a, Some(b)), c, d),
                 op @ (Op::GroupDecorate | Op::GroupMemberDecorate) => {
                     for target in

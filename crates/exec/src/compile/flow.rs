@@ -173,11 +173,13 @@ impl<'a> Compiler<'a> {
             for inst in block.insts().filter(|&inst| !is_annotation(inst)) {
                 self.inst = inst.index() as u32;
                 instructions += 1;
+                self.watch_operands(inst);
                 let decoded = match inst.index() == block.terminator.index() {
                     true => self.terminator(block, result, &number, &mut edges),
                     false => self.instruction(inst),
                 };
                 self.or_trap(decoded)?;
+                self.watch_result(inst);
             }
             self.program.blocks.push(Block { first_step, instructions, cost: self.cost });
         }

@@ -6,6 +6,7 @@ mod arithmetic;
 mod constants;
 mod declarations;
 mod flow;
+mod hazards;
 mod pointers;
 mod special;
 mod variables;

@@ -41,6 +41,8 @@ pub struct Region<'a> {
     /// Stands for its binding.
     key: u64,
     given: Option<&'a [u8]>,
+    /// The index of the region whose memory it uses: its own, unless it has an alias.
+    home: usize,
 }
 
 /// The inputs of one seed. They follow the types of one program, and can be given to any other
@@ -48,6 +50,8 @@ pub struct Region<'a> {
 pub struct Inputs<'a> {
     pub types: &'a Types,
     pub seed: u64,
+    /// How many quads a fragment shader runs for.
+    pub quads: u32,
     style: Style,
     /// Sorted by binding and class.
     regions: Vec<Region<'a>>,
@@ -66,7 +70,7 @@ impl<'a> Inputs<'a> {
             return Err(Stop::unsupported(format_args!("more than {MAX_RESOURCES} resources")));
         }
         let length = if program.asks_array_length { SHORT_ARRAY } else { LONG_ARRAY };
-        let region = |resource: Resource| {
+        let region = |(home, resource): (usize, Resource)| {
             let ty = types.without_arrays(resource.variable.ty);
             let (fixed, stride) = types.extent(View::new(ty, Packing::Explicit));
             let size = fixed.saturating_add(stride.saturating_mul(length)).min(MAX_BUFFER_BYTES);
@@ -75,12 +79,13 @@ impl<'a> Inputs<'a> {
                 Binding::PushConstants => u64::MAX,
             };
             let key = mix(mix(seed, resource.class as u64), place);
-            Region { resource, ty, size, key, given: None }
+            Region { resource, ty, size, key, given: None, home }
         };
-        let regions = resources.into_iter().map(region).collect();
+        let regions = resources.into_iter().enumerate().map(region).collect();
         Ok(Inputs {
             types,
             seed,
+            quads: 1,
             style: Style::of(seed),
             regions,
             given_ports: FxHashMap::default(),
@@ -104,6 +109,33 @@ impl<'a> Inputs<'a> {
         result
     }
 
+    /// Makes two bindings one buffer; element by element, if they are arrays. It has the contents
+    /// that were given for either, and otherwise the type of the one that can be written.
+    pub fn alias(&mut self, first: Binding, second: Binding) -> Result<()> {
+        let home_of = |binding| {
+            let region = self.regions.iter().rfind(|region| region.resource.is_buffer_at(binding));
+            let found = region.filter(|_| binding != Binding::PushConstants);
+            let missing = || Stop::bad_option(format_args!("there is no buffer at {binding}"));
+            found.map(|region| region.home).ok_or_else(missing)
+        };
+        let mut homes = [home_of(first)?, home_of(second)?];
+        homes.sort_by_key(|&home| (!self.regions[home].resource.is_output, home));
+        let [kept, other] = homes.map(|home| &self.regions[home]);
+        let (given, size) = match (kept.given, other.given) {
+            (Some(a), Some(b)) if a != b => {
+                return Err(Stop::bad_option(format_args!(
+                    "{first} and {second} are one buffer, and were given different bytes"
+                )));
+            }
+            (Some(bytes), _) | (_, Some(bytes)) => (Some(bytes), bytes.len() as u64),
+            (None, None) => (None, kept.size.max(other.size)),
+        };
+        for region in self.regions.iter_mut().filter(|region| homes.contains(&region.home)) {
+            (region.home, region.given, region.size) = (homes[0], given, size);
+        }
+        Ok(())
+    }
+
     /// Makes the storage buffers that are not read-only start as zeros.
     pub fn clear_outputs(&mut self) {
         for region in self.regions.iter_mut().filter(|region| region.resource.is_output) {
@@ -115,7 +147,10 @@ impl<'a> Inputs<'a> {
     pub fn address_of(&self, resource: &Resource) -> Result<u64> {
         let key = |resource: &Resource| (resource.binding, resource.class);
         match self.regions.binary_search_by_key(&key(resource), |region| key(&region.resource)) {
-            Ok(index) => Ok(Address::RESOURCES | (index as u64) << Address::RESOURCE_SHIFT),
+            Ok(index) => {
+                Ok(Address::RESOURCES
+                    | (self.regions[index].home as u64) << Address::RESOURCE_SHIFT)
+            }
             Err(_) => Err(Stop::new(
                 ErrorKind::Unsupported,
                 format_args!(

@@ -49,6 +49,12 @@ impl Program {
 }
 
 impl Inputs<'_> {
+    /// How many invocations of `program` run together on these inputs.
+    pub fn invocations(&self, program: &Program) -> u32 {
+        let quads = if program.model == ExecutionModel::Fragment { self.quads } else { 1 };
+        program.invocations() * quads
+    }
+
     /// The fragments that start as helper invocations, one bit each.
     pub fn helpers(&self, program: &Program) -> u32 {
         if program.model == ExecutionModel::Fragment && self.seed % 4 == 3 { 0b1000 } else { 0 }
@@ -77,6 +83,8 @@ impl Inputs<'_> {
             }
         };
         let own = mix(hash, index.into());
+        // Each quad is of another primitive.
+        let hash = if index < GRAPHICS_INVOCATIONS { hash } else { mix(!hash, (index / 4).into()) };
         match program.model {
             ExecutionModel::Fragment if port.flat || !ty.is_float() => {
                 self.style.scalar(hash, ty, false)
@@ -92,7 +100,7 @@ impl Inputs<'_> {
         let hash = mix(mix(self.seed, built_in.0.into()), component.into());
         match (built_in, component) {
             (BuiltIn::FragCoord, 0 | 1) => {
-                f64::from(hash as u32 % 8 * 2 + (index >> component & 1)) + 0.5
+                f64::from(hash as u32 % 8 * 2 + index / 4 * 2 + (index >> component & 1)) + 0.5
             }
             _ => 0.1 + 0.8 * unit(hash) + 0.01 * unit(mix(hash, index.into())),
         }

@@ -5,6 +5,7 @@ mod access;
 mod arithmetic;
 mod control;
 mod group;
+mod hazards;
 mod image;
 mod print;
 mod registers;
@@ -91,7 +92,7 @@ impl Machine<'_, '_> {
                 self.outcome.memory.write(address.wrapping_add(offset), byte_size(ty), Some(0))?;
             }
         }
-        let subgroups = program.invocations().div_ceil(SUBGROUP_SIZE);
+        let subgroups = self.inputs.invocations(program).div_ceil(SUBGROUP_SIZE);
         let mut waiting = Vec::new();
         for number in 0..subgroups {
             let subgroup = self.start(group, number * SUBGROUP_SIZE)?;
@@ -129,7 +130,7 @@ impl Machine<'_, '_> {
 
     fn new_registers(&mut self) -> Result<Registers> {
         let (program, limit) = (self.program, self.settings.limits.memory_bytes);
-        let width = program.invocations().min(SUBGROUP_SIZE);
+        let width = self.inputs.invocations(program).min(SUBGROUP_SIZE);
         self.register_bytes += u64::from(program.slots) * u64::from(8 * width + 4);
         if self.register_bytes > limit {
             return Err(Stop::memory_limit(limit));
@@ -148,7 +149,8 @@ impl Machine<'_, '_> {
     fn start(&mut self, group: [u32; 3], first: u32) -> Result<Subgroup> {
         let program = self.program;
         let mut registers = self.spare.pop().map_or_else(|| self.new_registers(), Ok)?;
-        let present = Mask::MAX >> SUBGROUP_SIZE.saturating_sub(program.invocations() - first);
+        let left = self.inputs.invocations(program) - first;
+        let present = Mask::MAX >> SUBGROUP_SIZE.saturating_sub(left);
         for &start in &program.variables {
             self.charge(1 + u64::from(start.len / 8))?;
             match start {
@@ -243,6 +245,7 @@ impl Machine<'_, '_> {
             Action::Image(ref access) => self.image(subgroup, access)?,
             Action::Group(ref operation) => self.group(subgroup, operation)?,
             Action::Print(ref format, ref args) => self.print(subgroup, format, args)?,
+            Action::Watch(arg, watched) => self.watch(subgroup, arg, watched),
             Action::Barrier => {}
             Action::Call { function } => self.call(subgroup, function)?,
             Action::Jump { edge } => self.jump(subgroup, edge)?,

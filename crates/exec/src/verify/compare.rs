@@ -2,6 +2,7 @@
 
 use super::{Difference, Side};
 use crate::error::{Result, Stop};
+use crate::hazards::{Hazard, Subject};
 use crate::inputs::Inputs;
 use crate::machine::{Settings, execute};
 use crate::names::Names;
@@ -23,6 +24,7 @@ pub struct Case<'a> {
     pub constants: &'a [(u32, Number)],
     pub limits: RunLimits,
     pub strict_floats: bool,
+    pub values_only: bool,
 }
 
 #[derive(Default)]
@@ -123,7 +125,35 @@ impl<'a> Case<'a> {
             compared.explained = left.is_empty();
             compared.difference = left.first().map(|first| self.at(first.place, before, after));
         }
+        if compared.difference.is_none() && !self.values_only {
+            let hazards = after.hazards.beyond(&before.hazards);
+            if !hazards.is_empty() {
+                let left = self.unexplained_hazards(before, hazards)?;
+                compared.explained = left.is_empty();
+                compared.difference = left.first().map(|&first| self.hazard(first));
+            }
+        }
         Ok(())
+    }
+
+    fn hazard(&self, hazard: Hazard) -> Difference {
+        let names = Names::new(self.sides[0].entry.module());
+        let what = hazard.stop().describe(self.sides[1].entry.module()).message;
+        let (output, before, after) = match hazard {
+            Hazard::Touch(address, _) => (names.descriptor(self.inputs, address), "unused", "used"),
+            Hazard::Divergence(subject, ..) => {
+                let output = match subject {
+                    Subject::Descriptor(address) => self.inputs.region(address).map_or_else(
+                        || "a descriptor".into(),
+                        |region| format!("the index into {}", region.resource.binding),
+                    ),
+                    Subject::PushConstantIndex => "an index into the push constants".into(),
+                    Subject::Promise => "a promise of uniformity".into(),
+                };
+                (output, "sound", "unsound")
+            }
+        };
+        self.difference(output, before.into(), format!("{after} ({what})"))
     }
 
     fn at(&self, place: Place, before: &Outcome, after: &Outcome) -> Difference {

@@ -10,6 +10,7 @@
 use super::compare::{Case, Mismatch};
 use crate::compile::{Source, compile};
 use crate::error::Result;
+use crate::hazards::Hazard;
 use crate::machine::{Settings, execute};
 use crate::outcome::Outcome;
 use crate::program::{Action, Program};
@@ -90,6 +91,25 @@ impl<'a> Case<'a> {
             left.retain(|mismatch| outcome.value(mismatch.place).is_some());
         }
         Ok(left)
+    }
+
+    /// The hazards that the first module has under no rounding. Fails if a race decides its control
+    /// flow or an index.
+    pub fn unexplained_hazards(
+        &self,
+        before: &Outcome,
+        mut hazards: Vec<Hazard>,
+    ) -> Result<Vec<Hazard>> {
+        self.without_races(before)?;
+        let Some(program) = self.jittered(0) else { return Ok(hazards) };
+        for noise in 0..JITTERED_RUNS {
+            let outcome = self.run_jittered(&program, noise, before)?;
+            hazards.retain(|&hazard| !outcome.hazards.allows(hazard));
+            if hazards.is_empty() {
+                break;
+            }
+        }
+        Ok(hazards)
     }
 
     fn beyond_rounding(

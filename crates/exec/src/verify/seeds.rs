@@ -7,7 +7,7 @@ use crate::error::{Result, Stop};
 use crate::inputs::{Inputs, STYLE_COUNT, mix, unit};
 use crate::machine::{Settings, execute};
 use crate::outcome::Place;
-use crate::program::Program;
+use crate::program::{Program, Resource};
 use crate::{Error, ErrorKind, Number, RunLimits, VerifyOptions};
 use spirula_scalar::{Scalar, Type};
 
@@ -149,6 +149,7 @@ impl<'a> Trial<'a> {
             self.compile(side, &options.spec_constants).map_err(|stop| side.describe(&stop))
         };
         let usual = [usual(self.before)?, usual(self.after)?];
+        self.inputs(&usual[0], 0).map_err(|stop| self.before.describe(&stop))?;
         let mut tally = Tally::new(usual[0].blocks.len());
         let mut seeds = (0..).map(|n| options.first_seed.wrapping_add(n));
         let mut most_steps = options.limits.steps.saturating_mul(TOTAL_STEP_FACTOR);
@@ -247,18 +248,33 @@ impl<'a> Trial<'a> {
             true => usual,
             false => &[self.compile(self.before, constants)?, self.compile(self.after, constants)?],
         };
-        let inputs = &mut Inputs::new(&programs[0], seed)?;
+        let (sides, inputs) = ([self.before, self.after], &self.inputs(&programs[0], seed)?);
+        let VerifyOptions { strict_floats, values_only, .. } = *self.options;
+        work(&Case { sides, programs, inputs, constants, limits, strict_floats, values_only })
+    }
+
+    fn inputs<'b>(&self, program: &'b Program, seed: u64) -> Result<Inputs<'b>> {
+        let mut inputs = Inputs::new(program, seed)?;
+        for &(first, second) in &self.options.aliases {
+            inputs.alias(first, second)?;
+        }
         if self.options.clear_outputs {
             inputs.clear_outputs();
         }
-        let (sides, strict_floats) = ([self.before, self.after], self.options.strict_floats);
-        work(&Case { sides, programs, inputs, constants, limits, strict_floats })
+        // Flat inputs are the same throughout a quad, so only a second one can make them diverge.
+        let is_array = |resource: &Resource| {
+            program.types.without_arrays(resource.variable.ty) != resource.variable.ty
+        };
+        if program.has_uniform_operands || program.resources.iter().any(is_array) {
+            inputs.quads = 2;
+        }
+        Ok(inputs)
     }
 
     pub(super) fn check_defined(&self, seeds: &[u64]) -> Result<(), Error> {
         let check = |&seed: &u64| {
             let program = self.compile(self.before, &self.constants(seed))?;
-            let inputs = Inputs::new(&program, seed)?;
+            let inputs = self.inputs(&program, seed)?;
             let outcome =
                 execute(&program, &inputs, &mut Settings::new(seed, self.options.limits))?;
             let undefined = |&place: &Place| {

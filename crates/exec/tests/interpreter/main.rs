@@ -2,6 +2,7 @@
 
 mod control;
 mod fragments;
+mod hazards;
 mod images;
 mod memory;
 mod subgroups;
