@@ -6,6 +6,7 @@
 mod calls;
 mod constructs;
 mod dependence;
+mod equality;
 mod legality;
 mod liveness;
 mod loops;
@@ -14,6 +15,7 @@ mod uniformity;
 pub use calls::CallGraph;
 pub use constructs::Constructs;
 pub use dependence::{Access, Accesses, Conflict, Dependences, Place, Range};
+pub use equality::same_computation;
 pub use legality::{Address, Effect, Features, Legality, Mark, Reach, Root, Touch, effect_of_op};
 pub use liveness::{Liveness, LoopPressure, Pressure, registers};
 pub use loops::{

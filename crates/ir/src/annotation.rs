@@ -1,4 +1,4 @@
-//! Decorations: a list on each global, and a compact set on each instruction.
+//! One decoration. A global has a list of them, and an instruction a [`crate::Decor`].
 
 use crate::Value;
 use smallvec::SmallVec;
@@ -43,77 +43,5 @@ impl Annotation {
     /// Its first operand, if that is a literal.
     pub fn literal(&self) -> Option<u32> {
         self.args.first()?.literal()
-    }
-}
-
-/// The decorations of an instruction: a bit for each common one, and the number of an interned list
-/// of the others ([`crate::Globals::other_annotations`]). Equal values mean equal decorations.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Decor(u32);
-
-impl Decor {
-    pub const NONE: Decor = Decor(0);
-    pub const RELAXED_PRECISION: Decor = Decor(1);
-    pub const NO_CONTRACTION: Decor = Decor(2);
-    pub const NON_UNIFORM: Decor = Decor(4);
-    pub const NO_SIGNED_WRAP: Decor = Decor(8);
-    pub const NO_UNSIGNED_WRAP: Decor = Decor(16);
-    /// Every decoration that is a bit.
-    pub const FLAGS: Decor = Decor(31);
-
-    const FLAG_BITS: u32 = 5;
-    const KINDS: [(Decor, Decoration); 5] = [
-        (Decor::RELAXED_PRECISION, Decoration::RelaxedPrecision),
-        (Decor::NO_CONTRACTION, Decoration::NoContraction),
-        (Decor::NON_UNIFORM, Decoration::NonUniform),
-        (Decor::NO_SIGNED_WRAP, Decoration::NoSignedWrap),
-        (Decor::NO_UNSIGNED_WRAP, Decoration::NoUnsignedWrap),
-    ];
-
-    /// The bit for a decoration, if it has one.
-    pub fn flag(kind: Decoration) -> Option<Decor> {
-        Self::KINDS.iter().find(|row| row.1 == kind).map(|row| row.0)
-    }
-
-    /// Whether any of `flags` is set.
-    #[inline]
-    pub const fn has(self, flags: Decor) -> bool {
-        self.0 & flags.0 & Self::FLAGS.0 != 0
-    }
-
-    /// With the bits of `flags` added.
-    #[inline]
-    pub const fn with(self, flags: Decor) -> Decor {
-        Decor(self.0 | flags.0 & Self::FLAGS.0)
-    }
-
-    #[inline]
-    pub const fn without(self, flags: Decor) -> Decor {
-        Decor(self.0 & !(flags.0 & Self::FLAGS.0))
-    }
-
-    /// Only those of its bits that `flags` has, and no other decoration.
-    #[inline]
-    pub const fn only(self, flags: Decor) -> Decor {
-        Decor(self.0 & flags.0 & Self::FLAGS.0)
-    }
-
-    /// Whether it has a decoration that is not a bit.
-    #[inline]
-    pub const fn has_others(self) -> bool {
-        self.list() != 0
-    }
-
-    /// The decorations that its bits stand for.
-    pub fn flag_kinds(self) -> impl Iterator<Item = Decoration> {
-        Self::KINDS.into_iter().filter(move |row| self.has(row.0)).map(|row| row.1)
-    }
-
-    pub(crate) const fn list(self) -> usize {
-        (self.0 >> Self::FLAG_BITS) as usize
-    }
-
-    pub(crate) fn with_list(self, list: usize) -> Decor {
-        Decor(self.0 & Self::FLAGS.0 | (list as u32) << Self::FLAG_BITS)
     }
 }

@@ -13,6 +13,7 @@
 //! - Ids exist only to be written back. New values get theirs at export.
 
 mod annotation;
+mod decor;
 mod error;
 mod export;
 mod function;
@@ -23,7 +24,8 @@ mod module;
 mod value;
 mod verify;
 
-pub use annotation::{Annotation, Decor};
+pub use annotation::Annotation;
+pub use decor::Decor;
 pub use error::Error;
 pub use function::{At, CloneMap, Declare, Function, Merge, Use};
 pub use globals::{

@@ -3,9 +3,8 @@
 //! Nothing is cached, so answers stay right while instructions are edited. Instead each query has a
 //! fixed amount of fuel; what lies beyond it stays a symbol, which is always correct.
 
-use super::affine::wrap;
 use super::{Affine, Loop, LoopNest, Term};
-use crate::{Effect, Legality};
+use crate::{Effect, Legality, same_computation};
 use spirula_ir::{Function, Globals, Inst, Shape, Value};
 use spirula_spirv::{Glsl, Op};
 
@@ -233,10 +232,12 @@ impl<'a> Evolution<'a> {
         match (a, b) {
             _ if a == b => !g.is_undef(a),
             (Value::Local(a), Value::Local(b)) => {
-                (f.op(a), f.ty(a), f.args(a).len()) == (f.op(b), f.ty(b), f.args(b).len())
+                // Nothing is merged here, so each must do for the other with its own decorations.
+                f.op(a) == f.op(b)
+                    && f.decor(a).is_interchangeable(f.decor(b))
                     && spend(fuel).is_some()
                     && self.is_timeless(a)
-                    && f.args(a).iter().zip(f.args(b)).all(|(&a, &b)| self.same_within(a, b, fuel))
+                    && same_computation(f, a, b, |a, b| self.same_within(a, b, fuel))
             }
             _ => {
                 f.type_of(g, a) == f.type_of(g, b)
@@ -313,9 +314,14 @@ impl<'a> Evolution<'a> {
             (Op::Select, &[_, a, b]) => Some(g.int_value(a)?.max(g.int_value(b)?)),
             _ => match f.glsl(g, inst)? {
                 (Glsl::UMin, &[a, b]) => either(a, b),
-                (Glsl::UClamp, &[_, _, high]) => g.int_value(high),
-                (Glsl::SClamp, &[_, low, high]) if g.signed_value(low)? >= 0 => {
-                    g.int_value(high).filter(|&high| wrap(high as i64, width) >= 0)
+                // A clamp whose limits cross is undefined.
+                (Glsl::UClamp, &[_, low, high]) if g.int_value(low)? <= g.int_value(high)? => {
+                    g.int_value(high)
+                }
+                (Glsl::SClamp, &[_, low, high])
+                    if (0..=g.signed_value(high)?).contains(&g.signed_value(low)?) =>
+                {
+                    g.int_value(high)
                 }
                 _ => None,
             },

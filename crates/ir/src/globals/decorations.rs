@@ -71,9 +71,10 @@ impl Globals {
             return decor;
         }
         others.sort();
-        decor.with_list(*self.known_decor_lists.entry(others).or_insert_with_key(|others| {
+        let list = *self.known_decor_lists.entry(others).or_insert_with_key(|others| {
             self.decor_lists.push(others.clone());
             self.decor_lists.len()
-        }))
+        });
+        decor.with_list(list, self.decor_lists[list - 1].iter().map(|found| found.kind))
     }
 }

@@ -4,7 +4,7 @@
 //! the current block never will dominate one again, and is simply overwritten.
 
 use crate::prelude::*;
-use spirula_analysis::{Constructs, Reach};
+use spirula_analysis::{Constructs, Mark, Reach, same_computation};
 use spirula_graph::{Dominators, Entity};
 
 /// 2^64 divided by the golden ratio, which spreads neighbouring indices well.
@@ -13,27 +13,7 @@ const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 /// Whether the two operands may be exchanged without changing a bit of the result, NaNs aside.
 #[inline]
 pub(super) fn is_commutative(op: Op) -> bool {
-    use Op::*;
-    matches!(
-        op,
-        IAdd | IMul
-            | FAdd
-            | FMul
-            | Dot
-            | BitwiseAnd
-            | BitwiseOr
-            | BitwiseXor
-            | LogicalAnd
-            | LogicalOr
-            | LogicalEqual
-            | LogicalNotEqual
-            | IEqual
-            | INotEqual
-            | FOrdEqual
-            | FUnordEqual
-            | FOrdNotEqual
-            | FUnordNotEqual
-    )
+    Mark::Commutative.is_on(op)
 }
 
 /// An index of an access chain by its value, so that `0` and `0u` are the same.
@@ -45,12 +25,8 @@ fn index_key(g: &Globals, index: Value) -> Value {
 
 /// Whether two instructions apply the same operation to the same operands.
 pub(super) fn are_equal(f: &Function, g: &Globals, a: Inst, b: Inst) -> bool {
-    let (op, left, right) = (f.op(a), f.args(a), f.args(b));
-    let same_key = |(&x, &y)| index_key(g, x) == index_key(g, y);
-    (op, f.ty(a), left.len()) == (f.op(b), f.ty(b), right.len())
-        && (left == right
-            || (is_commutative(op) && left.iter().eq(right.iter().rev()))
-            || (op == Op::AccessChain && left.iter().zip(right).all(same_key)))
+    let is_chain = f.op(a) == Op::AccessChain;
+    same_computation(f, a, b, |x, y| x == y || (is_chain && index_key(g, x) == index_key(g, y)))
 }
 
 #[inline]
