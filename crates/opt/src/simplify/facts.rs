@@ -3,6 +3,9 @@
 //! ```text
 //! if (a < b) { if (a >= b) x(); }   =>   if (a < b) { if (false) x(); }
 //! ```
+//!
+//! A branch teaches nothing if its other side only hangs or is `OpUnreachable`. Such a branch may be
+//! deleted, here or by the driver, and a clamp that it had made needless would then be missed.
 
 use super::comparison::Comparison;
 use crate::prelude::*;
@@ -22,6 +25,48 @@ pub(super) struct Facts {
     /// The members of `conditions`, and those of them that are true.
     known: EntitySet<Inst>,
     holding: EntitySet<Inst>,
+    /// Made for the first branch. The graph does not change during a walk.
+    ends: Option<Ends>,
+}
+
+/// Where the paths through a function end.
+struct Ends {
+    /// The blocks from which a path returns, or ends the invocation.
+    finishing: EntitySet<Block>,
+    /// The blocks of each loop that every path out of it runs, and its merge block. What holds there
+    /// holds for the code after the loop only because the loop has ended.
+    leaving: EntitySet<Block>,
+}
+
+impl Ends {
+    fn new(f: &Function, tree: &Dominators<Block>) -> Ends {
+        let mut ends =
+            Ends { finishing: EntitySet::sized(f.block_limit()), leaving: EntitySet::default() };
+        let mut work = Vec::new();
+        for &block in tree.pre_order() {
+            if f.succs(block).is_empty() && f.op(f.terminator(block)) != Op::Unreachable {
+                work.push(block);
+            }
+            let merge = f.merge(block).filter(|merge| merge.is_loop()).map(|merge| merge.block);
+            // Outer loops come first, and one that has marked a block has marked those above it.
+            let mut next = merge.filter(|&merge| tree.is_reachable(merge));
+            while let Some(at) = next.filter(|&at| at != block && ends.leaving.insert(at)) {
+                next = tree.parent(at);
+            }
+        }
+        while let Some(block) = work.pop() {
+            if ends.finishing.insert(block) {
+                work.extend(f.preds(block));
+            }
+        }
+        ends
+    }
+
+    /// Whether the branch of `from` must stay for the sake of the side that does not lead `to`.
+    fn is_a_real_choice(&self, f: &Function, from: Block, to: Block) -> bool {
+        !self.leaving.contains(to)
+            && f.succs(from).iter().all(|&side| side == to || self.finishing.contains(side))
+    }
 }
 
 impl Facts {
@@ -35,6 +80,7 @@ impl Facts {
             && let (branch, &[if_true, if_false]) = (f.terminator(pred), f.succs(pred))
             && f.op(branch) == Op::BranchConditional
             && if_true != if_false
+            && self.ends.get_or_insert_with(|| Ends::new(f, tree)).is_a_real_choice(f, pred, block)
         {
             self.assume(f, g, block, f.arg(branch, 0), block == if_true);
         }

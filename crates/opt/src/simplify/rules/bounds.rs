@@ -135,7 +135,8 @@ impl Rules<'_> {
                 let (by, a) = (self.bits(args[1])?, of(0));
                 Bounds::range(a.low.checked_div(by)?, a.high / by)
             }
-            Op::UMod => Bounds::range(0, of(1).high.checked_sub(1)?),
+            // A remainder by zero can be anything.
+            Op::UMod => Bounds::range(0, Some(of(1)).filter(|by| by.low > 0)?.high.checked_sub(1)?),
             Op::Select => {
                 let (a, b) = (of(1), of(2));
                 Bounds::new(a.low.min(b.low), a.high.max(b.high), a.ones | b.ones)
@@ -147,7 +148,10 @@ impl Rules<'_> {
             }
             Op::BitCount => Bounds::range(0, self.int_type_of(args[0])?.width().into()),
             Op::BitFieldUExtract => {
-                Bounds::range(0, (1 << self.bits(args[2]).filter(|&count| count < width)?) - 1)
+                // So can a field that does not fit.
+                let count = self.bits(args[2]).filter(|&count| count < width)?;
+                let offset = self.bounds_within(args[1], self.int_type_of(args[1])?.mask(), depth);
+                (offset.high <= width - count).then(|| Bounds::range(0, (1 << count) - 1))?
             }
             Op::ExtInst => match self.f.glsl(self.g, inst)? {
                 (Glsl::UMin, [_, _]) => {
