@@ -9,6 +9,13 @@ use spirula_spirv::{ExecutionMode, ExtSet, Glsl};
 /// The largest constant composite that an insert may copy.
 pub(super) const MAX_COPIED_MEMBERS: u32 = 16;
 
+/// The modes that do not round to the nearest number, as the folder does.
+const DIRECTED_ROUNDINGS: [ExecutionMode; 3] = [
+    ExecutionMode::RoundingModeRTZ,
+    ExecutionMode::RoundingModeRTPINTEL,
+    ExecutionMode::RoundingModeRTNINTEL,
+];
+
 /// Which float operations may be evaluated now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Floats {
@@ -136,6 +143,11 @@ impl Operation {
         }
     }
 
+    /// Whether IEEE 754 says when it gives a NaN. For the others, drivers disagree.
+    fn is_ieee(self) -> bool {
+        matches!(self, Operation::Core(op) if !matches!(op, Op::FRem | Op::FMod))
+    }
+
     fn on_lane(self, result: scalar::Type, args: &[Scalar]) -> Result<Scalar, Fault> {
         match self {
             Operation::Core(op) => scalar::eval(op, result, args),
@@ -197,14 +209,13 @@ fn is_portable<'a>(
     result: &'a [Scalar],
 ) -> bool {
     if floats == Floats::Any {
-        // Drivers disagree about which operations give a NaN.
-        return matches!(operation, Operation::Core(Op::Bitcast))
+        return operation.is_ieee()
             || !result.iter().any(|it| it.ty.is_float() && it.to_f64().is_nan());
     }
     let mut reals = inputs.chain(result).filter(|it| it.ty.is_float()).peekable();
     reals.peek().is_none()
         || (operation.is_exact()
-            && !g.has_mode(ExecutionMode::RoundingModeRTZ)
+            && !DIRECTED_ROUNDINGS.into_iter().any(|mode| g.has_mode(mode))
             && reals.all(|it| it.to_f64().is_finite() && !it.is_denormal()))
 }
 

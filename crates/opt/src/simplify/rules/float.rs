@@ -15,9 +15,14 @@ const ADDITIVE: [Op; 3] = [Op::FAdd, Op::FSub, Op::FNegate];
 /// Adding a large constant and taking it away again is a common way to round, and must stay.
 const MAX_MERGED_TERM: f64 = 1024.0;
 
+/// The magnitudes of the normal 16-bit floats, which is all that `RelaxedPrecision` may get.
+const HALF_RANGE: std::ops::RangeInclusive<f64> = 1.0 / 16384.0..=65504.0;
+
 impl Rules<'_> {
     pub(super) fn float(&mut self, op: Op) -> Outcome {
-        if op == Op::FNegate {
+        if self.has_non_finite_operand() {
+            return None;
+        } else if op == Op::FNegate {
             return self.negate(self.arg(0));
         }
         let (a, b) = self.operands()?;
@@ -30,6 +35,19 @@ impl Rules<'_> {
             Op::FDiv => self.float_divide(a, b),
             _ => self.dot(a, b),
         }
+    }
+
+    /// Whether a constant shows that infinities or NaNs matter here. The rules hold for neither.
+    pub(super) fn has_non_finite_operand(&self) -> bool {
+        let constants = self.f.args(self.inst).iter().filter(|&&arg| self.is_constant(arg));
+        let mut lanes = constants.filter_map(|&arg| constants::scalars(self.g, arg)).flatten();
+        lanes.any(|lane| lane.ty.is_float() && !lane.to_f64().is_finite())
+    }
+
+    /// Whether the instruction may be computed in 16 bits, where ordinary values overflow.
+    fn may_be_half(&self) -> bool {
+        self.f.decor(self.inst).has(Decor::RELAXED_PRECISION)
+            || self.g.traits(self.ty).has(Traits::FLOAT16)
     }
 
     /// The operands of a relaxed definition.
@@ -121,7 +139,8 @@ impl Rules<'_> {
     /// `x * y + x * z` is `x * (y + z)`.
     fn factor_floats(&mut self, op: Op, a: Value, b: Value) -> Outcome {
         let inner = self.f.op(a.local()?);
-        if !matches!(inner, Op::FMul | Op::VectorTimesScalar | Op::FDiv) {
+        // `a * 0.5 + b * 0.5` is how to average in 16 bits without overflow.
+        if !matches!(inner, Op::FMul | Op::VectorTimesScalar | Op::FDiv) || self.may_be_half() {
             return None;
         }
         let (left, right) = (self.float_binary(a, inner)?, self.float_binary(b, inner)?);
@@ -183,10 +202,10 @@ impl Rules<'_> {
         let product = fold::fold(self.g, op, ty, &[a, b], fold::Floats::Any)?;
         let (a, b) = (constants::scalars(self.g, a)?, constants::scalars(self.g, b)?);
         let has_zero = |at: usize| [&a, &b].iter().any(|it| it[at % it.len()].to_f64() == 0.0);
-        let is_safe = |(at, lane): (usize, &Scalar)| {
-            lane.to_f64().is_finite()
-                && !lane.is_denormal()
-                && (lane.to_f64() != 0.0 || has_zero(at))
+        let is_safe = |(at, lane): (usize, &Scalar)| match lane.to_f64().abs() {
+            0.0 => has_zero(at),
+            size if self.may_be_half() => HALF_RANGE.contains(&size),
+            size => size.is_finite() && !lane.is_denormal(),
         };
         constants::scalars(self.g, product)?.iter().enumerate().all(is_safe).then_some(product)
     }

@@ -19,7 +19,8 @@ impl Rules<'_> {
     pub(super) fn glsl(&mut self) -> Outcome {
         use Glsl as G;
         let (op, args) = self.f.glsl(self.g, self.inst)?;
-        if self.g.traits(self.ty).has(Traits::FLOAT) && !self.may_relax(self.inst) {
+        let is_float = self.g.traits(self.ty).has(Traits::FLOAT);
+        if is_float && (!self.may_relax(self.inst) || self.has_non_finite_operand()) {
             return None;
         }
         match (op, args) {
@@ -29,7 +30,12 @@ impl Rules<'_> {
             }
             (G::FClamp | G::NClamp | G::UClamp | G::SClamp, &[x, low, high]) => {
                 let is_repeated = self.call(x, op).is_some_and(|[_, a, b]| (a, b) == (low, high));
-                if low == high { self.equals(low) } else { is_repeated.then(|| self.equals(x))? }
+                // `NClamp` ignores limits that are NaN.
+                if low == high && (op != G::NClamp || self.is_constant(low)) {
+                    self.equals(low)
+                } else {
+                    is_repeated.then(|| self.equals(x))?
+                }
             }
             (G::FAbs, &[x]) => match self.negation_of(x) {
                 Some(x) => self.becomes_own(op, &[x]),
@@ -124,12 +130,18 @@ impl Rules<'_> {
             return self.equals(a);
         }
         let &[min, max, clamp] = FAMILIES.iter().find(|family| family.contains(&op))?;
+        let is_float = self.g.traits(self.ty).has(Traits::FLOAT);
         either(a, b, |inner, outer_limit| {
-            if self.g.traits(self.ty).has(Traits::FLOAT) {
+            if is_float {
                 self.relaxed(inner)?;
             }
             if let Some([x, y]) = self.call(inner, op) {
                 return other((x, y), outer_limit).and_then(|_| self.equals(inner));
+            }
+            // A NaN leaves `max(min(x, 1), 0)` as 1 and a clamp as 0. `NMin` and `NMax` say so, and
+            // GPUs do the same for `FMin` and `FMax`.
+            if is_float && op == max {
+                return None;
             }
             let [x, y] = self.call(self.sole(inner)?, if op == min { max } else { min })?;
             either(x, y, |x, limit| {
