@@ -218,6 +218,13 @@ impl Upgrade {
         // An invocation sees its own accesses in order anyway, and the new model forbids asking for it.
         let is_alone = g.int_value(f.arg(inst, first - 1)) == Some(Scope::Invocation.0.into());
         let orders_outputs = op == Op::ControlBarrier && self.tessellating.contains(f.global);
+        if orders_outputs {
+            // The old model orders the outputs of the whole patch, whatever the operands say.
+            edit(f, g, first - 1, &|at| match Scope(at) {
+                Scope::Invocation | Scope::Subgroup => Scope::Workgroup.0,
+                _ => at,
+            });
+        }
         for (at, _) in kinds.enumerate().filter(|(_, kind)| *kind == Kind::IdMemorySemantics) {
             let strongest = match op {
                 Op::AtomicStore | Op::AtomicFlagClear => Semantics::Release,
@@ -241,8 +248,8 @@ fn restate(old: Semantics, strongest: Semantics, orders_outputs: bool) -> u32 {
     use Semantics as S;
     let orders = S::Acquire | S::Release | S::AcquireRelease | S::SequentiallyConsistent;
     let classes = S::UniformMemory | S::WorkgroupMemory | S::ImageMemory | S::OutputMemory;
-    let order =
-        if old.contains(S::SequentiallyConsistent) { strongest.0 } else { old.0 & orders.0 };
+    let is_strongest = orders_outputs || old.contains(S::SequentiallyConsistent);
+    let order = if is_strongest { strongest.0 } else { old.0 & orders.0 };
     let memory = old.0 & !orders.0 | if orders_outputs { S::OutputMemory.0 } else { 0 };
     if order != 0 && memory & classes.0 != 0 { order | memory } else { 0 }
 }
