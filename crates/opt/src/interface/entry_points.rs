@@ -19,6 +19,7 @@ pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result
         };
         let is_preserved = |variable| {
             (options.preserve_interface && is_varying(variable))
+                || variables::causes_sample_shading(g, variable)
                 || (options.preserve_bindings && variables::binding(g, variable).is_some())
         };
         let used = uses.of(entry.function);

@@ -2,6 +2,7 @@
 //!
 //! Debug information keeps its own types and constants alive, but never a variable or a function.
 
+use crate::interface::variables::causes_sample_shading;
 use crate::prelude::*;
 use spirula_spirv::{BuiltIn, ShaderDebug};
 
@@ -46,13 +47,9 @@ fn is_optional(g: &Globals, global: Global, context: &Context) -> bool {
         Decoration::LinkageAttributes => true,
         Decoration::Binding | Decoration::DescriptorSet => context.options.preserve_bindings,
         Decoration::SpecId => context.options.preserve_spec_constants,
-        // These two make a fragment shader run once for each sample.
-        Decoration::Sample => g.variable_class(global).is_some(),
-        Decoration::BuiltIn => match annotation.literal().map(BuiltIn) {
-            Some(BuiltIn::SampleId | BuiltIn::SamplePosition) => true,
-            Some(BuiltIn::WorkgroupSize) => data.op.is_constant(),
-            _ => false,
-        },
+        Decoration::BuiltIn => {
+            data.op.is_constant() && annotation.literal() == Some(BuiltIn::WorkgroupSize.0)
+        }
         _ => false,
     };
     let by_kind = match data.op {
@@ -69,12 +66,8 @@ fn is_optional(g: &Globals, global: Global, context: &Context) -> bool {
 /// Other stages see outputs and payloads even if this one never touches them.
 fn is_optional_variable(g: &Globals, variable: Global) -> bool {
     use StorageClass as S;
-    let block = g[variable].ty.and_then(|ty| g.pointee(ty)).map(|ty| g.without_arrays(ty));
-    let is_per_sample = |annotation: &Annotation| annotation.kind == Decoration::Sample;
     match g.variable_class(variable) {
-        Some(S::Input) => {
-            !block.is_some_and(|block| g[block].annotations.iter().any(is_per_sample))
-        }
+        Some(S::Input) => !causes_sample_shading(g, variable),
         Some(S::Private | S::Workgroup | S::CrossWorkgroup | S::AtomicCounter) => true,
         Some(S::UniformConstant | S::Uniform | S::StorageBuffer | S::PushConstant) => true,
         _ => false,
