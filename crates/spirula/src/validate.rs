@@ -26,6 +26,19 @@ impl ValidateOptions {
         ValidateOptions(spirula_val::Options { env: target_env.0, ..Default::default() })
     }
 
+    /// Whether to check the rules of the specifications that `spirv-val` does not enforce, as
+    /// `--strict` does. Some modules that compilers write and drivers run break them.
+    ///
+    /// ```
+    /// let options = spirula::ValidateOptions::default();
+    /// assert_eq!(options.clone().with_strict(true), options.with_flag("--strict")?);
+    /// # Ok::<(), spirula::Error>(())
+    /// ```
+    pub fn with_strict(mut self, strict: bool) -> Self {
+        self.0.strict = strict;
+        self
+    }
+
     /// Applies `--flag` or `--flag=VALUE`.
     pub fn with_flag(mut self, flag: &str) -> Result<Self> {
         let (name, mut value) =

@@ -1,6 +1,7 @@
 //! Broken rules: how a check states one, and how they are collected.
 
 use spirula_spirv::{Id, Inst};
+use std::panic::Location;
 
 /// Validation stops collecting after this many diagnostics.
 const MAX_DIAGNOSTICS: usize = 20;
@@ -16,6 +17,8 @@ pub struct Diagnostic {
     pub message: String,
     /// The index of the instruction at fault; `None` for the module as a whole.
     pub inst: Option<usize>,
+    /// Where in the validator's source the rule is stated. The tests demand a case for each place.
+    pub check: &'static Location<'static>,
 }
 
 impl Diagnostic {
@@ -43,10 +46,12 @@ impl Fault {
     /// `path` is the Rust module of the check: the family is the name that follows `rules`.
     #[cold]
     #[inline(never)]
+    #[track_caller]
     pub fn new(path: &'static str, vuid: &'static str, message: std::fmt::Arguments) -> Fault {
         let rule = path.split("::").nth(2).unwrap_or("module");
         let vuid = (!vuid.is_empty()).then_some(vuid);
-        Fault(Box::new(Diagnostic { rule, vuid, message: message.to_string(), inst: None }))
+        let (message, check) = (message.to_string(), Location::caller());
+        Fault(Box::new(Diagnostic { rule, vuid, message, inst: None, check }))
     }
 
     /// Blames `inst`, unless an instruction is blamed already.
@@ -82,6 +87,14 @@ macro_rules! ensure {
         if !$condition {
             bail!($($fault)+)
         }
+    };
+}
+
+/// As [`ensure!`], for a rule of the specifications that spirv-val does not enforce. Modules that
+/// break it are in use, so it holds only with `--strict`.
+macro_rules! strict {
+    ($cx:expr, $condition:expr, $($fault:tt)+) => {
+        ensure!(!$cx.is_strict() || $condition, $($fault)+)
     };
 }
 

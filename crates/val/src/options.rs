@@ -44,6 +44,8 @@ pub struct DescriptorLayout {
 pub struct Options {
     pub env: TargetEnv,
     pub limits: Limits,
+    /// Adds the rules of the specifications that spirv-val does not enforce.
+    pub strict: bool,
     pub relax_logical_pointer: bool,
     pub relax_block_layout: bool,
     pub uniform_buffer_standard_layout: bool,
@@ -112,6 +114,7 @@ impl Options {
 
     fn switch(&mut self, flag: &str) -> Option<&mut bool> {
         Some(match flag {
+            "--strict" => &mut self.strict,
             "--relax-logical-pointer" => &mut self.relax_logical_pointer,
             "--relax-block-layout" => &mut self.relax_block_layout,
             "--uniform-buffer-standard-layout" => &mut self.uniform_buffer_standard_layout,

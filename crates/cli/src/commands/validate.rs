@@ -18,7 +18,7 @@ pub static COMMAND: Command = Command {
             otherwise 1.",
     flags: &[
         FLAGS,
-        &[Flag::switch("--json", "Print one JSON object for each module."), parallel::JOBS],
+        &[STRICT, Flag::switch("--json", "Print one JSON object for each module."), parallel::JOBS],
     ],
     replaces_peer: true,
     ..Command::new("val", "Check modules against the rules of SPIR-V and of a client API", |args| {
@@ -29,6 +29,11 @@ pub static COMMAND: Command = Command {
 pub const SKIP: Flag = Flag::switch(
     "--skip-validation",
     "Do not validate the input. If it is invalid, the result may mean nothing.",
+);
+
+const STRICT: Flag = Flag::switch(
+    "--strict",
+    "Also check the rules of the specifications that spirv-val does not enforce.",
 );
 
 pub const FLAGS: &[Flag] = &[
@@ -87,7 +92,7 @@ pub fn options(args: &Args) -> Result<ValidateOptions> {
     {
         options = options.with_flag(&given.joined()?)?;
     }
-    Ok(options)
+    Ok(options.with_strict(args.has(STRICT.name)))
 }
 
 /// Reads a module for the interpreter, which gives an invalid one no meaning.

@@ -148,7 +148,8 @@ impl<'a> Cx<'a> {
                 }
                 _ => {}
             }
-            let is_special = matches!(op, Op::Function | Op::SampledImage)
+            let is_special = op == Op::Function
+                || self.is_block_bound(op, self.ty_at(ty))
                 || (function == NONE && matches!(op, Op::Variable | Op::UntypedVariableKHR));
             let is_plain = inst.type_id() != 0 && !is_special;
             self.slots.push(Slot { ty, function, block, decorations: NONE, op, is_plain });
@@ -175,6 +176,15 @@ impl<'a> Cx<'a> {
             .filter(|&(capability, _)| !self.has(capability))
             .fold(Contains::NOTHING, |all, (_, kind)| all | kind);
         }
+    }
+
+    /// Whether the result of `op`, of the type `ty`, has rules for where it is used.
+    #[inline]
+    pub fn is_block_bound(&self, op: Op, ty: Ty) -> bool {
+        op == Op::SampledImage
+            || (self.is_strict()
+                && op == Op::Load
+                && matches!(ty.op(), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage))
     }
 
     /// Recursion is bounded by the grammar's chains of implied capabilities.
@@ -207,6 +217,12 @@ impl<'a> Cx<'a> {
     #[inline]
     pub fn is_vulkan(&self) -> bool {
         self.env.is_vulkan()
+    }
+
+    /// Whether the rules that spirv-val does not enforce apply too.
+    #[inline]
+    pub fn is_strict(&self) -> bool {
+        self.options.strict
     }
 
     /// The narrow types that a shader may keep in memory, but lacks the capability to compute with.

@@ -123,7 +123,7 @@ impl<'a> Cx<'a> {
     }
 
     #[inline]
-    fn ty_at(&self, at: u32) -> Ty<'_> {
+    pub(super) fn ty_at(&self, at: u32) -> Ty<'_> {
         Ty { cx: self, info: &self.types[at as usize] }
     }
 

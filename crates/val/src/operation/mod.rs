@@ -61,18 +61,21 @@ impl<'a> Operation<'a> {
     }
 
     /// Checks the result type and the leading operands. Absent optional operands pass.
+    #[track_caller]
     pub fn signature(&self, result: Shape, operands: &[Shape]) -> Check {
         self.returns(result)?;
         self.operands(0, operands)
     }
 
     #[inline]
+    #[track_caller]
     pub fn returns(&self, shape: Shape) -> Check {
         self.expect("the result type", self.result, shape)
     }
 
     /// Checks consecutive operands, from `first` on.
     #[inline]
+    #[track_caller]
     pub fn operands(&self, first: usize, shapes: &[Shape]) -> Check {
         for (at, &shape) in (first..self.args.len()).zip(shapes) {
             if !self.fits(self.args[at], shape) {
@@ -82,22 +85,30 @@ impl<'a> Operation<'a> {
         Ok(())
     }
 
+    #[track_caller]
     pub fn operand(&self, at: usize, shape: Shape) -> Check {
         self.operands(at, &[shape])
     }
 
     /// Checks every operand from `first` on.
+    #[track_caller]
     pub fn rest(&self, first: usize, shape: Shape) -> Check {
-        (first..self.args.len()).try_for_each(|at| self.operand(at, shape))
+        // A closure would take the place of the caller in the fault.
+        for at in first..self.args.len() {
+            self.operand(at, shape)?;
+        }
+        Ok(())
     }
 
     /// Checks a value that the grammar has no name for, such as a parameter of a mask.
+    #[track_caller]
     pub fn value(&self, name: &str, id: Id, shape: Shape) -> Check {
         if self.fits(id, shape) { Ok(()) } else { Err(self.misfit(name, id, shape)) }
     }
 
     /// Checks a type that is derived from an operand or the result: a member, a pointee.
     #[inline]
+    #[track_caller]
     pub fn expect(&self, what: &str, ty: Ty, shape: Shape) -> Check {
         if shape.admits(ty, self.result) {
             return Ok(());
@@ -106,6 +117,7 @@ impl<'a> Operation<'a> {
     }
 
     /// Checks that two operands have one type.
+    #[track_caller]
     pub fn same_type(&self, a: usize, b: usize) -> Check {
         let (left, right) = (self.ty(a), self.ty(b));
         if left == right {
@@ -116,6 +128,7 @@ impl<'a> Operation<'a> {
     }
 
     /// Checks that an operand is a pointer into one of `classes`, or into any if there are none.
+    #[track_caller]
     pub fn pointer(&self, at: usize, classes: &[StorageClass]) -> Check<Ty<'a>> {
         let ty = self.ty(at);
         match ty.storage_class() {
@@ -129,6 +142,7 @@ impl<'a> Operation<'a> {
     }
 
     /// As [`Operation::pointer`], and a typed pointer must point to `shape`.
+    #[track_caller]
     pub fn points_to(&self, at: usize, classes: &[StorageClass], shape: Shape) -> Check {
         let pointer = self.pointer(at, classes)?;
         let pointee = pointer.pointee();
@@ -140,6 +154,7 @@ impl<'a> Operation<'a> {
     }
 
     /// Checks that an operand is itself a variable in one of `classes`.
+    #[track_caller]
     pub fn variable(&self, at: usize, classes: &[StorageClass]) -> Check {
         if !matches!(self.cx.op_of(self.arg(at)), Op::Variable | Op::UntypedVariableKHR) {
             return Err(self.fault(format_args!("{} must be a variable", self.name(at))));
@@ -148,6 +163,7 @@ impl<'a> Operation<'a> {
     }
 
     /// Checks that the module declares a capability that this use of the instruction needs.
+    #[track_caller]
     pub fn needs(&self, capability: Capability, what: &str) -> Check {
         if self.cx.has(capability) {
             return Ok(());
@@ -176,6 +192,7 @@ impl<'a> Operation<'a> {
     }
 
     #[cold]
+    #[track_caller]
     fn misfit(&self, name: &str, id: Id, shape: Shape) -> Fault {
         let ty = self.cx.type_of(id);
         if shape.admits(ty, self.result) {
@@ -188,6 +205,7 @@ impl<'a> Operation<'a> {
     }
 
     #[cold]
+    #[track_caller]
     fn fault(&self, message: std::fmt::Arguments) -> Fault {
         Fault::new(self.family, "", message)
     }

@@ -16,9 +16,14 @@ pub(crate) fn available(cx: &Cx, inst: Inst) -> Check {
         return Ok(());
     }
     only_in!(cx, inst, &[M::Fragment, M::GLCompute, M::MeshEXT, M::TaskEXT], "{}", inst.op());
+    // spirv-val lets an explicit derivative pass unless the KHR extension is declared.
+    let is_lax = inst.op().info().class == Class::Derivative
+        && !cx.is_strict()
+        && !cx.has_extension("SPV_KHR_compute_shader_derivatives");
     for entry in cx.entry_points_reaching(inst).filter(|entry| entry.model != M::Fragment) {
         ensure!(
-            cx.has_mode(entry, ExecutionMode::DerivativeGroupQuadsKHR)
+            is_lax
+                || cx.has_mode(entry, ExecutionMode::DerivativeGroupQuadsKHR)
                 || cx.has_mode(entry, ExecutionMode::DerivativeGroupLinearKHR),
             "{} takes derivatives, so the {} entry point %{} needs the execution mode \
              DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR",

@@ -52,8 +52,8 @@ pub(crate) fn storage_class(cx: &Cx, class: StorageClass) -> Check {
 pub(crate) fn capability(cx: &Cx, capability: Capability) -> Check {
     let Some(row) = capability.info() else { return Ok(()) };
     let in_core = match cx.env.api {
-        // Tools do not hold this environment to a list of capabilities, and modules rely on that.
-        Api::Vulkan(1, 1) if cx.env.version.minor == 4 => true,
+        // spirv-val does not hold this environment to a list of capabilities, and modules rely on that.
+        Api::Vulkan(1, 1) if cx.env.version.minor == 4 && !cx.is_strict() => true,
         Api::Vulkan(_, minor) => {
             vulkan_minor_version(capability).is_some_and(|first| first <= minor)
         }

@@ -12,9 +12,9 @@ pub(crate) fn definition(cx: &Cx, inst: Inst) -> Check {
     ensure!(result == returned, "the result type is {result}, but {signature} returns {returned}");
     let Some(function) = cx.function_of(inst) else { return Ok(()) };
     let (actual, expected) = (parameters(cx, function).count(), signature.args().len() - 1);
-    // Modules with too few parameters exist, and tools accept them.
+    // Modules with too few parameters exist, and spirv-val accepts them.
     ensure!(
-        actual <= expected,
+        actual == expected || (actual < expected && !cx.is_strict()),
         "the function has {actual} parameters, but {signature} has {expected}"
     );
     for (parameter, &expected) in parameters(cx, function).zip(&signature.args()[1..]) {

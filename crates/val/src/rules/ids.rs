@@ -104,7 +104,7 @@ impl<'a> Walk<'a> {
             self.note_use(inst, def);
         } else if let Some(flow) = flow {
             dominance(cx, flow, inst, def)?;
-            if def.op() == SampledImage {
+            if cx.is_block_bound(def.op(), cx.result_type(def)) {
                 images::check_consumer(cx, inst, def)?;
             }
         }

@@ -73,8 +73,8 @@ fn rules(cx: &Cx, class: StorageClass, is_buffer_block: bool) -> Option<Rules> {
         | S::StorageBuffer
         | S::PhysicalStorageBuffer
         | S::PushConstant => options.scalar_block_layout,
-        // Tools do not hold shader records to the base alignment, and modules rely on that.
-        S::ShaderRecordBufferKHR => true,
+        // spirv-val does not hold shader records to the base alignment, and modules rely on that.
+        S::ShaderRecordBufferKHR => options.scalar_block_layout || !cx.is_strict(),
         _ => return None,
     };
     Some(if is_scalar {

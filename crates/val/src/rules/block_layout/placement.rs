@@ -93,14 +93,19 @@ impl<'a> Layouts<'a> {
         if self.rules == Rules::Scalar || count <= 1 {
             return Extent { size, alignment: unit, straddles: 0 };
         }
-        let straddles = if size > 16 { !1 } else { (!0u32 << (17 - size)) as u16 };
-        let alignment = unit * if count == 2 { 2 } else { 4 };
-        // With the relaxed layout, tools ask no more than 16 bytes of what holds a vector of doubles.
-        Extent {
-            size,
-            alignment: if self.is_relaxed() { alignment.min(16) } else { alignment },
-            straddles,
-        }
+        // Without the relaxed layout, the alignment alone places a vector.
+        let straddles = match size {
+            _ if !self.is_relaxed() => 0,
+            17.. => !1,
+            _ => (!0u32 << (17 - size)) as u16,
+        };
+        Extent { size, alignment: unit * if count == 2 { 2 } else { 4 }, straddles }
+    }
+
+    /// The alignment that a member's own offset needs.
+    fn member_alignment(&self, member: Ty, extent: Extent) -> u64 {
+        let is_loose = self.is_relaxed() && member.is_vector();
+        if is_loose { self.vector(member.element(), 1).alignment } else { extent.alignment }
     }
 
     fn descriptor(&self, ty: Ty) -> Option<crate::DescriptorLayout> {
@@ -172,7 +177,11 @@ impl<'a> Layouts<'a> {
     fn extent(&self, ty: Ty, matrices: Option<Matrices>) -> Check<Extent> {
         let levels = std::iter::successors(Some(ty), |ty| Some(ty.element()));
         let arrays: smallvec::SmallVec<[Ty; 4]> = levels.take_while(|ty| ty.is_array()).collect();
-        let leaf = self.leaf(ty.without_arrays(), matrices)?;
+        let mut leaf = self.leaf(ty.without_arrays(), matrices)?;
+        // Only a vector that is itself a member can straddle.
+        if ty.is_array() && ty.without_arrays().is_vector() {
+            leaf.straddles = 0;
+        }
         arrays.into_iter().rev().try_fold(leaf, |element, array| self.array(array, element))
     }
 
@@ -245,18 +254,19 @@ impl<'a> Layouts<'a> {
         let mut members = Vec::with_capacity(ty.args().len());
         for (at, member) in ty.members().enumerate() {
             let (offset, extent) = self.member(ty, at, member)?;
-            whole.alignment = whole.alignment.max(extent.alignment);
+            // The relaxed layout does not lower the alignment of a struct, but spirv-val lets it.
+            let alignment = if self.cx.is_strict() {
+                extent.alignment
+            } else {
+                self.member_alignment(member, extent)
+            };
+            whole.alignment = whole.alignment.max(alignment);
             members.extend(offset.map(|offset| (offset, at, member, extent)));
         }
         members.sort_by_key(|member| member.0);
         let mut free = 0;
         for (position, &(offset, at, member, extent)) in members.iter().enumerate() {
-            let is_loose = self.is_relaxed() && member.is_vector();
-            let alignment = if is_loose {
-                self.vector(member.element(), 1).alignment
-            } else {
-                extent.alignment
-            };
+            let alignment = self.member_alignment(member, extent);
             self.placed(offset % alignment == 0, || {
                 fault!("member {at} of {ty} has the offset {offset}, which is not a multiple of its alignment, {alignment}")
             })?;

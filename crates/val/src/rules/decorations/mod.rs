@@ -84,8 +84,8 @@ pub(crate) fn check_module(cx: &Cx, report: &mut Report) {
         let mut seen = 0;
         for it in same {
             let inst = cx.module.inst(it.inst as usize);
-            // Front ends put one group on targets of several sorts, or twice, and tools accept that.
-            let is_direct = inst.arg(0) == it.target;
+            // Front ends put one group on targets of several sorts, or twice, and spirv-val accepts that.
+            let is_direct = inst.arg(0) == it.target || cx.is_strict();
             let mut check = || {
                 if is_direct {
                     together(it, &mut seen)?;

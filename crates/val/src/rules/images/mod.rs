@@ -163,10 +163,21 @@ fn combine(it: &Operation) -> Check {
     Ok(())
 }
 
-/// A use in a function of the result of an `OpSampledImage`, which drivers need not materialize.
+/// A use of the result of an `OpSampledImage`, or of a loaded image or sampler. Drivers need not
+/// materialize these.
 pub(crate) fn check_consumer(cx: &Cx, user: Inst, combined: Inst) -> Check {
     let (op, id) = (user.op(), combined.result_id());
     if user.ext_inst().is_some() {
+        return Ok(());
+    }
+    if combined.op() != Op::SampledImage {
+        let home = cx.block_at(combined.index());
+        let is_free = cx.options.before_hlsl_legalization || cx.has(Capability::BindlessTextureNV);
+        strict!(
+            cx,
+            is_free || home == cx.block_at(user.index()),
+            "the image or sampler %{id} can be used only in its own block"
+        );
         return Ok(());
     }
     ensure!(

@@ -30,21 +30,26 @@ enum Part {
     Sampler,
 }
 
+/// Whether a part of a sampled image is loaded from a variable, or an element, with a decoration.
+fn comes_from(cx: &Cx, id: Id, part: Part, decoration: Decoration) -> bool {
+    origin(cx, id, part).is_some_and(|id| {
+        cx.is_decorated(id, decoration) || cx.is_decorated(cx.root(id), decoration)
+    })
+}
+
 /// The pointer from which a part of a sampled image is loaded.
 fn origin(cx: &Cx, id: Id, part: Part) -> Option<Id> {
     let mut def = cx.def(id)?;
     if def.op() == Op::SampledImage {
         def = cx.def(def.arg(part as usize))?;
     }
-    let pointer = cx.def(def.arg(0)).filter(|_| def.op() == Op::Load)?;
-    let indexes = matches!(pointer.op(), Op::AccessChain | Op::InBoundsAccessChain);
-    Some(if indexes { pointer.arg(0) } else { pointer.result_id() })
+    (def.op() == Op::Load).then(|| def.arg(0))
 }
 
 fn require(it: &Operation, at: usize, decoration: Decoration, part: Part) -> Check {
     Image::with_sampler(it, at)?.require_one_sample(it.op())?;
     ensure!(
-        origin(it.cx, it.arg(at), part).is_some_and(|id| it.cx.is_decorated(id, decoration)),
+        comes_from(it.cx, it.arg(at), part, decoration),
         "{} must be loaded from a variable that is decorated with {decoration}",
         it.name(at)
     );
@@ -56,13 +61,11 @@ pub(super) fn check_ordinary_use(it: &Operation) -> Check {
     let cx = it.cx;
     let features =
         [C::TextureSampleWeightedQCOM, C::TextureBlockMatchQCOM, C::TextureBlockMatch2QCOM];
-    if cx.has_any(&features)
-        && let Some(id) = origin(cx, it.arg(0), Part::Texture)
-    {
+    if cx.has_any(&features) {
         for decoration in [Decoration::WeightTextureQCOM, Decoration::BlockMatchTextureQCOM] {
             ensure!(
-                !cx.is_decorated(id, decoration),
-                "%{id} is decorated with {decoration}, so {} cannot use it",
+                !comes_from(cx, it.arg(0), Part::Texture, decoration),
+                "the texture is decorated with {decoration}, so {} cannot use it",
                 it.op()
             );
         }

@@ -71,9 +71,15 @@ fn stage_variable(cx: &Cx, model: ExecutionModel, variable: Variable) -> Check {
             _ => {}
         }
     }
-    if (model, class) == (M::Fragment, S::Input)
-        && (ty.is_ints() || (ty.is_floats() && ty.width() == 64))
-    {
+    // spirv-val overlooks vectors of doubles, arrays and matrices.
+    let held = if cx.is_strict() { ty.without_arrays().scalar() } else { ty };
+    let is_exact = held.is_ints() || (held.is_float() && held.width() == 64);
+    let is_exempt = || {
+        cx.is_strict()
+            && ty.is_array()
+            && [D::PerVertexKHR, D::BuiltIn].iter().any(|&kind| cx.is_decorated(id, kind))
+    };
+    if (model, class) == (M::Fragment, S::Input) && is_exact && !is_exempt() {
         ensure!(
             cx.is_decorated(id, D::Flat),
             [standalone!("Flat-04744")] "a fragment shader's input of integers or doubles must be Flat"

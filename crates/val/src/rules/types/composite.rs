@@ -13,7 +13,7 @@ pub(super) fn vector(cx: &Cx, ty: Ty) -> Check {
         ty.arg(0)
     );
     if ty.op() == Op::TypeVectorIdEXT {
-        return length(cx, ty.arg(1), "component count");
+        return length(cx, ty, "component count");
     }
     let count = ty.count();
     let any_count = count > 0 && cx.has_any(&[C::LongVectorEXT, C::VectorAnyINTEL]);
@@ -41,15 +41,18 @@ pub(super) fn matrix(ty: Ty) -> Check {
     Ok(())
 }
 
-/// An integer constant whose value, or default value, is at least 1.
-fn length(cx: &Cx, id: Id, what: &str) -> Check {
-    let ty = cx.type_of(id);
+/// The length of an array or a vector: an integer constant whose value, or default, is at least 1.
+fn length(cx: &Cx, whole: Ty, what: &str) -> Check {
+    let (id, ty) = (whole.arg(1), cx.type_of(whole.arg(1)));
     ensure!(
         cx.is_constant(id) && ty.is_int(),
         "the {what} %{id} is not an integer scalar constant"
     );
-    if let Some(value) = cx.int_default(id).filter(|_| ty.width() <= 64) {
-        let is_negative = ty.is_signed() && ty.extend(value) < 0;
+    // Of a vector, spirv-val refuses only the constant 0.
+    let is_lax = whole.is_vector() && !cx.is_strict();
+    let value = if is_lax { cx.int_constant(id) } else { cx.int_default(id) };
+    if let Some(value) = value.filter(|_| ty.width() <= 64) {
+        let is_negative = !is_lax && ty.is_signed() && ty.extend(value) < 0;
         ensure!(
             value > 0 && !is_negative,
             "the {what} must be at least 1, not {}",
@@ -74,7 +77,7 @@ pub(super) fn array(cx: &Cx, ty: Ty) -> Check {
         !cx.is_vulkan() || element.op() != Op::TypeRuntimeArray,
         [RUNTIME_ARRAY] "a runtime array cannot be the element of an array"
     );
-    if ty.op() == Op::TypeArray { length(cx, ty.arg(1), "length") } else { Ok(()) }
+    if ty.op() == Op::TypeArray { length(cx, ty, "length") } else { Ok(()) }
 }
 
 fn built_in_members(cx: &Cx, ty: Ty) -> usize {
