@@ -4,7 +4,7 @@
 //! about it, or where its job is to add or remove it.
 
 use crate::{Function, Inst, Value};
-use spirula_spirv::Decoration;
+use spirula_spirv::{Decoration, Op};
 
 /// What one instruction that stands in for two, otherwise equal, has.
 #[derive(Clone, Copy)]
@@ -231,6 +231,16 @@ impl Function {
             && let Some(inst) = value.into().local().filter(|&inst| self.ty(inst).is_some())
         {
             self.set_decor(inst, self.decor(inst).inheriting(from));
+        }
+    }
+
+    /// What an instruction takes over from `operands`, which it is made from or bypasses.
+    #[inline]
+    pub(crate) fn inherit_from(&mut self, inst: Inst, operands: &[Value]) {
+        let from = operands.iter().fold(Decor::NONE, |all, &it| all.inheriting(self.decor_of(it)));
+        // A call may have no value, and its callee says what its result is made from.
+        if self.op(inst) != Op::FunctionCall {
+            self.inherit(inst, from);
         }
     }
 

@@ -234,8 +234,7 @@ impl SsaBuilder {
                 self.complete_value(f, g, ty, f.use_block(found), f.op(found.user) == Op::Phi);
             f.set_arg(found.user, found.index, value);
         }
-        let kept = f.decor(def).only(Decor::RELAXED_PRECISION.with(Decor::NON_UNIFORM));
-        self.phis.iter().for_each(|&phi| f.set_decor(phi, kept));
+        self.phis.iter().for_each(|&phi| f.carry(phi, f.decor(def)));
     }
 }
 
@@ -244,7 +243,6 @@ pub fn remove_trivial_phis(f: &mut Function, mut phis: Vec<Inst>) {
     while let Some(phi) = phis.pop() {
         if !f.is_removed(phi)
             && let Some(value) = f.trivial_phi_value(phi)
-            && (!f.decor(phi).has(Decor::NON_UNIFORM) || value.local().is_none())
         {
             // A wide phi is not looked at again for each of its inputs.
             let is_narrow_phi = |&user: &Inst| f.op(user) == Op::Phi && f.args(user).len() <= 8;

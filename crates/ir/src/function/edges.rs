@@ -269,7 +269,7 @@ impl Function {
             let mut joined = first;
             if inputs.iter().any(|&input| input != first) {
                 let inner = f.insert_phi(new, ty, &inputs);
-                f.set_decor(inner, f.decor(phi));
+                f.carry(inner, f.decor(phi));
                 joined = inner.into();
             }
             f.set_arg(phi, last, joined);

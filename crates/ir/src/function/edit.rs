@@ -81,12 +81,13 @@ impl Function {
     }
 
     /// Adds an instruction that is neither a phi nor a terminator. It takes the source location of
-    /// its neighbour.
+    /// its neighbour, and the decorations that follow its operands.
     #[inline]
     pub fn insert(&mut self, at: At, op: Op, ty: impl Into<Option<Type>>, args: &[Value]) -> Inst {
         debug_assert!(op != Op::Phi && !op.is_terminator());
         let inst = self.insert_node(at, op, ty.into(), false);
         self.store_args(inst, args, args.len());
+        self.inherit_from(inst, args);
         inst
     }
 
@@ -174,11 +175,14 @@ impl Function {
         self.edits += 1;
     }
 
-    /// Changes the operation in place; the type, the uses and the decorations stay. A phi may not
-    /// become anything else, nor a terminator.
+    /// Changes the operation in place; the type and the uses stay, and the decorations obey their
+    /// rules for replacement. A phi may not become anything else, nor a terminator.
     pub fn rewrite(&mut self, inst: Inst, op: Op, args: &[Value]) {
         debug_assert!(![op, self.op(inst)].iter().any(|op| *op == Op::Phi || op.is_terminator()));
         self.insts[inst].op = op;
+        self.insts[inst].decor = self.decor(inst).rewritten();
+        self.inherit_from(inst, &Args::from_slice(self.args(inst)));
+        self.inherit_from(inst, args);
         self.set_args(inst, args);
     }
 

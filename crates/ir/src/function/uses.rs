@@ -163,12 +163,14 @@ impl Function {
         self.insts[inst].length -= 1;
     }
 
-    /// Makes every use of `old` use `new`; debug information follows. `old` stays in its block.
+    /// Makes every use of `old` use `new`; debug information follows, and so do the decorations
+    /// that must. `old` stays in its block.
     pub fn replace_uses(&mut self, old: Inst, new: impl Into<Value>) {
         let new = new.into();
         if new == old.into() {
             return;
         }
+        self.inherit(new, self.decor(old));
         let mut slot = std::mem::replace(&mut self.insts[old].first_use, NO_SLOT);
         while let Some(link) = self.links.get(slot as usize) {
             let next = link.next;
@@ -192,7 +194,10 @@ impl Function {
         let new = new.into();
         let chosen: smallvec::SmallVec<[Use; 8]> =
             self.uses(old).filter(|&found| choose(self, found)).collect();
-        chosen.into_iter().for_each(|found| self.set_arg(found.user, found.index, new));
+        for found in chosen {
+            self.inherit(new, self.decor(old));
+            self.set_arg(found.user, found.index, new);
+        }
     }
 
     /// Rewrites every global operand and type.

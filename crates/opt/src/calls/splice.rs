@@ -36,8 +36,7 @@ pub(super) fn splice(
     map.clear();
     for (&param, at) in callee.params().iter().zip(1..) {
         let argument = f.arg(call, at);
-        let mark = callee.decor(param).only(Decor::NON_UNIFORM);
-        argument.local().into_iter().for_each(|def| f.set_decor(def, f.decor(def).with(mark)));
+        f.inherit(argument, callee.decor(param));
         map.set_value(param, argument);
     }
     let mut relocation = Relocation::new(g, f.loc(call));
@@ -51,7 +50,7 @@ pub(super) fn splice(
     };
     callee.variables().for_each(|variable| hoist(f, map.value(variable.into())));
     match result.or_else(|| f.ty(call).filter(|_| f.is_used(call)).map(|ty| g.undef(ty))) {
-        Some(result) => crate::memory::pointers::replace_result(f, call, result),
+        Some(result) => f.replace(call, result),
         None => f.remove(call),
     }
 }

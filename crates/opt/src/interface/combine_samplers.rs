@@ -112,9 +112,6 @@ fn drop_own_sampler(f: &mut Function, g: &Globals, image: Inst, root: Global, pa
             && address.path[..] == *path
             && f.ty(user) == f.type_of(g, combined)
         {
-            if let Value::Local(load) = combined {
-                f.set_decor(load, f.decor(load).with(f.decor(user).only(Decor::NON_UNIFORM)));
-            }
             f.replace(user, combined);
             if !f.is_used(sampler) {
                 f.remove(sampler);

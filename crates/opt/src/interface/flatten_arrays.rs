@@ -93,7 +93,6 @@ fn flat_index(emit: &mut Emit, pointer: &Pointer, inner: &[u32]) -> Value {
         let row = emit.op(Op::IMul, uint, &[flat, length]);
         flat = emit.op(Op::IAdd, uint, &[row, index]);
     }
-    let locals = indices.iter().filter_map(|index| index.local());
-    let decor = locals.fold(pointer.decor, |decor, index| decor.with(emit.f.decor(index)));
-    emit.decorate(flat, decor.only(Decor::NON_UNIFORM))
+    emit.f.inherit(flat, pointer.decor);
+    flat
 }

@@ -11,7 +11,7 @@ pub struct Pointer {
     pub value: Value,
     pub root: Global,
     pub path: Args,
-    /// `NonUniform`, if any step on the way has it.
+    /// What it inherits from the steps on the way.
     pub decor: Decor,
 }
 
@@ -54,7 +54,7 @@ impl Pointers {
             };
             pointer.value = inst.into();
             pointer.path.extend_from_slice(indices);
-            pointer.decor = pointer.decor.with(f.decor(inst).only(Decor::NON_UNIFORM));
+            pointer.decor = pointer.decor.inheriting(f.decor(inst));
             let user = f.users(inst).find(|&user| !derives_pointer(f.op(user)));
             pointers.used.extend(user.map(|user| (pointer.clone(), user)));
             pointers.derived.push(inst);
@@ -86,7 +86,7 @@ impl Pointer {
         }
         let op = if f.op(inst) == Op::CopyObject { Op::AccessChain } else { f.op(inst) };
         f.rewrite(inst, op, &[&[root.into()], path].concat());
-        f.set_decor(inst, f.decor(inst).with(self.decor));
+        f.inherit(inst, self.decor);
     }
 }
 
@@ -104,11 +104,8 @@ pub fn load_descriptors_singly(f: &mut Function, g: &mut Globals, _: &mut Contex
         }
         let indices = f.args(extract)[1..].iter();
         let path: Args = indices.map(|index| g.u32_constant(index.word())).collect();
-        let decor = f.decor(load).only(Decor::NON_UNIFORM);
-        let mut emit = Emit::before(f, g, extract);
-        let member = emit.chain(ty, whole, &path);
-        emit.decorate(member, decor);
-        emit.decorate(extract.into(), decor);
+        let member = Emit::before(f, g, extract).chain(ty, whole, &path);
+        f.inherit(member, f.decor(load));
         f.rewrite(extract, Op::Load, &[member]);
         if !f.is_used(load) {
             f.remove(load);

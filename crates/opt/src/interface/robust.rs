@@ -52,8 +52,6 @@ fn clamp_inst(emit: &mut Emit, inst: Inst) -> Result<(), String> {
             let length = length(emit, ty, inst, position).ok_or("a runtime array")?;
             let clamped = clamp(emit, index, length).ok_or("an index that is not an integer")?;
             if clamped != index {
-                let decor = index.local().map_or(Decor::NONE, |index| emit.f.decor(index));
-                emit.decorate(clamped, decor.only(Decor::NON_UNIFORM));
                 emit.f.set_arg(inst, position, clamped);
             }
         }
@@ -91,9 +89,7 @@ fn runtime_length(emit: &mut Emit, chain: Inst, position: usize) -> Option<Value
     let buffer = path.iter().try_fold(g.pointee(emit.type_of(root)?)?, step)?;
     let member = g.int_value(member).filter(|_| g[buffer].op == Op::TypeStruct)? as u32;
     let pointer = emit.chain(buffer, root, path);
-    if !path.is_empty() {
-        emit.decorate(pointer, emit.f.decor(chain).only(Decor::NON_UNIFORM));
-    }
+    emit.f.inherit(pointer, emit.f.decor(chain));
     let uint = emit.g.int_type(32, false);
     Some(emit.op(Op::ArrayLength, uint, &[pointer, Value::Literal(member)]))
 }

@@ -81,7 +81,6 @@ impl Accesses {
     /// Leaves only loads and stores of the whole variable.
     pub fn make_whole(self, f: &mut Function, g: &Globals, variable: Inst) {
         let Some(ty) = f.ty(variable).and_then(|pointer| g.pointee(pointer)) else { return };
-        let precision = f.decor(variable).only(Decor::RELAXED_PRECISION);
         for (inst, Part { path, ty: part_ty, component }) in self.partial {
             let stored = (f.op(inst) == Op::Store).then(|| f.arg(inst, 1));
             if path.is_empty() && component.is_none() {
@@ -91,7 +90,7 @@ impl Accesses {
             let mut emit = |op, ty: Type, head: &[Value], path: &[Value]| {
                 let args: Args = head.iter().chain(path).copied().collect();
                 let new = f.insert(At::Before(inst), op, ty, &args);
-                f.set_decor(new, precision);
+                f.carry(new, f.decor(variable));
                 Value::Local(new)
             };
             let whole = emit(Op::Load, ty, &[variable.into()], &[]);

@@ -10,7 +10,7 @@
 //! that come first in their block, are resolved from its remaining stores.
 
 use super::chains::Accesses;
-use super::pointers::{replace_result, spell_out_copies};
+use super::pointers::spell_out_copies;
 use crate::prelude::*;
 use crate::ssa::{Source, SsaBuilder};
 
@@ -125,7 +125,7 @@ fn settle_blocks(f: &mut Function, g: &Globals, variables: &mut [Variable]) {
             let variable = &mut variables[number as usize];
             match variable.latest.filter(|latest| latest.0 == block) {
                 _ if op == Op::Store => variable.store(f, g, block, inst),
-                Some((_, source)) => replace_result(f, inst, source.read(f)),
+                Some((_, source)) => f.replace(inst, source.read(f)),
                 None => {
                     variable.exposed.push(inst);
                     variable.latest = Some((block, Source::Value(inst.into())));
@@ -169,7 +169,7 @@ fn resolve(
         let dominators = f.dominators();
         let follows = |&load: &Inst| dominators.strictly_dominates(home, f.block_of(load));
         if variable.exposed.iter().all(follows) {
-            variable.exposed.iter().for_each(|&load| replace_result(f, load, source.read(f)));
+            variable.exposed.iter().for_each(|&load| f.replace(load, source.read(f)));
             return true;
         }
     }
@@ -183,13 +183,12 @@ fn resolve(
             false => builder.sole_value_at_start(f, f.block_of(load)),
         };
         match value {
-            Some(value) => replace_result(f, load, value),
+            Some(value) => f.replace(load, value),
             None => all = false,
         }
     }
-    let decor = f.decor(variable.inst).only(Decor::RELAXED_PRECISION.with(Decor::NON_UNIFORM));
     for &phi in builder.phis() {
-        f.set_decor(phi, decor);
+        f.carry(phi, f.decor(variable.inst));
         variable.record(f, g, At::After(phi), phi.into());
         phis.push(phi);
     }

@@ -5,7 +5,7 @@
 //! p = chain a i; q = ptrchain p e   =>   q = chain a (i + e)
 //! ```
 
-use super::engine::{remove_unused, replace};
+use super::engine::remove_unused;
 use crate::prelude::*;
 
 /// Joining longer chains would copy the same indices over and over.
@@ -115,13 +115,11 @@ pub(super) fn combine_access_chains(
         let physical = context.legality.features.physical_addressing
             || f.ty(inst).is_some_and(|ty| g.traits(ty).has(Traits::ADDRESS));
         if f.args(inst).len() == 1 && f.type_of(g, base) == f.ty(inst) {
-            replace(f, inst, base);
+            f.replace(inst, base);
         } else if let Some((op, args)) =
             join(f, g, inst).or_else(|| add_element(f, g, physical, inst))
         {
-            let inherited = base.local().map_or(Decor::NONE, |inner| f.decor(inner));
             f.rewrite(inst, op, &args);
-            f.set_decor(inst, f.decor(inst).with(inherited.only(Decor::NON_UNIFORM)));
             orphans.extend(base.local());
         }
     }

@@ -24,7 +24,7 @@ fn member(index: u32) -> Members {
 pub(super) fn is_lanewise(f: &Function, g: &Globals, inst: Inst) -> bool {
     use Op::*;
     match f.op(inst) {
-        _ if f.decor(inst).has(Decor::NO_SIGNED_WRAP.with(Decor::NO_UNSIGNED_WRAP)) => false,
+        _ if !f.decor(inst).may_speculate() => false,
         FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod | VectorTimesScalar | Select => true,
         SNegate | IAdd | ISub | IMul | Not | BitwiseAnd | BitwiseOr | BitwiseXor => true,
         ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => true,

@@ -4,7 +4,6 @@
 //! s = load p; x = extract s 2   =>   x = load (chain p 2)
 //! ```
 
-use super::engine::replace;
 use crate::Argument;
 use crate::prelude::*;
 
@@ -49,8 +48,6 @@ fn split(f: &mut Function, g: &mut Globals, load: Inst) -> Option<()> {
     let Shape::Pointer { class, pointee: Some(_) } = g.shape(f.type_of(g, base)?) else {
         return None;
     };
-    let inherited = base.local().map_or(Decor::NONE, |base| f.decor(base));
-    let non_uniform = inherited.with(f.decor(load)).only(Decor::NON_UNIFORM);
     let mut extracts: Vec<(Inst, Type)> =
         f.users(load).map(|user| Some((user, f.ty(user)?))).collect::<Option<_>>()?;
     extracts.sort_unstable();
@@ -61,11 +58,10 @@ fn split(f: &mut Function, g: &mut Globals, load: Inst) -> Option<()> {
         let part = *loaded.entry(args).or_insert_with_key(|args| {
             let chain =
                 f.insert(At::Before(load), Op::AccessChain, g.pointer_type(class, ty), args);
-            let part = f.insert(At::Before(load), Op::Load, ty, &[chain.into()]);
-            [chain, part].into_iter().for_each(|new| f.set_decor(new, non_uniform));
-            part
+            f.inherit(chain, f.decor(load));
+            f.insert(At::Before(load), Op::Load, ty, &[chain.into()])
         });
-        replace(f, extract, part.into());
+        f.replace(extract, part);
     }
     f.remove(load);
     Some(())

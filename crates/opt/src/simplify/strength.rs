@@ -29,6 +29,5 @@ fn reduce(f: &mut Function, g: &mut Globals, inst: Inst) -> Option<()> {
     let lanes: Scalars = powers.iter().map(|it| Scalar::new(it.ty, operand(it.bits))).collect();
     let constant = from_scalars(g, f.ty(inst)?, &lanes);
     f.rewrite(inst, op, &[x, constant]);
-    f.set_decor(inst, f.decor(inst).without(Decor::NO_SIGNED_WRAP.with(Decor::NO_UNSIGNED_WRAP)));
     Some(())
 }

@@ -92,9 +92,7 @@ impl<'a, 'b> Chain<'a, 'b> {
         map.clear();
         for (&phi, &value) in self.phis.iter().zip(&self.values) {
             map.set_value(phi, value);
-            if let Some(inst) = value.local() {
-                f.set_decor(inst, f.decor(inst).with(f.decor(phi).only(Decor::NON_UNIFORM)));
-            }
+            f.inherit(value, f.decor(phi));
         }
         let insts = self.body.blocks.iter().flat_map(|&block| f.insts(block));
         for inst in insts.skip(self.phis.len()) {

@@ -96,7 +96,7 @@ pub(super) fn insert_phi_like(
     inputs: &[Value],
 ) -> Inst {
     let phi = f.insert_phi(block, f.ty(like).expect("a value has a type"), inputs);
-    f.set_decor(phi, f.decor(like).only(Decor::RELAXED_PRECISION.with(Decor::NON_UNIFORM)));
+    f.carry(phi, f.decor(like));
     phi
 }
 

@@ -45,7 +45,7 @@ impl Rules<'_> {
     }
 
     /// Whether the instruction may be computed in 16 bits, where ordinary values overflow.
-    fn may_be_half(&self) -> bool {
+    pub(super) fn may_be_half(&self) -> bool {
         self.f.decor(self.inst).has(Decor::RELAXED_PRECISION)
             || self.g.traits(self.ty).has(Traits::FLOAT16)
     }
