@@ -75,6 +75,15 @@ impl Uniformity {
                 .any(|header| self.diverges(Fact::Exit(header)))
     }
 
+    /// Whether all invocations that run the block's immediate dominator together go on to run the
+    /// block together, or none does.
+    pub fn is_entered_together(&self, f: &Function, dominator: Block, block: Block) -> bool {
+        let mut left = self.loops_left(f, dominator, block);
+        block.index() < self.block_limit
+            && !self.diverges(Fact::Path(block))
+            && !left.any(|header| self.diverges(Fact::Exit(header)))
+    }
+
     fn diverges(&self, fact: Fact) -> bool {
         self.divergent.contains(self.node(fact))
     }
@@ -154,7 +163,7 @@ fn is_source(f: &Function, g: &Globals, legality: &Legality, inst: Inst) -> bool
         // Their coordinates may be relative to the fragment.
         _ if matches!(f.op(inst), Op::FragmentMaskFetchAMD | Op::FragmentFetchAMD) => false,
         Effect::Pure | Effect::Partial | Effect::Sample => {
-            f.op(inst) != Op::Undef && !legality.is_convergent(f, g, inst)
+            f.op(inst) != Op::Undef && legality.can_sink(f, g, inst)
         }
         Effect::Phi | Effect::Terminator => true,
         Effect::Load => {

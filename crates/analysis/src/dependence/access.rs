@@ -79,16 +79,16 @@ impl Access {
         }
     }
 
-    /// Its variable, if no access through another root can touch that.
+    /// The root that stands for all through which its memory can be touched, if there is one.
     fn exclusive_root(&self, ev: &Evolution) -> Option<Root> {
         let (Place::At(address) | Place::Texel { image: address, .. }) = &self.place else {
             return None;
         };
-        (!self.ordered && ev.legality.stands_alone(address.root)).then_some(address.root)
+        ev.legality.alias_group(address.root).filter(|_| !self.ordered)
     }
 }
 
-/// The place of an `OpImageRead` or `OpImageWrite`.
+/// The place of a read or a write of an image.
 fn texel(ev: &Evolution, inst: Inst) -> Place {
     let Evolution { f, g, .. } = *ev;
     let image = f.def(f.arg(inst, 0), Op::Load).map(|load| Address::of(f, g, f.arg(load, 0)));

@@ -5,13 +5,16 @@
 
 mod access;
 mod equation;
+mod streams;
 mod subscript;
 
 pub use access::{Access, Accesses, Place};
 pub use equation::Range;
 
+use crate::legality::IndexPairs;
 use crate::{Address, Evolution, Loop, Trips};
 use equation::Pairs;
+use smallvec::SmallVec;
 use spirula_graph::Entity;
 use spirula_ir::{Inst, Value};
 use std::cell::OnceCell;
@@ -71,14 +74,17 @@ impl<'a> Dependences<'a> {
         if !always && !((a.writes || b.writes) && self.places_overlap(a, b)) {
             return None;
         }
-        let Some(first) = self.first_comparable_index(a, b).filter(|_| !always) else {
+        let Some((matching, is_in_place)) = self.matching_indices(a, b).filter(|_| !always) else {
             return Some(self.all_pairs(a, b, equation::ENDLESS)?.distance);
         };
+        if is_in_place && self.run_in_step(a, b, &matching) {
+            return Some(Range::point(0));
+        }
         let (ours, theirs) = (self.subscripts(a), self.subscripts(b));
         let mut pairs = self.all_pairs(a, b, ours.most_in_bounds.min(theirs.most_in_bounds))?;
         let block = self.ev.f.block_of(a.inst);
-        let equations: smallvec::SmallVec<[_; 4]> = (ours.forms.iter().zip(&theirs.forms))
-            .skip(first)
+        let equations: SmallVec<[_; 4]> = (matching.iter())
+            .map(|&(a, b)| (&ours.forms[a], &theirs.forms[b]))
             .flat_map(|((a, a_low), (b, b_low))| {
                 let low_bits = (a_low.as_ref().or(a.as_ref())).zip(b_low.as_ref().or(b.as_ref()));
                 let is_masked = a_low.is_some() || b_low.is_some();
@@ -114,7 +120,8 @@ impl<'a> Dependences<'a> {
             (At(address), Shared) | (Shared, At(address)) => !address.is_private(),
             (At(address), Reachable) => legality.can_reach(f, g, b.inst, address),
             (Reachable, At(address)) => legality.can_reach(f, g, a.inst, address),
-            (At(_), _) | (_, At(_)) => false,
+            (At(address), _) => legality.texels_overlap(f, g, b.inst, address),
+            (_, At(address)) => legality.texels_overlap(f, g, a.inst, address),
             (Texel { image: ours, .. }, Texel { image: theirs, .. }) => {
                 ours.root == theirs.root || legality.roots_may_alias(ours, theirs)
             }
@@ -126,8 +133,12 @@ impl<'a> Dependences<'a> {
         access.within.is_none_or(|id| self.ev.is_invariant(id, value))
     }
 
-    /// From which index on unequal indices mean different places; `None` for different objects.
-    fn first_comparable_index(&self, a: &Access, b: &Access) -> Option<usize> {
+    /// The indices whose difference means different places, and whether that is so because two
+    /// variables may be used in place. `None` for objects that may overlap in any way.
+    fn matching_indices(&self, a: &Access, b: &Access) -> Option<(IndexPairs, bool)> {
+        let Evolution { f, g, legality, .. } = self.ev;
+        let count = a.indices().len().min(b.indices().len());
+        let from = |first: usize| (first..count).map(|at| (at, at)).collect();
         let same = |ours, theirs| {
             self.ev.same_value(ours, theirs) && self.is_fixed(a, ours) && self.is_fixed(b, theirs)
         };
@@ -137,12 +148,17 @@ impl<'a> Dependences<'a> {
             same(ours.root.value(), theirs.root.value()) && picks.all(|(&a, &b)| same(a, b))
         };
         match (&a.place, &b.place) {
+            (Place::At(ours), Place::At(theirs)) if legality.may_be_in_place(ours, theirs) => {
+                Some((legality.matching_indices(f, g, ours, theirs)?, true))
+            }
             (Place::At(ours), Place::At(theirs)) => {
-                let depth = ours.descriptor_depth(self.ev.f, self.ev.g);
-                same_object(ours, theirs, depth).then_some(depth)
+                let depth = ours.descriptor_depth(f, g);
+                same_object(ours, theirs, depth).then(|| (from(depth), false))
             }
             (Place::Texel { image: ours, .. }, Place::Texel { image: theirs, .. }) => {
-                same_object(ours, theirs, usize::MAX).then_some(0)
+                let is_in_place = legality.may_be_in_place(ours, theirs);
+                (is_in_place || same_object(ours, theirs, usize::MAX))
+                    .then(|| (from(0), is_in_place))
             }
             _ => None,
         }

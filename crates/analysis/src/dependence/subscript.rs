@@ -49,7 +49,7 @@ impl Dependences<'_> {
     }
 
     /// Reads an index as the low bits of another value.
-    fn unmask(&self, index: Value) -> Option<(Value, u32)> {
+    pub(super) fn unmask(&self, index: Value) -> Option<(Value, u32)> {
         let (f, g) = (self.ev.f, self.ev.g);
         let inst = index.local()?;
         let (inner, modulus) = match (f.op(inst), f.args(inst)) {

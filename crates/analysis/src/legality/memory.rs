@@ -1,8 +1,8 @@
-//! Where pointers point, which may overlap, and what each instruction reads and writes.
+//! Where pointers point, and what each instruction reads and writes.
 
 use super::{Effect, Legality};
 use smallvec::SmallVec;
-use spirula_ir::{Function, Global, Globals, Inst, Shape, Traits, Value};
+use spirula_ir::{Function, Global, Globals, Inst, Shape, Traits, Type, Value};
 use spirula_spirv::{Decoration, ImageOperands, MemoryAccess, Op, StorageClass};
 
 /// How many access chains and copies are followed back from a pointer.
@@ -71,33 +71,26 @@ impl Address {
         matches!(self.class, StorageClass::Function | StorageClass::Private)
     }
 
-    /// Whether a computed index chooses a descriptor or a push constant. It must then be the same in
-    /// all invocations that run the access together.
-    pub fn has_uniform_index(&self, f: &Function, g: &Globals) -> bool {
-        let depth = match self.class {
-            StorageClass::UniformConstant | StorageClass::PushConstant => self.path.len(),
-            _ => self.descriptor_depth(f, g),
-        };
-        self.path.iter().take(depth).any(|index| index.local().is_some())
-    }
-
     /// How many leading indices choose a descriptor, not a place in memory. Two descriptors of one
     /// array may name the same buffer.
     pub fn descriptor_depth(&self, f: &Function, g: &Globals) -> usize {
         if !matches!(self.class, StorageClass::Uniform | StorageClass::StorageBuffer) {
             return 0;
         }
-        let (mut ty, mut depth) = (f.type_of(g, self.root.value()).and_then(|ty| g.pointee(ty)), 0);
-        while let Some(Shape::Array { element, .. } | Shape::RuntimeArray { element }) =
-            ty.map(|ty| g.shape(ty))
-        {
-            (ty, depth) = (Some(element), depth + 1);
-        }
-        let is_block = |ty| {
-            g.has_decoration(ty, Decoration::Block) || g.has_decoration(ty, Decoration::BufferBlock)
-        };
-        if ty.is_some_and(is_block) { depth } else { 0 }
+        let ty = f.type_of(g, self.root.value()).and_then(|ty| g.pointee(ty));
+        ty.and_then(|ty| descriptor_arrays(g, ty)).unwrap_or(0)
     }
+}
+
+/// How many arrays lie around the block of a buffer; `None` for a type inside one.
+pub(super) fn descriptor_arrays(g: &Globals, mut ty: Type) -> Option<usize> {
+    let mut depth = 0;
+    while let Shape::Array { element, .. } | Shape::RuntimeArray { element } = g.shape(ty) {
+        (ty, depth) = (element, depth + 1);
+    }
+    let is_block =
+        g.has_decoration(ty, Decoration::Block) || g.has_decoration(ty, Decoration::BufferBlock);
+    is_block.then_some(depth)
 }
 
 /// What an instruction does to memory.
@@ -108,7 +101,7 @@ pub enum Touch {
     Load(Value),
     /// A plain store through this pointer.
     Store(Value),
-    /// Reads texels of a storage image. Texels never overlap what pointers reach, atomics aside.
+    /// Reads texels that can change. See [`Legality::texels_overlap`] for what pointers reach.
     ImageRead,
     ImageWrite,
     /// May read any memory that it can reach.
@@ -120,23 +113,6 @@ pub enum Touch {
     Everything,
 }
 
-/// Whether the two storage classes can name the same memory.
-fn classes_overlap(a: StorageClass, b: StorageClass) -> bool {
-    use StorageClass as S;
-    let is_buffer = |class| {
-        matches!(
-            class,
-            S::Uniform
-                | S::StorageBuffer
-                | S::PhysicalStorageBuffer
-                | S::CrossWorkgroup
-                | S::DeviceOnlyINTEL
-                | S::HostOnlyINTEL
-        )
-    };
-    a == b || a == S::Generic || b == S::Generic || (is_buffer(a) && is_buffer(b))
-}
-
 impl Legality {
     /// Whether nothing can write the memory while the shader runs.
     pub fn is_read_only(&self, f: &Function, g: &Globals, address: &Address) -> bool {
@@ -146,14 +122,36 @@ impl Legality {
             return constant && !self.is_volatile(f, g, address);
         };
         let facts = self.variables.facts[variable];
-        let member_is = || {
+        facts.read_only
+            || (!facts.volatile
+                && !facts.aliased
+                && !facts.in_place
+                && !self.can_store_to(f, g, address))
+    }
+
+    /// Whether the shader may store through this address. If not, the memory may still change through
+    /// another.
+    pub fn can_store_to(&self, f: &Function, g: &Globals, address: &Address) -> bool {
+        use StorageClass as S;
+        let Root::Global(variable) = address.root else {
+            return !matches!(address.class, S::UniformConstant | S::PushConstant);
+        };
+        let non_writable_member = || {
             let block = g.without_arrays(g.pointee(g[variable].ty?)?);
             let member = g.int_value(*address.path.get(address.descriptor_depth(f, g))?)?;
             g.member_decoration(block, member as u32, Decoration::NonWritable)
         };
-        let is_buffer =
-            matches!(address.class, StorageClass::Uniform | StorageClass::StorageBuffer);
-        facts.read_only || (is_buffer && !facts.volatile && !facts.aliased && member_is().is_some())
+        let is_buffer = matches!(address.class, S::Uniform | S::StorageBuffer);
+        !(self.variables.facts[variable].never_stored
+            || (is_buffer && non_writable_member().is_some()))
+    }
+
+    /// Whether a load after a store to this address sees what was stored. The stores of a helper
+    /// invocation have no effect on memory that others see, and what it loads can reach a derivative.
+    pub fn stores_always_happen(&self, address: &Address) -> bool {
+        !self.variables.may_have_helpers
+            || address.is_private()
+            || address.class == StorageClass::Output
     }
 
     /// Whether the memory is volatile or coherent, so that each access must stay as it is.
@@ -170,41 +168,6 @@ impl Legality {
             _ if address.class == StorageClass::Function => self.variables.any_volatile_local,
             _ => self.variables.any_volatile,
         }
-    }
-
-    /// Whether anything derived from one root may overlap anything derived from another, different
-    /// one. As the specification has it, distinct variables overlap only if `Aliased`.
-    pub fn roots_may_alias(&self, a: &Address, b: &Address) -> bool {
-        classes_overlap(a.class, b.class)
-            && match (a.root, b.root) {
-                (Root::Unknown(_), _) | (_, Root::Unknown(_)) => true,
-                (Root::Local(_), _) | (_, Root::Local(_)) => false,
-                (Root::Global(a), Root::Global(b)) => {
-                    self.variables.facts[a].aliased || self.variables.facts[b].aliased
-                }
-                _ => true,
-            }
-    }
-
-    /// Whether a root is a variable that overlaps no other variable.
-    pub fn stands_alone(&self, root: Root) -> bool {
-        match root {
-            Root::Local(_) => true,
-            Root::Global(variable) => !self.variables.facts[variable].aliased,
-            Root::Parameter(_) | Root::Unknown(_) => false,
-        }
-    }
-
-    /// Whether two addresses may overlap. Only constant indices tell places apart, so the answer
-    /// holds across loop iterations too, as long as an unknown root is the same in them.
-    pub fn may_alias(&self, f: &Function, g: &Globals, a: &Address, b: &Address) -> bool {
-        if a.root != b.root {
-            return self.roots_may_alias(a, b);
-        }
-        let differ = |(&a, &b): (&Value, &Value)| {
-            a != b && matches!((g.int_value(a), g.int_value(b)), (Some(a), Some(b)) if a != b)
-        };
-        !a.path.iter().zip(&b.path).skip(a.descriptor_depth(f, g)).any(differ)
     }
 
     /// Whether a load or store has no operand or decoration that orders it.
@@ -273,6 +236,9 @@ impl Legality {
             Effect::ImageWrite if self.is_plain_image_access(f, inst) => Touch::ImageWrite,
             Effect::ImageRead | Effect::ImageWrite | Effect::Barrier => Touch::Shared,
             Effect::Observe => Touch::Reads,
+            Effect::Sample | Effect::Quad if self.samples_written_texels(f, g, inst) => {
+                Touch::ImageRead
+            }
             Effect::Call => match self.summary(f, inst) {
                 summary if summary.writes => Touch::Everything,
                 summary if summary.reads => Touch::Reads,
@@ -310,11 +276,8 @@ impl Legality {
             Touch::Store(pointer) => self.may_alias(f, g, &Address::of(f, g, pointer), address),
             Touch::Shared => !address.is_private(),
             Touch::Everything => self.can_reach(f, g, inst, address),
-            Touch::Nothing
-            | Touch::Load(_)
-            | Touch::ImageRead
-            | Touch::ImageWrite
-            | Touch::Reads => false,
+            Touch::ImageWrite => self.texels_overlap(f, g, inst, address),
+            Touch::Nothing | Touch::Load(_) | Touch::ImageRead | Touch::Reads => false,
         };
         writes && !self.is_read_only(f, g, address)
     }

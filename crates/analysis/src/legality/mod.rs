@@ -3,33 +3,27 @@
 mod effects;
 mod features;
 mod memory;
+mod motion;
+mod offsets;
 mod opcodes;
+mod overlap;
 mod summary;
+mod uniform;
 mod variables;
 
 pub use effects::Effect;
 pub use features::Features;
 pub use memory::{Address, Root, Touch};
+pub use motion::Reach;
+pub(crate) use offsets::IndexPairs;
 pub use opcodes::{Mark, effect_of_op};
 
 use crate::CallGraph;
 use spirula_graph::SideMap;
-use spirula_ir::{Decor, Function, Global, Globals, Inst, Module, Shape, Traits, Type, Value};
+use spirula_ir::{Decor, Function, Global, Globals, Inst, Module, Shape, Traits, Type};
 use spirula_spirv::{Op, StorageClass, Version};
 use summary::Summary;
 use variables::Variables;
-
-/// How far away an earlier, equal instruction may be and still stand in for a later one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
-    Never,
-    SameBlock,
-    /// It dominates the later one, and every loop around it is also around the later one. Then all
-    /// invocations that reach the later one ran the earlier one together.
-    SameIteration,
-    /// It dominates the later one.
-    Dominating,
-}
 
 /// Facts about a whole module. They stay true while passes change function bodies; a pass that
 /// changes variables, decorations or what a function may do needs a new one afterwards.
@@ -46,7 +40,7 @@ impl Legality {
         let features = Features::new(g, strict_floats);
         Legality {
             features,
-            variables: Variables::new(g, &features),
+            variables: Variables::new(g, &features, false),
             summaries: SideMap::default(),
         }
     }
@@ -78,51 +72,6 @@ impl Legality {
         }
     }
 
-    /// Whether it must keep its set of active invocations: it may not move to, or be copied into,
-    /// blocks that another set of invocations runs.
-    pub fn is_convergent(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
-        match self.effect(f, g, inst) {
-            Effect::Quad
-            | Effect::Subgroup
-            | Effect::Observe
-            | Effect::Barrier
-            | Effect::Unknown => true,
-            Effect::Call => self.summary(f, inst).convergent,
-            // A gather with a bias takes derivatives.
-            Effect::Sample => {
-                let mask = f.args(inst).iter().find_map(|arg| arg.literal());
-                mask.is_some_and(|mask| mask & spirula_spirv::ImageOperands::Bias.0 != 0)
-            }
-            _ => f.ty(inst).is_some_and(|ty| {
-                matches!(g[ty].op, Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV)
-            }),
-        }
-    }
-
-    /// Whether it may move from inside a loop construct to after it, as far as descriptors go.
-    /// Invocations leave at different times, so an index that is uniform in an iteration, as in a
-    /// "waterfall" loop, need not be afterwards.
-    pub fn can_leave_loop(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
-        let mut work: smallvec::SmallVec<[Value; 8]> = f.args(inst).into();
-        work.push(inst.into());
-        while let Some(value) = work.pop() {
-            let Some((def, ty)) = value.local().and_then(|def| Some((def, f.ty(def)?))) else {
-                continue;
-            };
-            if g.storage_class(ty).is_some() {
-                if Address::of(f, g, value).has_uniform_index(f, g) {
-                    return false;
-                }
-            } else if g.traits(ty).has(Traits::OPAQUE) {
-                match f.op(def) {
-                    Op::Load | Op::SampledImage | Op::Image => work.extend_from_slice(f.args(def)),
-                    _ => return false,
-                }
-            }
-        }
-        true
-    }
-
     /// Whether what follows it in its block may never run.
     #[inline]
     pub fn may_end_invocation(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
@@ -139,76 +88,6 @@ impl Legality {
             && self.is_read_only(f, g, &Address::of(f, g, f.arg(inst, 0)))
     }
 
-    /// Whether it gives the same result wherever its operands are available, and has no effect. Then
-    /// it may move to any block that runs only if its own did, or that always leads to its own.
-    pub fn can_sink(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
-        let is_timeless = match self.effect(f, g, inst) {
-            Effect::Pure | Effect::Partial | Effect::Sample => true,
-            Effect::Load => self.is_constant_load(f, g, inst),
-            _ => false,
-        };
-        is_timeless && !self.is_convergent(f, g, inst)
-    }
-
-    /// Whether it may also run where it did not before: [`Legality::can_sink`], and no operand can
-    /// make it undefined behaviour. A load of a descriptor, or through one, stays behind its guard
-    /// only if an index is not constant; Vulkan requires statically used descriptors to be valid.
-    pub fn can_speculate(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
-        self.can_sink(f, g, inst) && self.is_total(f, g, inst)
-    }
-
-    /// Whether running it is never undefined behaviour, whatever its operands that are not constant.
-    pub fn is_total(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
-        let args = f.args(inst);
-        let divisor_avoids = |also_minus_one: bool| {
-            let safe = |value| {
-                g.signed_value(value).is_some_and(|by| by != 0 && !(also_minus_one && by == -1))
-            };
-            match g.constant(args[1]) {
-                Some(spirula_ir::Constant::Composite(parts)) => parts.iter().copied().all(safe),
-                _ => safe(args[1]),
-            }
-        };
-        match f.op(inst) {
-            Op::UDiv | Op::UMod => divisor_avoids(false),
-            Op::SDiv | Op::SRem | Op::SMod => divisor_avoids(true),
-            Op::AccessChain | Op::InBoundsAccessChain => {
-                self.is_in_bounds(f, g, &Address::of(f, g, inst.into()))
-            }
-            Op::Load => self.is_in_bounds(f, g, &Address::of(f, g, args[0])),
-            _ => {
-                self.effect(f, g, inst) == Effect::Pure
-                    && !f.decor(inst).has(Decor::NO_SIGNED_WRAP.with(Decor::NO_UNSIGNED_WRAP))
-            }
-        }
-    }
-
-    /// Whether an address is certain to be valid: a variable, and constant indices within its type.
-    /// An element of a descriptor array is not, since it may be unbound.
-    pub fn is_in_bounds(&self, f: &Function, g: &Globals, address: &Address) -> bool {
-        self.is_in_bounds_given(f, g, address, |index| g.int_value(index))
-    }
-
-    /// The same, where `greatest` knows a limit for an index that is never negative.
-    pub fn is_in_bounds_given(
-        &self,
-        f: &Function,
-        g: &Globals,
-        address: &Address,
-        greatest: impl Fn(Value) -> Option<u64>,
-    ) -> bool {
-        let step = |ty, &index: &Value| {
-            let index = u32::try_from(greatest(index)?).ok()?;
-            (index < g.member_count(ty)?).then(|| g.member_type(ty, index))?
-        };
-        let root = f.type_of(g, address.root.value()).and_then(|ty| g.pointee(ty));
-        let picks_descriptor =
-            address.class == StorageClass::UniformConstant || address.descriptor_depth(f, g) > 0;
-        matches!(address.root, Root::Local(_) | Root::Global(_))
-            && (address.path.is_empty() || !picks_descriptor)
-            && root.and_then(|root| address.path.iter().try_fold(root, step)).is_some()
-    }
-
     /// Whether it may be copied, with each invocation running one of the copies where it ran the
     /// original. A convergent instruction also needs the same invocations to stay together.
     pub fn can_duplicate(&self, f: &Function, inst: Inst) -> bool {
@@ -221,28 +100,13 @@ impl Legality {
         )
     }
 
-    /// When an earlier instruction with the same opcode, type and operands may stand in for it.
-    /// Loads of writable memory are not covered: they depend on the stores in between.
-    pub fn can_merge(&self, f: &Function, g: &Globals, inst: Inst) -> Reach {
-        let reach = match self.effect(f, g, inst) {
-            Effect::Phi => Reach::SameBlock,
-            Effect::Quad => Reach::SameIteration,
-            Effect::Pure | Effect::Partial | Effect::Sample if self.is_convergent(f, g, inst) => {
-                Reach::SameBlock
-            }
-            Effect::Pure | Effect::Partial | Effect::Sample => Reach::Dominating,
-            Effect::Load if self.is_constant_load(f, g, inst) => Reach::Dominating,
-            _ => Reach::Never,
-        };
-        if self.stays_with_users(f, g, inst) { reach.min(Reach::SameBlock) } else { reach }
-    }
-
-    /// Whether its result must be used in its own block: a sampled image, or an image or sampler
-    /// loaded from a descriptor. Passes may break this for a while; the driver restores it.
+    /// Whether its result must be used in its own block: a sampled image, or a handle loaded from a
+    /// descriptor. Passes may break this for a while; the driver restores it.
     pub fn stays_with_users(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
         let is_handle = || {
             f.ty(inst).is_some_and(|ty| {
                 matches!(g[ty].op, Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
+                    || g[ty].op == Op::TypeAccelerationStructureKHR
             })
         };
         let from_descriptor = || {

@@ -13,13 +13,21 @@ pub(super) struct Summary {
     /// Does something else that shows: ends the invocation, prints.
     pub acts: bool,
     /// Depends on which invocations are active.
-    pub convergent: bool,
+    pub collective: bool,
+    /// Has an operand that must be uniform.
+    pub relies_on_uniformity: bool,
 }
 
 impl Default for Summary {
     /// For a function that nothing is known of.
     fn default() -> Summary {
-        Summary { reads: true, writes: true, acts: true, convergent: true }
+        Summary {
+            reads: true,
+            writes: true,
+            acts: true,
+            collective: true,
+            relies_on_uniformity: true,
+        }
     }
 }
 
@@ -33,7 +41,13 @@ impl Legality {
         if !f.has_body() {
             return;
         }
-        let mut summary = Summary { reads: false, writes: false, acts: false, convergent: false };
+        let mut summary = Summary {
+            reads: false,
+            writes: false,
+            acts: false,
+            collective: false,
+            relies_on_uniformity: false,
+        };
         let outside = |pointer| {
             let address = Address::of(f, g, pointer);
             !matches!(address.root, Root::Local(_)) && !self.is_read_only(f, g, &address)
@@ -48,7 +62,8 @@ impl Legality {
                     (summary.reads, summary.writes) = (true, true)
                 }
             }
-            summary.convergent |= self.is_convergent(f, g, inst);
+            summary.collective |= self.is_collective(f, g, inst);
+            summary.relies_on_uniformity |= self.relies_on_uniformity(f, g, inst);
             summary.acts |= match f.op(inst) {
                 Op::FunctionCall => self.summary(f, inst).acts,
                 op => {

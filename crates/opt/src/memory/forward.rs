@@ -109,6 +109,7 @@ impl Forwarder<'_> {
         let is_relaxed = |inst| f.decor(inst).has(Decor::RELAXED_PRECISION);
         let is_precise_enough = !is_relaxed(access) || is_relaxed(user);
         (in_scope
+            && (f.op(access) != Op::Store || self.legality.stores_always_happen(address))
             && is_shareable
             && is_precise_enough
             && self.dominators.dominates(from, to)
@@ -194,7 +195,7 @@ impl Forwarder<'_> {
         if f.ty(load) != Some(ty)
             || original.root == address.root
             || original.class == StorageClass::PushConstant
-            || (f.block_of(source) != f.block_of(load) && original.has_uniform_index(f, g))
+            || (f.block_of(source) != f.block_of(load) && self.legality.is_picked(f, g, base))
             || f.args(source).len() > 1
             || !self.timeline.is_unchanged(f, g, self.legality, &original, time)
         {

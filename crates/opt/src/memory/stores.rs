@@ -70,7 +70,8 @@ fn dead_stores(f: &Function, g: &Globals, legality: &Legality, block: Block) -> 
                     _ => {}
                 }
             }
-            Touch::Load(_) | Touch::ImageRead | Touch::ImageWrite => {}
+            Touch::ImageRead => pending.retain(|later| !legality.texels_overlap(f, g, inst, later)),
+            Touch::Load(_) | Touch::ImageWrite => {}
             // A call that touches no memory may still end the invocation.
             Touch::Nothing if f.op(inst) != Op::FunctionCall => {}
             _ => (pending, read_at_end) = (SmallVec::new(), None),

@@ -22,7 +22,7 @@ pub(super) struct Timeline {
     now: Time,
     /// Nothing is known from before this time.
     horizon: Time,
-    /// Stores to a variable that overlaps no other.
+    /// Stores to each group of variables that overlap no others.
     by_variable: FxHashMap<Root, Log>,
     /// The other writes.
     wild: Log,
@@ -94,10 +94,11 @@ impl Timeline {
         touch: Touch,
     ) {
         let log = match touch {
-            Touch::Store(pointer) => match Address::of(f, g, pointer).root {
-                root if legality.stands_alone(root) => self.by_variable.entry(root).or_default(),
-                _ => &mut self.wild,
+            Touch::Store(pointer) => match legality.alias_group(Address::of(f, g, pointer).root) {
+                Some(group) => self.by_variable.entry(group).or_default(),
+                None => &mut self.wild,
             },
+            Touch::ImageWrite if legality.texels_may_be_buffers() => &mut self.wild,
             Touch::Shared | Touch::Everything => &mut self.wild,
             _ => return,
         };
@@ -120,11 +121,11 @@ impl Timeline {
             recent.len() <= MAX_WRITES_CHECKED
                 && !recent.iter().any(|write| legality.may_write(f, g, write.1, address))
         };
-        let is_clear = || match legality.stands_alone(address.root) {
-            true => {
-                self.by_variable.get(&address.root).is_none_or(is_clear) && is_clear(&self.wild)
+        let is_clear = || match legality.alias_group(address.root) {
+            Some(group) => {
+                self.by_variable.get(&group).is_none_or(is_clear) && is_clear(&self.wild)
             }
-            false => is_clear(&self.all),
+            None => is_clear(&self.all),
         };
         legality.is_read_only(f, g, address) || (time >= self.horizon && is_clear())
     }

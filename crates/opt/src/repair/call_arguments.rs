@@ -34,7 +34,7 @@ pub fn pass_variables(f: &mut Function, g: &mut Globals, context: &mut Context) 
             let variable = f.insert_variable(g, content);
             f.set_type(variable, param);
             copy(&mut Emit::before(f, g, call), content, pointer, variable.into());
-            if !context.legality.is_read_only(f, g, &Address::of(f, g, pointer)) {
+            if context.legality.can_store_to(f, g, &Address::of(f, g, pointer)) {
                 copy(&mut Emit::before(f, g, next), content, variable.into(), pointer);
             }
             f.set_arg(call, position, variable);

@@ -20,6 +20,8 @@ const REWRITES_PER_INSTRUCTION: usize = 32;
 const MAX_HOISTED_LEVELS: usize = 8;
 /// What such a value may cost, if it then also runs on paths that did not need it.
 const MAX_SPECULATED_COST: u32 = 2;
+/// How many instructions after a branch are searched for an access that every way makes.
+const MAX_WAY_LENGTH: usize = 64;
 
 /// What a run does.
 #[derive(Clone, Copy)]
@@ -171,7 +173,7 @@ impl Engine<'_> {
         };
         if !self.numbering.reaches(f, self.tree, reach, from, to) {
             let Some(above) =
-                self.place_for_both(earlier, to).filter(|_| reach == Reach::Dominating)
+                self.place_for_both(earlier, inst).filter(|_| reach == Reach::Dominating)
             else {
                 return;
             };
@@ -182,10 +184,10 @@ impl Engine<'_> {
         self.replace(inst, earlier.into());
     }
 
-    /// The header of a selection above both `earlier` and the block `to`, where one copy can serve
+    /// The header of a selection above both `earlier` and `later`, where one copy can serve
     /// both. Their operands are the same, and so are available there.
-    fn place_for_both(&self, earlier: Inst, to: Block) -> Option<Block> {
-        let (f, g, tree) = (&*self.f, &*self.g, self.tree);
+    fn place_for_both(&self, earlier: Inst, later: Inst) -> Option<Block> {
+        let (f, g, tree, to) = (&*self.f, &*self.g, self.tree, self.f.block_of(later));
         let ancestors = std::iter::successors(Some(f.block_of(earlier)), |&at| tree.parent(at));
         let above = ancestors.take(MAX_HOISTED_LEVELS + 1).find(|&at| tree.dominates(at, to))?;
         let is_near = tree.depth(to) - tree.depth(above) <= MAX_HOISTED_LEVELS as u32;
@@ -196,8 +198,25 @@ impl Engine<'_> {
             || is_certain
             || (is_near && cost(f, g, earlier) <= MAX_SPECULATED_COST);
         let is_selection = f.merge(above).is_some_and(|merge| !merge.is_loop());
-        (self.work.rules && pays && is_selection && self.legality.can_speculate(f, g, earlier))
-            .then_some(above)
+        let is_safe = || {
+            self.legality.can_speculate(f, g, earlier)
+                || (self.legality.can_anticipate(f, g, earlier)
+                    && f.succs(above).iter().all(|&way| self.leads_to(way, [earlier, later])))
+        };
+        (self.work.rules && pays && is_selection && is_safe()).then_some(above)
+    }
+
+    /// Whether every invocation that enters `block` goes straight on to run one of `goals`.
+    fn leads_to(&self, block: Block, goals: [Inst; 2]) -> bool {
+        let (f, g) = (&*self.f, &*self.g);
+        let next = |&inst: &Inst| match (f.next_inst(inst), f.succs(f.block_of(inst))) {
+            (None, &[only]) => f.first_inst(only),
+            (next, _) => next,
+        };
+        std::iter::successors(f.first_inst(block), next)
+            .take(MAX_WAY_LENGTH)
+            .take_while(|&inst| !self.legality.may_end_invocation(f, g, inst))
+            .any(|inst| goals.contains(&inst))
     }
 
     fn replace(&mut self, inst: Inst, value: Value) {

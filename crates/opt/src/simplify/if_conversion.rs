@@ -10,7 +10,7 @@ use super::engine::replace;
 use super::joins::Choice;
 use crate::Goal;
 use crate::prelude::*;
-use spirula_analysis::{Address, Legality};
+use spirula_analysis::Legality;
 use spirula_spirv::{Glsl, SelectionControl};
 
 /// What both arms and the selects may cost together, in simple arithmetic instructions.
@@ -207,9 +207,7 @@ fn follow(
 fn is_plain_store(f: &Function, g: &Globals, legality: &Legality, store: Inst) -> bool {
     // A conversion with a rounding mode may be used by nothing but its store.
     let is_selectable = f.arg(store, 1).local().is_none_or(|def| !f.decor(def).has_others());
-    legality.is_plain_access(f, g, store)
-        && is_selectable
-        && Address::of(f, g, f.arg(store, 0)).descriptor_depth(f, g) == 0
+    legality.is_plain_access(f, g, store) && is_selectable && !legality.is_convergent(f, g, store)
 }
 
 /// Roughly what a GPU spends on an instruction.

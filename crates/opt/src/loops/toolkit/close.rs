@@ -27,7 +27,7 @@ pub fn can_close(
         if needs_recomputing(f, g, legality, inst)
             && (operands.contains(&inst.into()) || f.users(inst).any(|at| !inside(f.block_of(at))))
         {
-            if !legality.can_sink(f, g, inst) && !legality.stays_with_users(f, g, inst) {
+            if !legality.can_recompute(f, g, inst) {
                 return false;
             }
             operands.extend(f.args(inst));

@@ -5,6 +5,7 @@
 //! | `edges` | preheaders, dedicated exits, single-trip constructs, deciding a branch |
 //! | `close` | loop-closed SSA, which is all the repair that copying a loop needs |
 //! | `survey` | the analyses of one function, made on first need |
+//! | `certain` | what happens whenever a loop is entered |
 //! | `body` | whether a loop can be copied, and if not, why |
 //! | `continues` | turns `continue` into a jump that stays legal outside a loop |
 //! | `chain` | copies of iterations, or of the loop, in front of the original |
@@ -13,6 +14,7 @@
 //! | `rounds` | applies a pass to all loops without analysing the function once per loop |
 
 mod body;
+mod certain;
 mod chain;
 mod close;
 mod continues;
@@ -24,6 +26,7 @@ mod survey;
 mod variables;
 
 pub use body::{Body, Test};
+pub use certain::Certain;
 pub use chain::Chain;
 pub use close::{can_close, close};
 pub use edges::{decide, dedicate_exit, insert_preheader, preheader, wrap};

@@ -2,6 +2,7 @@
 
 use super::{Obstacle, Survey};
 use crate::prelude::*;
+use spirula_analysis::Address;
 
 /// The most instructions that are computed again.
 const MAX_STEPS: usize = 32;
@@ -43,7 +44,10 @@ impl Replay {
         if is_state || self.steps.iter().any(|step| step.0 == inst) {
             return Some(());
         }
-        if self.steps.len() + depth >= MAX_STEPS || !legality.can_speculate(f, g, inst) {
+        let is_accessed = |address: &Address| survey.certain(id).accesses(g, address);
+        if self.steps.len() + depth >= MAX_STEPS
+            || !legality.can_speculate_given(f, g, inst, is_accessed)
+        {
             return None;
         }
         f.args(inst).iter().try_for_each(|&arg| self.gather(survey, header, arg, depth + 1))?;

@@ -1,8 +1,9 @@
 //! The analyses of one function, as it is before a round of changes.
 
-use super::{Body, Obstacle};
+use super::{Body, Certain, Obstacle};
 use crate::prelude::*;
 use spirula_analysis::{Constructs, Evolution, Legality, Loop, LoopNest, Uniformity};
+use spirula_graph::Entity;
 use spirula_spirv::Glsl;
 use std::cell::OnceCell;
 
@@ -15,12 +16,15 @@ pub struct Survey<'a> {
     constructs: OnceCell<Constructs>,
     uniformity: OnceCell<Uniformity>,
     undefined: OnceCell<EntitySet<Inst>>,
+    certain: Vec<OnceCell<Certain>>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(f: &'a Function, g: &'a Globals, legality: &'a Legality) -> Survey<'a> {
         let (constructs, uniformity, undefined) = Default::default();
-        Survey { f, g, legality, nest: LoopNest::new(f), constructs, uniformity, undefined }
+        let nest = LoopNest::new(f);
+        let certain = nest.loops().map(|_| OnceCell::new()).collect();
+        Survey { f, g, legality, nest, constructs, uniformity, undefined, certain }
     }
 
     pub fn evolution(&self) -> Evolution<'_> {
@@ -29,6 +33,10 @@ impl<'a> Survey<'a> {
 
     pub fn constructs(&self) -> &Constructs {
         self.constructs.get_or_init(|| Constructs::new(self.f))
+    }
+
+    pub fn certain(&self, id: Loop) -> &Certain {
+        self.certain[id.index()].get_or_init(|| Certain::of(&self.evolution(), id, None))
     }
 
     /// Every loop header, outer before inner and definitions before uses. A loop construct whose

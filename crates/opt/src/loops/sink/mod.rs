@@ -9,10 +9,11 @@
 //!
 //! Users move before their operands, so a whole expression follows in one walk.
 
+mod hazards;
+
 use crate::prelude::*;
-use spirula_analysis::{
-    Access, Accesses, Address, Constructs, Evolution, Legality, Liveness, LoopNest, Place,
-};
+use hazards::Hazards;
+use spirula_analysis::{Address, Evolution, Legality, Liveness, LoopNest};
 use std::cell::OnceCell;
 
 /// How far up the dominator tree a block above all uses is looked for.
@@ -44,9 +45,9 @@ fn sink_values(f: &mut Function, g: &Globals, context: &Context, keeps_neighbour
     if nest.has_irreducible_cycle() {
         return false;
     }
-    let (constructs, liveness, writes) = Default::default();
-    let sinker =
-        Sinker { g, legality: &context.legality, nest: &nest, constructs, liveness, writes };
+    let legality = &context.legality;
+    let hazards = Hazards::new(g, legality, &nest);
+    let sinker = Sinker { g, legality, nest: &nest, hazards, liveness: OnceCell::new() };
     let (before, dominators) = (f.edits(), nest.dominators());
     let mut last_arrival: SideMap<Block, Option<Inst>> = SideMap::default();
     for &block in dominators.reverse_post_order().iter().rev() {
@@ -69,10 +70,8 @@ struct Sinker<'a> {
     g: &'a Globals,
     legality: &'a Legality,
     nest: &'a LoopNest,
-    constructs: OnceCell<Constructs>,
+    hazards: Hazards<'a>,
     liveness: OnceCell<Liveness>,
-    /// All of the function's.
-    writes: OnceCell<Accesses>,
 }
 
 impl Sinker<'_> {
@@ -112,6 +111,10 @@ impl Sinker<'_> {
         let mut block = std::iter::successors(Some(first), |&block| dominators.parent(block))
             .take(MAX_CLIMB)
             .find(|&block| dominators.dominates(block, last))?;
+        // A cross-compiler prints a continue target as the increment of its `for`.
+        if block != home && f.continue_of(block).is_some() {
+            block = dominators.parent(block)?;
+        }
         while let Some(id) = self.nest.loop_of(block).filter(|&id| !self.nest.contains(id, home)) {
             block = dominators.parent(self.nest.header(id))?;
         }
@@ -119,40 +122,13 @@ impl Sinker<'_> {
     }
 
     fn may_move(&self, f: &Function, inst: Inst, target: Block) -> bool {
-        // The construct also has the blocks that only lead to a `break`, unlike the natural loop.
-        let stays_in_loop = || {
-            let (constructs, home) =
-                (self.constructs.get_or_init(|| Constructs::new(f)), f.block_of(inst));
-            let around =
-                Some(home).filter(|&at| f.is_loop_header(at)).or(constructs.enclosing_loop(home));
-            around.is_none_or(|header| constructs.contains(f, header, target))
-        };
         let is_arithmetic = || {
             let operands = f.args(inst).iter().filter_map(|&arg| f.type_of(self.g, arg));
             operands.chain(f.ty(inst)).all(|ty| self.legality.is_plain_data(self.g, ty))
         };
         let home = self.nest.loop_of(f.block_of(inst));
-        (self.legality.can_sink(f, self.g, inst) || self.is_undisturbed_load(f, inst))
-            && (home.is_none_or(|id| self.nest.contains(id, target)) || is_arithmetic())
-            && (self.legality.can_leave_loop(f, self.g, inst) || stays_in_loop())
-    }
-
-    /// Whether it loads from shared memory that no store or barrier of this function can change.
-    fn is_undisturbed_load(&self, f: &Function, inst: Inst) -> bool {
-        let ev = Evolution::new(f, self.g, self.legality, self.nest);
-        let load = (f.op(inst) == Op::Load).then(|| Access::of(&ev, inst, None)).flatten();
-        let Some(load @ Access { place: Place::At(address), writes: false, .. }) = &load else {
-            return false;
-        };
-        if address.is_private() || self.legality.is_convergent(f, self.g, inst) {
-            return false;
-        }
-        let writes = self.writes.get_or_init(|| {
-            let all = f.all_insts().filter_map(|inst| Access::of(&ev, inst, None));
-            Accesses::new(&ev, all.filter(|access| access.writes))
-        });
-        let disturbs = |write: &Access| self.legality.may_write(f, self.g, write.inst, address);
-        writes.rivals(&ev, load).is_some_and(|mut rivals| !rivals.any(disturbs))
+        (home.is_none_or(|id| self.nest.contains(id, target)) || is_arithmetic())
+            && self.hazards.allow(f, inst, target)
     }
 
     /// The values that live longer once `inst`, and the operands that will follow it, are in

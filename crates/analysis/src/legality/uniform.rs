@@ -1,0 +1,113 @@
+//! Operands that must be the same in all invocations that run an instruction together.
+//!
+//! A descriptor index without `NonUniform`, an index into push constants and a value decorated
+//! `Uniform` are uniform only where they stand: behind the test that picked one value, or in one
+//! iteration of a loop. Fewer invocations may run such an instruction together, but never others.
+
+use super::Legality;
+use super::memory::descriptor_arrays;
+use spirula_ir::{Decor, Function, Globals, Inst, Traits, Type, Value};
+use spirula_spirv::{Decoration, Op, StorageClass};
+
+/// How many definitions of a pointer or a handle are looked at. One with more counts as picked.
+const MAX_STEPS: u32 = 16;
+
+/// An access chain of any form.
+struct Chain<'a> {
+    base: Value,
+    /// What `base` points to.
+    ty: Option<Type>,
+    /// Whether the first index steps from one `ty` to another.
+    has_element: bool,
+    indices: &'a [Value],
+}
+
+impl Chain<'_> {
+    fn of<'a>(f: &'a Function, g: &Globals, inst: Inst) -> Option<Chain<'a>> {
+        let (is_typed, has_element) = match f.op(inst) {
+            Op::AccessChain | Op::InBoundsAccessChain => (true, false),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (true, true),
+            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => (false, false),
+            Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => (false, true),
+            _ => return None,
+        };
+        let (&base, indices) = f.args(inst).get(usize::from(!is_typed)..)?.split_first()?;
+        let ty = match is_typed {
+            true => f.type_of(g, base).and_then(|ty| g.pointee(ty)),
+            false => f.arg(inst, 0).global(),
+        };
+        Some(Chain { base, ty, has_element, indices })
+    }
+
+    /// Whether one of the indices that must be uniform is computed.
+    fn picks(&self, g: &Globals, class: StorageClass) -> bool {
+        let count = match class {
+            StorageClass::UniformConstant | StorageClass::PushConstant => self.indices.len(),
+            _ => (self.ty.and_then(|ty| descriptor_arrays(g, ty)))
+                .map_or(0, |arrays| arrays + usize::from(self.has_element)),
+        };
+        self.indices.iter().take(count).any(|index| index.local().is_some())
+    }
+}
+
+impl Legality {
+    /// Whether it is right only if some operand, or its result, is uniform where it stands.
+    pub(super) fn relies_on_uniformity(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
+        let decor = f.decor(inst);
+        let is_promised = decor.has_others()
+            && (g.decor_has(decor, Decoration::Uniform)
+                || g.decor_has(decor, Decoration::UniformId));
+        if is_promised {
+            return true;
+        }
+        match f.op(inst) {
+            Op::FunctionCall if self.summary(f, inst).relies_on_uniformity => true,
+            // These only pass a value on. Its users are asked for themselves.
+            Op::Phi | Op::FunctionParameter => false,
+            _ if Chain::of(f, g, inst).is_some() => self.is_picked(f, g, inst.into()),
+            _ => f.args(inst).iter().any(|&arg| self.is_picked(f, g, arg)),
+        }
+    }
+
+    /// Whether a pointer or a handle may stem from an index that must be uniform.
+    pub fn is_picked(&self, f: &Function, g: &Globals, value: Value) -> bool {
+        self.variables.any_to_pick && self.is_picked_within(f, g, value, &mut { MAX_STEPS })
+    }
+
+    fn is_picked_within(&self, f: &Function, g: &Globals, value: Value, fuel: &mut u32) -> bool {
+        use StorageClass as S;
+        let Some((def, ty)) = value.local().and_then(|def| Some((def, f.ty(def)?))) else {
+            return false;
+        };
+        let class = match g.storage_class(ty) {
+            Some(it @ (S::UniformConstant | S::Uniform | S::StorageBuffer | S::Image)) => it,
+            Some(S::PushConstant) => S::PushConstant,
+            None if g.traits(ty).has(Traits::OPAQUE) => S::UniformConstant,
+            _ => return false,
+        };
+        // `NonUniform` does nothing for push constants.
+        if class != S::PushConstant
+            && (!self.variables.any_descriptor_array || f.decor(def).has(Decor::NON_UNIFORM))
+        {
+            return false;
+        }
+        let Some(rest) = fuel.checked_sub(1) else { return true };
+        *fuel = rest;
+        if let Some(chain) = Chain::of(f, g, def) {
+            return chain.picks(g, class) || self.is_picked_within(f, g, chain.base, fuel);
+        }
+        let from_descriptor = || {
+            f.type_of(g, f.arg(def, 0)).and_then(|ty| g.storage_class(ty))
+                == Some(S::UniformConstant)
+        };
+        let is_derived = match f.op(def) {
+            Op::Load => from_descriptor(),
+            Op::CopyObject | Op::Bitcast | Op::SampledImage | Op::Image => true,
+            Op::ImageTexelPointer | Op::UntypedImageTexelPointerEXT => true,
+            Op::BufferPointerEXT | Op::RawAccessChainNV => true,
+            // A parameter, a phi, a select, or what a variable held: it may be any.
+            _ => false,
+        };
+        !is_derived || f.args(def).iter().any(|&arg| self.is_picked_within(f, g, arg, fuel))
+    }
+}
