@@ -3,6 +3,7 @@
 mod bench;
 mod counts;
 mod debug_info;
+mod essl;
 mod flags;
 mod fuzz;
 mod grammar;
@@ -53,6 +54,7 @@ const TASKS: &[Task] = &[
         specialize::run,
     ),
     ("hlsl", ": legalize the shaders in tools/hlsl, and check them with spirv-val", hlsl::run),
+    ("essl", ": the loops of tools/readers stay fit for WebGL 1 after SPIRV-Cross", essl::run),
     // Keep one task a line.
 ];
 

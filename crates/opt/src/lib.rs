@@ -16,6 +16,7 @@ pub mod memory;
 pub mod module;
 mod opaque;
 mod pass;
+pub mod readers;
 mod recipes;
 mod repair;
 pub mod simplify;

@@ -1,4 +1,4 @@
-//! Keeps sampled images, and loads of images and samplers, in the blocks that use them.
+//! Keeps images, samplers and sampled images in the blocks that use them.
 //!
 //! The specification requires it, and every pass that splits or moves code can break it, so it is
 //! restored here, once, before export.
@@ -8,21 +8,24 @@ use spirula_analysis::Legality;
 
 /// Gives each block that uses such a value from another block a copy of its own.
 pub fn move_to_users(f: &mut Function, g: &Globals, legality: &Legality) {
-    // Sampled images first, since their copies use the loads.
-    for op in [Op::SampledImage, Op::Load] {
-        let strays = |&inst: &Inst| {
-            f.op(inst) == op
-                && legality.stays_with_users(f, g, inst)
-                && f.users(inst).any(|user| is_elsewhere(f, inst, user))
-        };
-        let strays: EntitySet<Inst> = f.all_insts().filter(strays).collect();
-        let users = strays.iter().flat_map(|inst| f.users(inst));
-        let blocks: EntitySet<Block> = users.map(|user| f.block_of(user)).collect();
-        blocks.iter().for_each(|block| copy_into(f, block, &strays));
-        for inst in strays.iter() {
-            if !f.is_used(inst) {
-                f.remove(inst);
-            }
+    let is_handle = |f: &Function, inst: Inst| match f.op(inst) {
+        Op::Load | Op::SampledImage => legality.stays_with_users(f, g, inst),
+        // These only pass a handle on, so they are the same wherever they stand.
+        Op::Image | Op::CopyObject => f.ty(inst).is_some_and(|ty| {
+            matches!(g[ty].op, Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
+        }),
+        _ => false,
+    };
+    let handles: EntitySet<Inst> = f.all_insts().filter(|&inst| is_handle(f, inst)).collect();
+    let uses = handles.iter().flat_map(|def| f.users(def).map(move |user| (def, user)));
+    let far_uses = uses.filter(|&(def, user)| is_elsewhere(f, def, user));
+    let blocks: EntitySet<Block> = far_uses.map(|(_, user)| f.block_of(user)).collect();
+    let mut bypassed = Vec::new();
+    blocks.iter().for_each(|block| copy_into(f, block, &handles, &mut bypassed));
+    while let Some(inst) = bypassed.pop() {
+        if !f.is_removed(inst) && !f.is_used(inst) && is_handle(f, inst) {
+            bypassed.extend(f.args(inst).iter().filter_map(|arg| arg.local()));
+            f.remove(inst);
         }
     }
 }
@@ -31,21 +34,24 @@ fn is_elsewhere(f: &Function, def: Inst, user: Inst) -> bool {
     f.block_of(user) != f.block_of(def) && f.op(user) != Op::Phi
 }
 
-fn copy_into(f: &mut Function, block: Block, strays: &EntitySet<Inst>) {
+/// Adds the handles that have lost a use to `bypassed`.
+fn copy_into(f: &mut Function, block: Block, handles: &EntitySet<Inst>, bypassed: &mut Vec<Inst>) {
     let mut copies: FxHashMap<Inst, Inst> = FxHashMap::default();
     let mut next = f.first_inst(block);
     while let Some(user) = next {
-        next = f.next_inst(user);
-        for index in 0..f.args(user).len() {
-            if let Some(def) = f
-                .arg(user, index)
-                .local()
-                .filter(|&def| strays.contains(def) && is_elsewhere(f, def, user))
-            {
-                let copy =
-                    *copies.entry(def).or_insert_with(|| f.insert_copy(At::Before(user), def));
-                f.set_arg(user, index, copy);
-            }
-        }
+        let is_stray = |def: &Inst| handles.contains(*def) && is_elsewhere(f, *def, user);
+        let stray = |(index, arg): (usize, &Value)| Some((index, arg.local().filter(is_stray)?));
+        let Some((index, def)) = f.args(user).iter().enumerate().find_map(stray) else {
+            next = f.next_inst(user);
+            continue;
+        };
+        let copy = *copies.entry(def).or_insert_with(|| {
+            // The walk goes on at the copy, whose own operands may be handles too.
+            let copy = f.insert_copy(At::Before(user), def);
+            next = Some(copy);
+            copy
+        });
+        f.set_arg(user, index, copy);
+        bypassed.push(def);
     }
 }

@@ -6,6 +6,14 @@ use spirula_graph::{Digraph, Dominators, EntitySet};
 use std::sync::Arc;
 
 impl Function {
+    /// Puts the phis of a block into this order, which has each of them once.
+    pub fn reorder_phis(&mut self, block: Block, order: &[crate::Inst]) {
+        for &phi in order.iter().rev() {
+            self.detach(phi);
+            self.attach(phi, block, self.blocks[block].first);
+        }
+    }
+
     /// The real edges.
     pub fn graph(&self) -> Digraph<Block> {
         Digraph::build(self.block_limit(), |block, succs| {

@@ -22,6 +22,9 @@ const MAX_DEPTH: u32 = 1000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Policy {
     All,
+    /// As `All`, but for those whose early returns would need a switch with one case. Whoever wants
+    /// that form asks for `--merge-return`.
+    Plain,
     /// Those that pass or return a handle such as an image, or a pointer to one.
     Opaque,
     /// Those that shrink the module, or that a driver would not accept.
@@ -141,7 +144,7 @@ impl Inliner {
             && is_inlinable(body, g)
             && f.args(site.call).len() == body.params().len() + 1
             && match self.policy {
-                Policy::All => true,
+                Policy::All | Policy::Plain => true,
                 Policy::Opaque => worth::passes_handle(f, g, site.call),
                 Policy::Size => shrinks() || worth::is_illegal(f, g, site.call),
             }
@@ -155,11 +158,11 @@ impl Inliner {
         source: u32,
         changed: &mut bool,
     ) -> bool {
+        let allows_switch = matches!(self.policy, Policy::All | Policy::Size);
         let callee = self.callees[source].get_or_insert_with(|| {
             let (f, g) = (&mut module.functions[source as usize], &mut module.globals);
             let mut has_plain_return = returns::has_plain_return(f, &context.legality);
-            if !has_plain_return && returns::merge_returns(f, g, context) {
-                crate::control::clean_graph(f, g, context);
+            if !has_plain_return && merge_returns(f, g, context, allows_switch) {
                 (has_plain_return, *changed) = (true, true);
             }
             Callee {
@@ -218,6 +221,32 @@ impl Inliner {
             let (continues, depth) = (site.continues || inner.continues, site.depth + inner.depth);
             Some(Site { call, continues, depth, ..*inner })
         }));
+    }
+}
+
+/// Returns whether the function now has one return. If not, it is as it was.
+fn merge_returns(
+    f: &mut Function,
+    g: &mut Globals,
+    context: &mut Context,
+    allows_switch: bool,
+) -> bool {
+    let switches = |f: &Function| {
+        f.blocks()
+            .filter(|&it| f.op(f.terminator(it)) == Op::Switch && f.succs(it).len() == 1)
+            .count()
+    };
+    let original = (!allows_switch).then(|| f.clone());
+    if !returns::merge_returns(f, g, context) {
+        return false;
+    }
+    crate::control::clean_graph(f, g, context);
+    match original.filter(|original| switches(f) > switches(original)) {
+        Some(original) => {
+            *f = original;
+            false
+        }
+        None => true,
     }
 }
 

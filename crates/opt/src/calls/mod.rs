@@ -20,9 +20,10 @@ use spirula_spirv::FunctionControl;
 pub(crate) const PASSES: &[Pass] = &[
     Pass::module(
         "--inline-entry-points-exhaustive",
-        |module, context| Ok(inline(module, context, Policy::All)),
+        |module, context| Ok(inline(module, context, Policy::Plain)),
         "Inlines every call, early returns included. A call stays if the function is DontInline or \
-         recursive, if it would put a kill into a continue construct, or past the limit on growth.",
+         recursive, if it would put a kill into a continue construct, or past the limit on growth. \
+         Returns that only a switch with one case can express need --merge-return first.",
     ),
     Pass::module(
         "--inline-entry-points-opaque",

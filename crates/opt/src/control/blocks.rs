@@ -48,14 +48,33 @@ pub(super) fn join_plain_blocks(f: &mut Function) -> bool {
     changed
 }
 
+/// `--merge-blocks`.
 pub fn merge_blocks(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    merge(f, g, context, true)
+}
+
+/// For the recipes: a loop's body stays out of its continue target. SPIRV-Cross prints that block as
+/// the increment of a `for`, and a driver's code is the same either way.
+pub fn merge_blocks_but_continues(
+    f: &mut Function,
+    g: &mut Globals,
+    context: &mut Context,
+) -> bool {
+    merge(f, g, context, false)
+}
+
+fn merge(f: &mut Function, g: &Globals, context: &Context, into_continues: bool) -> bool {
     let mut changed = join_plain_blocks(f);
     let can_take_role = |f: &Function, block: Block| {
-        follower(f, block).filter(|_| !has_role(f, block) && f.preds(block).len() == 1)
+        let is_empty = || f.first_inst(block) == Some(f.terminator(block));
+        follower(f, block)
+            .filter(|&next| into_continues || f.continue_of(next).is_none() || is_empty())
+            .filter(|_| !has_role(f, block) && f.preds(block).len() == 1)
     };
     let ends_single_block_loop = |f: &Function, block: Block| {
         follower(f, block)
             .filter(|&next| f.continue_of(next) == Some(block) && f.succs(next).contains(&block))
+            .filter(|_| into_continues)
     };
     if f.blocks().any(|block| can_take_role(f, block).is_some()) {
         let constructs = Constructs::new(f);

@@ -4,9 +4,10 @@ mod blocks;
 mod branches;
 mod dead_code;
 mod exits;
+mod relay;
 mod single_trip;
 
-pub use blocks::merge_blocks;
+pub use blocks::{merge_blocks, merge_blocks_but_continues};
 pub use dead_code::remove_dead_code;
 pub use exits::shorten_exits;
 

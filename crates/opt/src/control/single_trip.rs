@@ -1,19 +1,28 @@
 //! Removes constructs that choose nothing and never repeat: a selection or switch with one target,
 //! and a loop that never takes its back edge.
 //!
-//! Their early exits become ordinary selections where that needs no flag and no copy:
+//! Their early exits become ordinary selections, with the code that follows an exit in the other arm:
 //!
 //! ```text
 //! switch (0) { default:
 //!   if (a) { x; break; }   =>    if (a) { x } else { y }
 //!   y; }
 //! ```
+//!
+//! Code that several paths lead to cannot move into one arm. The exits before it first go through a
+//! flag: see [`super::relay`].
 
+use super::relay;
 use crate::prelude::*;
 use spirula_analysis::Constructs;
+use spirula_graph::Dominators;
 
-/// The most early exits that become nested selections.
-const MAX_EXITS: usize = 8;
+/// The most early exits that become nested selections. Each adds a level or two, and Direct3D 11 allows
+/// only 64.
+const MAX_EXITS: usize = 16;
+
+/// Constructs nest at most this deep afterwards. The specification's limit is 1,023.
+const MAX_DEPTH: u32 = 1000;
 
 /// Each round dissolves the constructs whose inner ones are settled.
 const MAX_ROUNDS: usize = 8;
@@ -55,10 +64,12 @@ pub(super) fn dissolve(f: &mut Function, g: &mut Globals) {
             return;
         }
         let before = f.edits();
-        let constructs = Constructs::new(f);
+        let (constructs, tree) = (Constructs::new(f), f.dominators());
         let mut pass = Dissolver {
             first_new: f.block_limit(),
             constructs: &constructs,
+            tree: &tree,
+            deepest: SideMap::sized(f.block_limit()),
             moved: EntitySet::default(),
             postponed: false,
         };
@@ -66,6 +77,7 @@ pub(super) fn dissolve(f: &mut Function, g: &mut Globals) {
             if is_single_trip(f, g, header) {
                 pass.dissolve(f, g, header);
             }
+            pass.pass_depth_on(header);
         }
         if f.edits() != before {
             f.prune_unreachable(g);
@@ -76,9 +88,22 @@ pub(super) fn dissolve(f: &mut Function, g: &mut Globals) {
     }
 }
 
+/// Whether what follows a choice can move into it: only one path may lead there.
+fn is_plain(f: &Function, choice: Block) -> bool {
+    let Some(own) = f.merge(choice) else { return true };
+    let is_plain_edge = |&pred: &Block| pred == choice || f.succs(pred).len() == 1;
+    !own.is_loop()
+        && f.op(f.terminator(choice)) == Op::BranchConditional
+        && f.preds(own.block).len() <= 1
+        && f.preds(own.block).iter().all(is_plain_edge)
+}
+
 struct Dissolver<'a> {
     /// As of the start of the round.
     constructs: &'a Constructs,
+    tree: &'a Dominators<Block>,
+    /// For each header that the round has reached, how deep the blocks of its construct are at most.
+    deepest: SideMap<Block, u32>,
     first_new: usize,
     /// Headers whose construct is not what `constructs` has.
     moved: EntitySet<Block>,
@@ -92,10 +117,68 @@ impl Dissolver<'_> {
             self.unloop(f, g, header, merge);
         } else if f.op(f.terminator(header)) == Op::Branch {
             self.dissolve_selection(f, header, merge.block);
-        } else if let Some(choices) = self.choices(f, header, merge.block) {
-            f.set_branch(header, f.succs(header)[0]);
-            self.nest(f, header, merge.block, choices);
+        } else {
+            self.dissolve_switch(f, g, header, merge.block);
         }
+    }
+
+    fn pass_depth_on(&mut self, block: Block) {
+        if let Some(outer) = self.constructs.enclosing(block) {
+            let depth = self.deepest[block].max(self.constructs.depth(block));
+            self.deepest[outer] = self.deepest[outer].max(depth);
+        }
+    }
+
+    fn dissolve_switch(&mut self, f: &mut Function, g: &mut Globals, header: Block, merge: Block) {
+        let Some(choices) = self.choices(f, header, f.preds(merge)) else { return };
+        if choices.len() > 1 && self.deepest[header] + choices.len() as u32 > MAX_DEPTH {
+            return;
+        }
+        self.deepest[header] += choices.len().saturating_sub(1) as u32;
+        let joined: Vec<Block> = choices.iter().copied().filter(|&it| !is_plain(f, it)).collect();
+        if joined.is_empty() {
+            f.set_branch(header, f.succs(header)[0]);
+            return self.nest(f, header, merge, choices);
+        }
+        // A selection around one that has just got its flag waits for the next round.
+        let mut latest = None;
+        for selection in joined {
+            let holds_latest = latest.is_some_and(|it| self.constructs.contains(f, selection, it));
+            if !holds_latest && self.pass_exits_on(f, g, selection, merge).is_some() {
+                latest = Some(selection);
+                self.moved.insert(header);
+                self.postponed = true;
+            }
+        }
+    }
+
+    /// Makes the exits to `merge` from inside a selection into one exit after it.
+    fn pass_exits_on(
+        &mut self,
+        f: &mut Function,
+        g: &mut Globals,
+        selection: Block,
+        merge: Block,
+    ) -> Option<()> {
+        let join = f.merge(selection)?.block;
+        let is_inside = |&exit: &Block| self.constructs.contains(f, selection, exit);
+        let exits: Vec<Block> = f.preds(merge).iter().copied().filter(is_inside).collect();
+        // The exits will seem to lead to `join`, so no value from inside may be used there or later,
+        // other than through a phi.
+        let keeps_dominance =
+            self.tree.parent(join) == Some(selection) && exits.len() < f.preds(merge).len();
+        if !keeps_dominance || !relay::is_possible(f, selection, &exits) {
+            return None;
+        }
+        let mut choices = self.choices(f, selection, &[&exits, f.preds(join)].concat())?;
+        choices.retain(|&choice| choice != selection);
+        if !choices.iter().all(|&choice| is_plain(f, choice)) {
+            return None;
+        }
+        choices.push(selection);
+        let relay = relay::insert(f, g, join, &exits, merge);
+        self.nest(f, selection, relay, choices);
+        Some(())
     }
 
     /// A selection can be left only from its own level, so its first conditional exit can take the
@@ -111,14 +194,14 @@ impl Dissolver<'_> {
         }
     }
 
-    /// The blocks that must head a selection once the construct of `header` is gone, innermost and
-    /// last first; `None` if its exits cannot be expressed that way.
-    fn choices(&mut self, f: &Function, header: Block, merge: Block) -> Option<Vec<Block>> {
+    /// The blocks that must head a selection for `exits` to leave the construct of `header` without a
+    /// `break`, innermost and last first; `None` if they are too many.
+    fn choices(&mut self, f: &Function, header: Block, exits: &[Block]) -> Option<Vec<Block>> {
         let mut choices = Vec::new();
-        if f.preds(merge).len() > MAX_EXITS {
+        if exits.len() > MAX_EXITS + 1 {
             return None;
         }
-        for &exit in f.preds(merge) {
+        for &exit in exits {
             if f.succs(exit).len() > 1 && !choices.contains(&exit) {
                 choices.push(exit);
             }
@@ -127,19 +210,8 @@ impl Dissolver<'_> {
                 choices.len() <= 2 * MAX_EXITS
             })?;
         }
-        // What follows a selection moves into it, so only one path may lead there.
-        let is_plain = |&choice: &Block| match f.merge(choice) {
-            Some(own) if choice != header => {
-                let is_plain_edge = |&pred: &Block| pred == choice || f.succs(pred).len() == 1;
-                !own.is_loop()
-                    && f.op(f.terminator(choice)) == Op::BranchConditional
-                    && f.preds(own.block).len() <= 1
-                    && f.preds(own.block).iter().all(is_plain_edge)
-            }
-            _ => true,
-        };
         choices.sort_unstable_by_key(|&choice| std::cmp::Reverse(self.constructs.position(choice)));
-        choices.iter().all(is_plain).then_some(choices)
+        Some(choices)
     }
 
     /// Shows `accept` the headers between `block` and `header`. Fails if it does, or if that part
@@ -213,6 +285,10 @@ impl Dissolver<'_> {
         merge: Merge,
     ) -> Option<()> {
         let (latch, target) = (dead_latch(f, g, header, merge)?, merge.continue_target?);
+        // With more exits the switch would stay, and a loop is the form that the source had.
+        if f.preds(merge.block).len() > MAX_EXITS {
+            return None;
+        }
         // Only a loop can be left from inside a switch.
         for &exit in f.preds(merge.block) {
             let mut depth = 0;

@@ -1,6 +1,6 @@
 //! What the recipes do to one function.
 
-use crate::{Driver, Error, FunctionPass, control, loops, memory, simplify};
+use crate::{Driver, Error, FunctionPass, control, loops, memory, readers, simplify};
 use smallvec::SmallVec;
 use spirula_ir::Function;
 
@@ -27,7 +27,10 @@ const HOIST: Part = ("hoist invariants", loops::hoist_invariants);
 const FUSE: Part = ("fuse loops", loops::fuse_by_cost);
 const SINK: Part = ("sink", loops::sink);
 const EXITS: Part = ("shorten exits", control::shorten_exits);
-pub(super) const BLOCKS: Part = ("merge blocks", control::merge_blocks);
+pub(super) const BLOCKS: Part = ("merge blocks", control::merge_blocks_but_continues);
+const MEMBERS: Part = ("load used members", readers::load_used_members);
+const PLAIN_LOOPS: Part = ("keep loops plain", readers::keep_loops_plain);
+pub(super) const ZEROS: Part = ("define values", readers::define_values);
 
 /// Runs passes on one function, and skips a pass when nothing has changed since it last ran.
 pub struct Body<'d, 'a> {
@@ -130,13 +133,22 @@ impl<'d, 'a> Body<'d, 'a> {
         if loops::toolkit::may_have_loops(self.function(), &self.driver.context.legality) {
             self.run_and_clean(PROPAGATE)?;
         }
+        self.tidy()
+    }
+
+    /// Comes last: cleaning would undo the forms that other tools need.
+    fn tidy(&mut self) -> Result<(), Error> {
+        self.run(PLAIN_LOOPS)?;
+        self.run(EXITS)?;
         self.run(BLOCKS)?;
+        self.run(ZEROS)?;
         Ok(())
     }
 
     pub fn optimize(&mut self) -> Result<(), Error> {
         self.clean()?;
         self.clean_memory()?;
+        self.run_and_clean(MEMBERS)?;
         if loops::toolkit::may_have_loops(self.function(), &self.driver.context.legality) {
             self.optimize_loops()?;
         }
@@ -146,8 +158,6 @@ impl<'d, 'a> Body<'d, 'a> {
         }
         self.run(SINK)?;
         self.run(GRAPH)?;
-        self.run(EXITS)?;
-        self.run(BLOCKS)?;
-        Ok(())
+        self.tidy()
     }
 }

@@ -58,7 +58,7 @@ fn row(op: Op) -> Option<&'static (Op, Order, u8)> {
 }
 
 #[inline]
-pub(super) fn is_comparison(op: Op) -> bool {
+pub(crate) fn is_comparison(op: Op) -> bool {
     row(op).is_some()
 }
 

@@ -21,6 +21,7 @@ pub use if_conversion::convert_ifs;
 pub use loads::reduce_load_size;
 pub use propagate::propagate_constants;
 
+pub(crate) use comparison::is_comparison;
 pub(crate) use engine::remove_unused;
 
 use crate::prelude::*;

@@ -18,7 +18,6 @@ impl Rules<'_> {
             Op::BitwiseXor => self.xor(a, b),
             _ => self.shift(op, a, b),
         }
-        .or_else(|| self.skip_sign_casts())
     }
 
     /// The laws that `&` and `|` share; `absorbing` is the operand that decides the result alone.

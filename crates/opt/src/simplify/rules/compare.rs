@@ -12,9 +12,8 @@ impl Rules<'_> {
             return self.equals_bits(holds.into());
         }
         self.compare_choice(test).or_else(|| match test.order {
-            Order::Float => None,
-            Order::Either => self.move_across_equality(test).or_else(|| self.skip_sign_casts()),
-            _ => self.skip_sign_casts(),
+            Order::Either => self.move_across_equality(test),
+            _ => None,
         })
     }
 

@@ -1,28 +1,11 @@
 //! Conversions and bit casts.
+//!
+//! A cast between signed and unsigned is never folded into arithmetic, although SPIR-V allows that: naga
+//! reads an operation's signedness from its types, and the cast costs nothing on a GPU.
 
-use super::{Outcome, Rewrite, Rules, becomes};
+use super::{Outcome, Rules, becomes};
 use crate::prelude::*;
 use crate::simplify::constants;
-
-/// Whether the signedness of the result type and of the operand types is free.
-fn ignores_signedness(op: Op) -> bool {
-    use Op::*;
-    matches!(
-        op,
-        IAdd | ISub
-            | IMul
-            | SNegate
-            | SDiv
-            | Not
-            | BitwiseAnd
-            | BitwiseOr
-            | BitwiseXor
-            | ShiftLeftLogical
-            | ShiftRightLogical
-            | ShiftRightArithmetic
-            | ConvertFToS
-    )
-}
 
 impl Rules<'_> {
     pub(super) fn conversion(&mut self, op: Op) -> Outcome {
@@ -35,7 +18,7 @@ impl Rules<'_> {
                 let x = self.unary(self.relaxed(a)?, op).filter(|_| self.may_relax(self.inst))?;
                 (self.lane_width(x)? < self.lane_width(a)?).then(|| self.equals(x))?
             }
-            _ => self.skip_sign_casts(),
+            _ => None,
         }
     }
 
@@ -43,35 +26,12 @@ impl Rules<'_> {
         Some(constants::layout(self.g, self.type_of(value)?)?.0.width())
     }
 
-    /// The operand of a cast that only changes signedness.
-    #[inline]
-    pub(super) fn sign_cast_of(&self, value: Value) -> Option<Value> {
-        self.unary(value, Op::Bitcast).filter(|&x| self.differ_in_sign(x, value))
-    }
-
-    /// For an instruction that takes integers of either signedness.
-    #[inline]
-    pub(super) fn skip_sign_casts(&self) -> Outcome {
-        let args = self.f.args(self.inst);
-        args.iter().find_map(|&arg| self.sign_cast_of(arg))?;
-        let args = args.iter().map(|&arg| self.sign_cast_of(arg).unwrap_or(arg));
-        Some(Rewrite::Inst(self.f.op(self.inst), args.collect()))
-    }
-
     fn bitcast(&mut self, a: Value) -> Outcome {
         if self.type_of(a)? == self.ty {
             return self.equals(a);
-        } else if let Some(x) = self.unary(a, Op::Bitcast) {
-            let is_number = self.legality.is_plain_data(self.g, self.type_of(x)?);
-            return is_number.then(|| becomes(Op::Bitcast, &[x]))?;
         }
-        // The operation can give the wanted signedness itself. Relaxed precision depends on it.
-        let inner = self.sole(a)?.local()?;
-        let is_free = ignores_signedness(self.f.op(inner))
-            && self.f.decor(inner).without(Decor::NON_UNIFORM) == Decor::NONE
-            && self.f.block_of(inner) == self.f.block_of(self.inst)
-            && self.differ_in_sign(a, self.inst.into());
-        is_free.then(|| becomes(self.f.op(inner), self.f.args(inner)))?
+        let x = self.unary(a, Op::Bitcast)?;
+        self.legality.is_plain_data(self.g, self.type_of(x)?).then(|| becomes(Op::Bitcast, &[x]))?
     }
 
     /// Two changes of width in a row.

@@ -29,10 +29,9 @@ impl Rules<'_> {
             Op::IAdd => self.add(a, b),
             Op::ISub => self.subtract(a, b),
             Op::IMul => self.multiply(a, b),
-            Op::UDiv | Op::UMod => return self.divide_unsigned(op, a, b),
+            Op::UDiv | Op::UMod => self.divide_unsigned(op, a, b),
             _ => self.divide_signed(op, a, b),
         }
-        .or_else(|| self.skip_sign_casts())
     }
 
     /// A value as a constant offset from another, under these three opcodes.
@@ -200,9 +199,14 @@ impl Rules<'_> {
             (Op::SDiv, -1) => becomes(Op::SNegate, &[a]),
             (_, 1 | -1) => self.equals_bits(0),
             (_, 2..) if (divisor as u64).is_power_of_two() && self.goal != Goal::Size => {
-                self.is_non_negative(a).then(|| match op {
+                // A branch can show the sign in ESSL 1.00 too, which has no shifts or masks.
+                let is_non_negative = match crate::readers::has_only_essl_stages(self.g) {
+                    true => self.bounds(a)?.high < self.int_type_of(a)?.sign_bit(),
+                    false => self.is_non_negative(a),
+                };
+                is_non_negative.then(|| match op {
                     Op::SDiv => {
-                        becomes(Op::ShiftRightLogical, &[a, self.splat(divisor.ilog2().into())])
+                        becomes(Op::ShiftRightArithmetic, &[a, self.splat(divisor.ilog2().into())])
                     }
                     _ => becomes(Op::BitwiseAnd, &[a, self.splat(divisor as u64 - 1)]),
                 })?

@@ -14,6 +14,16 @@ impl Rules<'_> {
         }
     }
 
+    /// An index may have either signedness, and equal addresses are found more often without casts.
+    fn skip_sign_casts(&self) -> Outcome {
+        let uncast =
+            |index| self.unary(index, Op::Bitcast).filter(|&x| self.differ_in_sign(x, index));
+        let args = self.f.args(self.inst);
+        args.iter().find_map(|&arg| uncast(arg))?;
+        let args = args.iter().map(|&arg| uncast(arg).unwrap_or(arg));
+        Some(Rewrite::Inst(self.f.op(self.inst), args.collect()))
+    }
+
     /// An `Offset` that is constant becomes a `ConstOffset`, which Vulkan allows in more places.
     pub(super) fn constant_image_offset(&mut self, op: Op) -> Outcome {
         use ImageOperands as I;
