@@ -7,15 +7,29 @@ pub(super) enum Kind {
     Constants,
     /// Types too, but not structs: reflection tells those apart by name.
     Anonymous,
+    /// Structs too, if they and their members have the same names.
     All,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Definition {
+struct Definition<'a> {
     op: Op,
     ty: Option<Type>,
     args: SmallVec<[Value; 4]>,
     annotations: Vec<Annotation>,
+    /// For a struct: its name, then each member's.
+    names: Vec<(Option<u32>, &'a [u32])>,
+}
+
+fn reflected_names(g: &Globals, global: Global) -> Vec<(Option<u32>, &[u32])> {
+    let data = &g[global];
+    if data.op != Op::TypeStruct {
+        return Vec::new();
+    }
+    let members = data.member_names.iter().map(|&(member, name)| (Some(member), g.words(name)));
+    let mut names: Vec<_> = members.chain([(None, g.words(data.name))]).collect();
+    names.sort_unstable();
+    names
 }
 
 fn may_merge(g: &Globals, global: Global, kind: Kind) -> bool {
@@ -50,7 +64,8 @@ pub(super) fn merge(module: &mut Module, kind: Kind) -> bool {
             if data.is_unique_type() { Vec::new() } else { data.annotations.clone() };
         annotations.sort();
         let args = data.args.iter().map(operand).collect();
-        let definition = Definition { op: data.op, ty: data.ty.map(original), args, annotations };
+        let (ty, names) = (data.ty.map(original), reflected_names(g, global));
+        let definition = Definition { op: data.op, ty, args, annotations, names };
         let first = *firsts.entry(definition).or_insert(global);
         if first != global {
             originals[global] = Some(first);
