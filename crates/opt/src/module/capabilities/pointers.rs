@@ -1,0 +1,79 @@
+//! The capabilities that allow more to be done with logical pointers.
+
+use crate::prelude::{Decoration, FxHashSet, Op, SmallVec, StorageClass};
+use spirula_spirv::{Capability as C, Id, Inst, Module};
+
+/// The storage class of a pointer type, unless it is an address: those are ordinary values.
+fn logical_class(ty: Option<Inst>) -> Option<StorageClass> {
+    let is_pointer = |ty: &Inst| matches!(ty.op(), Op::TypePointer | Op::TypeUntypedPointerKHR);
+    let class = StorageClass(ty.filter(is_pointer)?.arg(0));
+    (class != StorageClass::PhysicalStorageBuffer).then_some(class)
+}
+
+/// The capability for each pointer that `inst` treats as a value, or lets be stored.
+pub(super) fn variable_pointers(inst: Inst) -> impl Iterator<Item = C> {
+    let module = inst.module();
+    let mut classes: SmallVec<[StorageClass; 2]> = SmallVec::new();
+    let own = logical_class(module.def(inst.type_id()));
+    let named = inst.id_operands().filter_map(|ty| logical_class(module.def(ty)));
+    match inst.op() {
+        Op::TypePointer | Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray => {
+            classes.extend(named);
+        }
+        // No other pointer into a storage buffer can be passed.
+        Op::TypeFunction => {
+            classes.extend(logical_class(module.def(inst.arg(0))));
+            classes.extend(named.filter(|&class| class == StorageClass::StorageBuffer));
+        }
+        Op::FunctionCall => {
+            let is_declaration =
+                |def: &Inst| matches!(def.op(), Op::Variable | Op::FunctionParameter);
+            let parts = inst
+                .id_operands()
+                .filter_map(|id| module.def(id))
+                .filter(|def| !is_declaration(def));
+            let passed = parts.filter_map(|def| logical_class(module.def(def.type_id())));
+            // An element of an array of images or samplers can always be passed.
+            classes.extend(passed.filter(|&class| class != StorageClass::UniformConstant));
+        }
+        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
+            classes.extend(logical_class(module.type_of(inst.arg(0))));
+        }
+        Op::Variable
+        | Op::UntypedVariableKHR
+        | Op::FunctionParameter
+        | Op::CopyObject
+        | Op::AccessChain
+        | Op::InBoundsAccessChain
+        | Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR
+        | Op::ImageTexelPointer => {}
+        _ => classes.extend(own),
+    }
+    classes.into_iter().map(|class| match class {
+        StorageClass::StorageBuffer => C::VariablePointersStorageBuffer,
+        _ => C::VariablePointers,
+    })
+}
+
+/// Whether a `Workgroup` pointer is untyped, or has or leads to anything that is laid out.
+pub(super) fn has_workgroup_layout(module: &Module) -> bool {
+    use Decoration as D;
+    let is_layout = |word| {
+        matches!(D(word), D::Block | D::Offset | D::ArrayStride | D::MatrixStride | D::Aliased)
+    };
+    let mut laid_out: FxHashSet<Id> = FxHashSet::default();
+    module.insts().any(|inst| {
+        match inst.op() {
+            Op::Decorate if is_layout(inst.arg(1)) => _ = laid_out.insert(inst.arg(0)),
+            Op::MemberDecorate if is_layout(inst.arg(2)) => _ = laid_out.insert(inst.arg(0)),
+            Op::TypeUntypedPointerKHR => _ = laid_out.insert(inst.result_id()),
+            op if op.is_type() && inst.id_operands().any(|part| laid_out.contains(&part)) => {
+                laid_out.insert(inst.result_id());
+            }
+            _ => {}
+        }
+        logical_class(Some(inst)) == Some(StorageClass::Workgroup)
+            && laid_out.contains(&inst.result_id())
+    })
+}
