@@ -36,6 +36,7 @@ pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context
     f.all_insts().for_each(|inst| marker.seed(g, legality, inst));
     marker.spread();
     let (live, before) = (marker.live, f.edits());
+    crate::memory::show_dead_variables(f, g, |variable| !live.contains(variable));
     let is_dead = |&inst: &Inst| !live.contains(inst) && f.op(inst) != Op::FunctionParameter;
     let mut headers = Vec::new();
     for inst in f.all_insts().filter(is_dead).collect::<Vec<_>>() {

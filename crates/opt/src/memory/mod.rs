@@ -3,6 +3,7 @@
 mod chains;
 mod copies;
 mod forward;
+mod mirrors;
 pub(crate) mod pointers;
 mod private;
 mod promote;
@@ -12,6 +13,7 @@ mod tables;
 mod timeline;
 
 pub use forward::forward_loads;
+pub(crate) use mirrors::show_dead_variables;
 pub use private::{private_to_local, remove_unread_stores};
 pub use promote::promote;
 pub use split::split_aggregates;

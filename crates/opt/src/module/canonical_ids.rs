@@ -15,6 +15,7 @@ const LOCAL_IDS: Range<Id> = 6000..25000;
 const WINDOW: usize = 2;
 
 pub fn canonicalize_ids(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    module.functions.iter_mut().for_each(|f| f.finish_records(&mut module.globals));
     let Some(words) = super::words::with_words(module, renumbered)? else { return Ok(false) };
     let parsed = spirv::Module::parse(&words).map_err(|error| Refusal(error.to_string()))?;
     let renumbered = Module::import(&parsed).map_err(|error| Refusal(error.to_string()))?;

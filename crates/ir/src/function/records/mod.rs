@@ -10,7 +10,7 @@ mod salvage;
 
 use super::{At, Function};
 use crate::{Args, Block, Global, Globals, Inst, Loc, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirula_spirv::{Op, ShaderDebug};
 
@@ -143,13 +143,17 @@ impl Function {
         !records.is_empty()
     }
 
-    /// The declarations of each local pointer. Empty, at no cost, without debug information.
+    /// The declarations of each local pointer, without the repeats that unrolling makes. Empty, at no
+    /// cost, without debug information.
     pub fn declares(&self) -> FxHashMap<Inst, SmallVec<[Declare; 1]>> {
         let mut declares: FxHashMap<_, SmallVec<_>> = FxHashMap::default();
+        let mut seen = FxHashSet::default();
         for record in
             self.records().filter(|&record| self.record_kind(record) == ShaderDebug::DebugDeclare)
         {
-            if let Value::Local(pointer) = self.current(self.arg(record, RECORD_VALUE)) {
+            if let Value::Local(pointer) = self.shown(record)
+                && seen.insert((pointer, self.args(record), self.loc(record)))
+            {
                 declares.entry(pointer).or_default().push(Declare(record));
             }
         }
@@ -196,6 +200,22 @@ impl Function {
         args[RECORD_VALUE] = pointer.into();
         args.push(globals.u32_constant(index));
         Declare(self.insert_record(At::Before(declare.0), None, &args, self.loc(declare.0)))
+    }
+
+    /// Says that the declared source variable lives behind `pointer` instead.
+    pub fn move_declare(&mut self, declare: Declare, pointer: Inst) {
+        self.show(declare.0, pointer.into());
+    }
+
+    /// The first instruction that runs once the source variable is declared.
+    pub fn inst_after(&self, declare: Declare) -> Option<Inst> {
+        self.next_inst(declare.0)
+    }
+
+    /// Whether the declared source variable may be in scope at `inst`.
+    pub fn may_be_seen_at(&self, globals: &Globals, declare: Declare, inst: Inst) -> bool {
+        let variable = self.arg(declare.0, VARIABLE).global();
+        variable.is_none_or(|it| globals.may_be_in_scope(it, self.loc(declare.0), self.loc(inst)))
     }
 
     /// Removes a declaration whose pointer is gone.

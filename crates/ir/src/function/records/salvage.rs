@@ -14,7 +14,7 @@ use spirula_spirv::Op;
 pub(super) const MAX_MEMBERS: u32 = 128;
 /// How many instructions are followed for one member. A composite may be built by one insert each.
 const MAX_STEPS: u32 = 2 * MAX_MEMBERS;
-/// How many users of a composite are searched for one that extracts the wanted member.
+/// How many users of a composite are searched for the wanted member, or of an operand for a twin.
 const MAX_USERS: usize = 32;
 
 type Path = SmallVec<[u32; 4]>;
@@ -109,6 +109,9 @@ impl Function {
                 } else if let Some(extract) = self.extract_of(inst, &path) {
                     return Some(extract.into());
                 }
+            } else if let Some(twin) = self.twin(inst) {
+                value = twin.into();
+                continue;
             }
             value = self.source(g, inst, &mut path)?;
         }
@@ -120,6 +123,19 @@ impl Function {
             self.op(user) == Op::CompositeExtract
                 && self.args(user)[1..].iter().map(|index| index.word()).eq(path.iter().copied())
         })
+    }
+
+    /// An instruction with the bits of a removed one: a bitcast that took its operation over.
+    fn twin(&self, removed: Inst) -> Option<Inst> {
+        use Op::*;
+        let op = self.op(removed);
+        if !matches!(op, IAdd | ISub | IMul | SNegate | Not | BitwiseAnd | BitwiseOr | BitwiseXor) {
+            return None;
+        }
+        let args: Args = self.args(removed).iter().map(|&arg| self.current(arg)).collect();
+        let operand = args.iter().find_map(|arg| arg.local())?;
+        let is_twin = |&user: &Inst| self.op(user) == op && self.args(user) == &args[..];
+        self.users(operand).take(MAX_USERS).find(is_twin)
     }
 
     /// The operand that the part of `inst` at `path` comes from. `path` becomes its place there.
