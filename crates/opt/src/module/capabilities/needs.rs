@@ -137,6 +137,11 @@ impl Needs {
         let is_clustered = inst.op() == Op::GroupNonUniformRotateKHR && inst.args().len() > 3;
         self.add_if(is_clustered, &[C::GroupNonUniformClustered]);
         self.add_if(inst.op() == Op::Dot, &[C::BFloat16DotProductKHR]);
+        // Long vectors also allow one that is constructed from a single other.
+        let is_vector =
+            || inst.module().def(inst.type_id()).is_some_and(|ty| ty.op() == Op::TypeVector);
+        let is_copy = inst.op() == Op::CompositeConstruct && inst.args().len() == 1 && is_vector();
+        self.add_if(is_copy, &[C::LongVectorEXT]);
         if inst.op().info().class == Class::Atomic {
             self.add_atomic(inst);
         }
