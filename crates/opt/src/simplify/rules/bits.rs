@@ -85,6 +85,8 @@ impl Rules<'_> {
         let (x, first) = self.binary(a, inner)?;
         let first = amount(first)?;
         match (inner, op) {
+            // At 16 bits such a shift is undefined.
+            _ if inner == op && first + by >= 16 && self.may_be_half() => None,
             (Op::ShiftRightArithmetic, Op::ShiftRightArithmetic) => {
                 becomes(op, &[x, self.splat((first + by).min(width - 1))])
             }

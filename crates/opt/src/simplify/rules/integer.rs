@@ -183,6 +183,7 @@ impl Rules<'_> {
             Op::UDiv => {
                 let (x, first) = self.binary(a, Op::UDiv)?;
                 let mask = self.int_type_of(a)?.mask();
+                let mask = if self.may_be_half() { mask & 0xffff } else { mask };
                 let product = self.bits(first)?.checked_mul(divisor).filter(|&it| it <= mask)?;
                 becomes(Op::UDiv, &[x, self.splat(product)])
             }
