@@ -8,7 +8,7 @@
 //!
 //! A load from a local copy of other memory reads the original instead, which leaves the copy dead.
 
-use super::pointers::{pointee_of, replace_result};
+use super::pointers::pointee_of;
 use super::timeline::{Time, Timeline};
 use crate::prelude::*;
 use spirula_analysis::{Address, Legality, Root, Touch};
@@ -134,7 +134,7 @@ impl Forwarder<'_> {
         }
         let content = self.content(load, pointer, &address);
         if let Some(value) = content.filter(|&value| self.f.type_of(self.g, value) == Some(ty)) {
-            return replace_result(self.f, load, value);
+            return self.f.replace(load, value);
         }
         self.known.insert(pointer, Known { access: load, time: self.timeline.now() });
         let root = address.root.value();
@@ -205,12 +205,8 @@ impl Forwarder<'_> {
         let args: Args = [base].into_iter().chain(inner).chain(address.path.clone()).collect();
         let chain =
             f.insert(At::Before(load), Op::AccessChain, g.pointer_type(original.class, ty), &args);
-        let non_uniform =
-            base.local().map_or(Decor::NONE, |base| f.decor(base)).with(f.decor(source));
-        let non_uniform = non_uniform.only(Decor::NON_UNIFORM);
-        f.set_decor(chain, non_uniform);
-        f.set_decor(load, f.decor(load).with(non_uniform));
-        f.set_args(load, &[chain.into()]);
+        f.inherit(chain, f.decor(source));
+        f.rewrite(load, Op::Load, &[chain.into()]);
         Some(())
     }
 }

@@ -222,6 +222,6 @@ fn store(f: &mut Function, block: Block, variable: Inst, value: Value) {
 /// Loads the variable that stands in for `phi`.
 fn load(f: &mut Function, block: Block, variable: Inst, phi: Inst) -> Inst {
     let load = f.insert(At::Start(block), Op::Load, f.ty(phi), &[variable.into()]);
-    f.set_decor(load, f.decor(phi).only(Decor::RELAXED_PRECISION.with(Decor::NON_UNIFORM)));
+    f.carry(load, f.decor(phi));
     load
 }

@@ -117,21 +117,18 @@ fn alignments(f: &Function, g: &Globals, load: Inst, parts: &[Part]) -> Option<V
 /// The new loads take the place of the old one, since memory may change after it.
 fn load_parts(f: &mut Function, g: &mut Globals, load: Inst, parts: &[Part], alignments: &[u32]) {
     let base = f.arg(load, 0);
-    let inherited = base.local().map_or(Decor::NONE, |base| f.decor(base));
-    let non_uniform = inherited.with(f.decor(load)).only(Decor::NON_UNIFORM);
     let mut loaded = base;
     for (at, part) in parts.iter().enumerate() {
         if at == 0 || parts[at - 1].member != part.member {
             let path: Args = part.member.iter().map(|&index| g.u32_constant(index)).collect();
             let mut emit = Emit::before(f, g, load);
             let pointer = emit.chain(part.ty, base, &path);
+            emit.f.inherit(pointer, emit.f.decor(load));
             let mut args = Args::from_slice(&[pointer]);
             if let Some(&alignment) = alignments.get(at) {
                 args.extend([MemoryAccess::Aligned.0, alignment].map(Value::Literal));
             }
             loaded = emit.op(Op::Load, part.ty, &args);
-            emit.decorate(pointer, non_uniform);
-            emit.decorate(loaded, non_uniform);
         }
         take_from(f, part, loaded);
     }

@@ -82,7 +82,7 @@ pub fn match_signedness(f: &mut Function, g: &mut Globals, legality: &Legality) 
             let operation = f.insert_copy(At::Before(inst), inst);
             f.set_type(operation, ty);
             f.rewrite(inst, Op::Bitcast, &[operation.into()]);
-            f.set_decor(inst, f.decor(inst).only(Decor::NON_UNIFORM));
+            f.set_decor(inst, Decor::NONE.inheriting(f.decor(inst)));
         }
     }
 }

@@ -148,15 +148,15 @@ impl Engine<'_> {
         let old_args = Args::from_slice(self.f.args(inst));
         let decor = rules::decor_after(self.f, inst, &rewrite, first_new);
         for new in (first_new..self.f.inst_limit()).map(Inst::new) {
-            self.f.set_decor(new, decor.only(Decor::RELAXED_PRECISION.with(Decor::NON_UNIFORM)));
+            self.f.carry(new, decor);
         }
         let earlier = std::iter::successors(Some(inst), |&at| self.f.previous_inst(at));
         self.cursor = earlier.take_while(|&at| at == inst || at.index() >= first_new).last();
         match rewrite {
             Rewrite::Value(value) => self.replace(inst, value),
             Rewrite::Inst(op, args) => {
-                self.f.rewrite(inst, op, &args);
                 self.f.set_decor(inst, decor);
+                self.f.rewrite(inst, op, &args);
                 self.orphans.extend(old_args.iter().filter_map(|arg| arg.local()));
                 self.sweep();
             }
@@ -168,7 +168,7 @@ impl Engine<'_> {
         let (f, g) = (&*self.f, &*self.g);
         let reach = self.legality.can_merge(f, g, inst).min(self.work.reach);
         let (from, to) = (f.block_of(earlier), f.block_of(inst));
-        let Some(decor) = self.legality.merged_decor(f.decor(earlier), f.decor(inst)) else {
+        let Some(decor) = f.decor(earlier).merged(f.decor(inst)) else {
             return;
         };
         if !self.numbering.reaches(f, self.tree, reach, from, to) {
@@ -222,7 +222,7 @@ impl Engine<'_> {
     fn replace(&mut self, inst: Inst, value: Value) {
         self.step_over(inst);
         self.orphans.extend(self.f.args(inst).iter().filter_map(|arg| arg.local()));
-        replace(self.f, inst, value);
+        self.f.replace(inst, value);
         self.sweep();
     }
 
@@ -267,14 +267,6 @@ impl Engine<'_> {
         }
         settled
     }
-}
-
-/// Replaces an instruction by a value that is equal to it. `NonUniform` moves to that value.
-pub(super) fn replace(f: &mut Function, inst: Inst, value: Value) {
-    if let Value::Local(new) = value {
-        f.set_decor(new, f.decor(new).with(f.decor(inst).only(Decor::NON_UNIFORM)));
-    }
-    f.replace(inst, value);
 }
 
 /// Whether it goes once unused. Variables are left to the passes that know their debug records.

@@ -6,7 +6,6 @@
 //!
 //! Inner branches go first, so a chain of `&&` and `||` collapses in one run.
 
-use super::engine::replace;
 use super::joins::Choice;
 use crate::Goal;
 use crate::prelude::*;
@@ -82,7 +81,7 @@ pub(super) fn convert_ifs_and_phis(
                 choice.condition,
                 inputs,
             );
-            replace(f, phi, value);
+            f.replace(phi, value);
             changed = true;
         }
     }
@@ -160,7 +159,7 @@ fn run_both(
     }
     blocks().for_each(|block| f.remove_block(block));
     if f.preds(join).len() == 1 {
-        phis.iter().for_each(|&(phi, _)| replace(f, phi, f.arg(phi, 0)));
+        phis.iter().for_each(|&(phi, _)| f.replace(phi, f.arg(phi, 0)));
     }
 }
 
@@ -265,6 +264,6 @@ fn select(
             f.insert(at, Op::CompositeConstruct, g.vector_type(boolean, lanes), &conditions).into();
     }
     let select = f.insert(at, Op::Select, ty, &[condition, a, b]);
-    f.set_decor(select, decor);
+    f.carry(select, decor);
     select.into()
 }
