@@ -92,7 +92,8 @@ pub fn options(args: &Args) -> Result<ValidateOptions> {
     {
         options = options.with_flag(&given.joined()?)?;
     }
-    Ok(options.with_strict(args.has(STRICT.name)))
+    // Other commands validate too, and have no such flag.
+    Ok(options.with_strict(args.flags.iter().any(|given| given.name == STRICT.name)))
 }
 
 /// Reads a module for the interpreter, which gives an invalid one no meaning.
