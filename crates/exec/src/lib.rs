@@ -14,6 +14,7 @@
 
 mod compile;
 mod error;
+mod events;
 mod hazards;
 mod inputs;
 mod machine;
@@ -24,6 +25,7 @@ mod outcome;
 mod program;
 mod races;
 mod run;
+mod stage;
 mod types;
 mod verify;
 

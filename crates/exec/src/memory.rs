@@ -16,6 +16,16 @@ impl Address {
     pub const RESOURCE_SHIFT: u32 = 48;
     /// Takes the place of the last resource.
     pub const SHARED: u64 = 0xffff << Address::RESOURCE_SHIFT;
+    /// Lies between two shared variables, so that no access reaches from one into the next.
+    pub const SHARED_GAP: u64 = 1 << 24;
+    /// The outputs that the invocations of a patch or a workgroup share.
+    pub const SHARED_OUTPUTS: u64 = Address::SHARED | 1 << 46;
+    /// The variables of a kernel that outlast a workgroup; its others are in the shared part. In
+    /// both, bits 31 and up number a variable, and bits 21 to 30 the invocation of a private one.
+    pub const LASTING: u64 = Address::SHARED | 1 << 47;
+    pub const WINDOW_SHIFT: u32 = 31;
+    pub const WINDOWS: u64 = 1 << 16;
+    pub const INVOCATION_SHIFT: u32 = 21;
     pub const OFFSET_MASK: u64 = 0xffff_ffff;
 }
 
@@ -81,7 +91,8 @@ impl<'a> Memory<'a> {
         let page = *self.page_of.entry(address / 4 / PAGE_WORDS).or_insert(next);
         if page == next {
             self.pages.push([Word::default(); PAGE_WORDS as usize]);
-            self.shared_pages.extend((address >= Address::SHARED).then_some(page));
+            self.shared_pages
+                .extend((Address::SHARED..Address::LASTING).contains(&address).then_some(page));
             if u64::from(next) * size_of::<Page>() as u64 > self.limit {
                 return Err(Stop::memory_limit(self.limit));
             }
@@ -136,6 +147,16 @@ impl<'a> Memory<'a> {
             word.written |= bytes;
         }
         Ok(())
+    }
+
+    /// Makes a variable of a kernel undefined again. It starts a page, and shares none.
+    pub fn forget(&mut self, address: u64, size: u64) {
+        let first = address / 4 / PAGE_WORDS;
+        for number in first..first + size.div_ceil(4 * PAGE_WORDS) {
+            if let Some(&page) = self.page_of.get(&number) {
+                self.pages[page as usize].fill(Word::default());
+            }
+        }
     }
 
     /// Makes shared memory undefined again, for the next workgroup.

@@ -2,6 +2,7 @@
 
 use crate::Binding;
 use crate::compile::globals;
+use crate::events::Field;
 use crate::inputs::Inputs;
 use crate::machine::texel_name;
 use crate::memory::Address;
@@ -33,18 +34,49 @@ impl<'a> Names<'a> {
 
     /// The name of a place of a run of this module.
     pub fn place(&self, outcome: &Outcome, place: Place) -> String {
+        let output = |key| match outcome.output(key) {
+            Some(at) => self.port(&outcome.program.types, &outcome.program.outputs[at]),
+            None => format!("{key:?}"),
+        };
         match place {
             Place::Discarded { .. } => "discarded".into(),
-            Place::Output { key, .. } => match outcome.output(key) {
-                Some(at) => self.port(&outcome.program.types, &outcome.program.outputs[at]),
-                None => format!("{key:?}"),
-            },
+            Place::Output { key, .. }
+            | Place::Payload { key, .. }
+            | Place::Shared { team: 0, key } => output(key),
+            Place::Shared { team, key } => format!("{} of workgroup {team}", output(key)),
+            Place::EventCount { .. } => "the number of events".into(),
+            Place::Event { invocation, number, op, field } => {
+                let event = format!("{}#{number}", op.name().trim_start_matches("Op"));
+                match field {
+                    Field::Happened => event,
+                    Field::Output(key) => format!("{event}.{}", output(key)),
+                    Field::Operand { operand, scalar } => {
+                        let mut specs =
+                            op.info().operands().iter().filter(|spec| !spec.name().is_empty());
+                        let name = specs.nth(operand as usize).map_or("", |spec| spec.name());
+                        let second = Field::Operand { operand, scalar: 1 };
+                        let has_several =
+                            outcome.event(invocation, number, op).is_some_and(|event| {
+                                event.signal.operands.iter().any(|other| other.0 == second)
+                            });
+                        let index = if has_several { format!("[{scalar}]") } else { String::new() };
+                        format!("{event}.{}{index}", name.replace(' ', ""))
+                    }
+                }
+            }
             Place::Memory { address, .. } => self.memory(outcome.inputs, address),
         }
     }
 
     /// Appends a step into a composite, and says whether it is a member with a name.
     fn step(&self, path: &mut String, types: &Types, ty: TypeId, index: u64) -> bool {
+        // The struct around a kernel's buffer is not the module's.
+        if !types.is_declared(ty) {
+            path.extend(
+                matches!(types[ty].shape, Shape::Array { .. }).then(|| format!("[{index}]")),
+            );
+            return false;
+        }
         let member =
             self.names.get(&(self.module.inst(ty as usize).result_id(), Some(index as u32)));
         *path += &match (&types[ty].shape, member) {
@@ -61,13 +93,19 @@ impl<'a> Names<'a> {
         types.scalar_at(view, (port.slot - variable.slot).into(), |ty, index| {
             named |= self.step(&mut path, types, ty, index);
         });
+        let element = |counted_from_1: u32| {
+            counted_from_1.checked_sub(1).map_or(String::new(), |index| format!("[{index}]"))
+        };
         match (self.of(variable.id), port.key) {
             (Some(name), _) => format!("{name}{path}"),
             (None, _) if named => path.trim_start_matches('.').into(),
-            (None, PortKey::BuiltIn(built_in, index)) => format!("{built_in}[{index}]"),
-            (None, PortKey::Location { location, component, .. }) => {
-                format!("location{location}[{component}]")
+            (None, PortKey::BuiltIn(built_in, index)) => {
+                format!("{built_in}{}[{}]", element(index >> 16), index & 0xffff)
             }
+            (None, PortKey::Location { element: index, location, component, .. }) => {
+                format!("location{location}{}[{component}]", element(index))
+            }
+            (None, PortKey::Data(class, _)) => format!("{class}{path}"),
         }
     }
 
@@ -105,6 +143,7 @@ impl<'a> Names<'a> {
                 format!("set{set}_binding{binding}{path}")
             }
             (None, Binding::PushConstants) => format!("push_constants{path}"),
+            (None, other) => format!("{other}{path}"),
         }
     }
 }

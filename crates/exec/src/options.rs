@@ -13,7 +13,7 @@ pub enum Number {
     Signed(i64),
     /// An unsigned integer of any width.
     Unsigned(u64),
-    /// A float of 16 or 32 bits.
+    /// A float of up to 32 bits.
     Float(f32),
     /// A float of 64 bits.
     Double(f64),
@@ -26,7 +26,7 @@ impl Number {
         match value.ty {
             Type::Bool => Number::Bool(value.bits != 0),
             Type::F64 => Number::Double(value.to_f64()),
-            Type::F16 | Type::F32 => Number::Float(value.to_f64() as f32),
+            ty if ty.is_float() => Number::Float(value.to_f64() as f32),
             _ if signed => Number::Signed(value.signed()),
             _ => Number::Unsigned(value.bits),
         }
@@ -105,6 +105,12 @@ pub enum Binding {
     },
     /// The push constant block.
     PushConstants,
+    /// The record of a ray tracing shader in the binding table.
+    ShaderRecord,
+    /// The heap of image and buffer descriptors.
+    ResourceHeap,
+    /// The heap of samplers.
+    SamplerHeap,
 }
 
 impl fmt::Display for Binding {
@@ -112,6 +118,9 @@ impl fmt::Display for Binding {
         match self {
             Binding::Descriptor { set, binding } => write!(f, "set {set} binding {binding}"),
             Binding::PushConstants => f.write_str("the push constants"),
+            Binding::ShaderRecord => f.write_str("the shader record"),
+            Binding::ResourceHeap => f.write_str("the resource heap"),
+            Binding::SamplerHeap => f.write_str("the sampler heap"),
         }
     }
 }
@@ -142,6 +151,8 @@ pub struct RunOptions {
     pub seed: u64,
     /// The workgroups to dispatch. By default, one that the seed picks.
     pub groups: Option<[u32; 3]>,
+    /// The size of a workgroup, for a kernel that does not fix it. By default, the seed picks it.
+    pub workgroup_size: Option<[u32; 3]>,
     /// Values by `SpecId`.
     pub spec_constants: Vec<(u32, Number)>,
     /// The bytes of buffers.

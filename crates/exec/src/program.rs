@@ -6,12 +6,15 @@
 
 use crate::Binding;
 use crate::error::Stop;
+use crate::events::Signal;
 use crate::hazards::Watched;
-use crate::machine::Kernel;
+use crate::machine::{Collective, Cooperative, Kernel, Transfer};
+use crate::memory::Address;
+use crate::stage::Stage;
 use crate::types::{Image, TypeId, Types};
 use smallvec::SmallVec;
-use spirula_scalar::Type;
-use spirula_spirv::{BuiltIn, ExecutionModel, Glsl, Id, Op};
+use spirula_scalar::{Conversion, Type};
+use spirula_spirv::{BuiltIn, FPRoundingMode, Glsl, Id, Op, OpenCl, StorageClass};
 use std::rc::Rc;
 
 /// A register. Slot 0 holds no value, and so serves as the null pointer.
@@ -39,7 +42,7 @@ impl Arg {
 #[derive(Clone, Debug)]
 pub struct Operation {
     pub op: Op,
-    /// The number of the GLSL.std.450 instruction, or a group operation.
+    /// A [`Function`], a group operation or a storage class.
     pub literal: u32,
     pub to: Arg,
     pub args: SmallVec<[Arg; 3]>,
@@ -52,7 +55,51 @@ impl Operation {
     }
 
     pub fn glsl(&self) -> Option<Glsl> {
-        (self.op == Op::ExtInst).then_some(Glsl(self.literal))
+        (self.op == Op::ExtInst && self.literal >> 16 == 0).then_some(Glsl(self.literal))
+    }
+
+    /// What an arithmetic operation computes.
+    #[inline]
+    pub fn function(&self) -> Function {
+        let number = self.literal & 0xffff;
+        match self.literal >> 16 {
+            0 if self.op == Op::ExtInst => Function::Glsl(Glsl(number)),
+            0 => Function::Core,
+            1 => Function::OpenCl(OpenCl(number)),
+            2 => Function::OpenClStored(OpenCl(number)),
+            _ => Function::Conversion(Conversion {
+                rounding: (number >> 1).checked_sub(1).map(FPRoundingMode),
+                saturates: number & 1 != 0,
+            }),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Function {
+    /// The opcode says it all.
+    Core,
+    Glsl(Glsl),
+    OpenCl(OpenCl),
+    /// The result that it stores through a pointer.
+    OpenClStored(OpenCl),
+    /// The opcode, as its decorations change it.
+    Conversion(Conversion),
+}
+
+impl Function {
+    /// The inverse of [`Operation::function`].
+    pub fn literal(self) -> u32 {
+        let (kind, number) = match self {
+            Function::Core => (0, 0),
+            Function::Glsl(number) => (0, number.0),
+            Function::OpenCl(number) => (1, number.0),
+            Function::OpenClStored(number) => (2, number.0),
+            Function::Conversion(Conversion { rounding, saturates }) => {
+                (3, rounding.map_or(0, |mode| mode.0 % 4 + 1) << 1 | u32::from(saturates))
+            }
+        };
+        kind << 16 | number.min(0xffff)
     }
 }
 
@@ -162,6 +209,23 @@ pub enum Action {
     Image(Box<ImageAccess>),
     /// Derivatives, interpolation, helper invocations and subgroup operations.
     Group(Operation),
+    /// Records an event.
+    Signal(Rc<Signal>),
+    /// The first operand points to the query.
+    RayQuery(Operation),
+    Cooperative(Box<Cooperative>),
+    /// Comes before an access of a kernel, whose pointers may point anywhere.
+    CheckBounds {
+        pointer: Slot,
+        size: u64,
+    },
+    ForgetBytes {
+        pointer: Slot,
+        size: u64,
+    },
+    CastPointer(Operation),
+    Transfer(Box<Transfer>),
+    Collective(Box<Collective>),
     Print(Box<str>, Box<[Arg]>),
     /// Notes what the operand asks of the application: see [`crate::hazards`].
     Watch(Arg, Watched),
@@ -206,9 +270,26 @@ pub struct Block {
     pub cost: u32,
 }
 
+/// When the lanes that wait for a block get to run it: the lowest turn comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Turn(u64);
+
+impl Turn {
+    /// The turn of `block` at the place of the block `after`. Those differ on the way back to the
+    /// header of a kernel's loop, which waits for the whole body, as a continue target would.
+    pub fn new(block: u32, after: u32) -> Turn {
+        Turn(u64::from(after) << 32 | u64::from(!block))
+    }
+
+    #[inline]
+    pub fn block(self) -> u32 {
+        !(self.0 as u32)
+    }
+}
+
 #[derive(Debug)]
 pub struct Edge {
-    pub block: u32,
+    pub turn: Turn,
     /// Give the phis their values, in this order.
     pub moves: Vec<Move>,
 }
@@ -216,14 +297,19 @@ pub struct Edge {
 /// Identifies a scalar of a stage input or output, whatever variable holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum PortKey {
-    Location { location: u32, component: u32, blend_index: u32 },
+    /// `element` counts the vertices or primitives of a variable from 1; 0 if it is not for several.
+    Location { element: u32, location: u32, component: u32, blend_index: u32 },
+    /// The low half of the number counts scalars, and the high half is the element.
     BuiltIn(BuiltIn, u32),
+    /// A scalar of a payload or of the attributes of a hit.
+    Data(StorageClass, u32),
 }
 
 /// A scalar of a stage input or output.
 #[derive(Clone, Copy, Debug)]
 pub struct Port {
     pub key: PortKey,
+    /// For a shared output, its place among those.
     pub slot: Slot,
     pub ty: TypeId,
     pub flat: bool,
@@ -262,10 +348,36 @@ impl Resource {
     }
 }
 
+/// A variable of a kernel, in memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    pub class: StorageClass,
+    pub size: u64,
+}
+
+impl Window {
+    /// The distance to the next window, or to the next invocation's part of this one.
+    pub fn room(self) -> u64 {
+        let is_private = self.class == StorageClass::Function;
+        1 << if is_private { Address::INVOCATION_SHIFT } else { Address::WINDOW_SHIFT }
+    }
+}
+
+/// The initial value of a scalar in memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Preset {
+    pub address: u64,
+    pub ty: Type,
+    pub bits: u64,
+}
+
 #[derive(Debug, Default)]
 pub struct Program {
-    pub model: ExecutionModel,
-    pub workgroup_size: [u32; 3],
+    pub stage: Stage,
+    /// Also that of a patch. A kernel may leave it open.
+    pub workgroup_size: Option<[u32; 3]>,
+    /// How often a geometry shader runs for each primitive.
+    pub instances: u32,
     pub types: Types,
     pub steps: Vec<Step>,
     pub blocks: Vec<Block>,
@@ -276,8 +388,10 @@ pub struct Program {
     pub constants: Vec<(Slot, u64)>,
     /// Private and output variables; those without an initializer copy from slot 0.
     pub variables: Vec<Move>,
-    /// Shared variables that start as zero: their addresses and scalars.
-    pub zeroed: Vec<(u64, Scalars)>,
+    pub presets: Vec<Preset>,
+    pub windows: Vec<Window>,
+    /// The slot that holds the index of the invocation, or 0.
+    pub invocation: Slot,
     pub inputs: Vec<Port>,
     /// Sorted by key.
     pub outputs: Vec<Port>,

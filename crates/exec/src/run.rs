@@ -1,15 +1,16 @@
 //! One run of one module, with its outputs by name.
 
-use crate::compile::{Source, compile, entry_points, spec_constants};
+use crate::compile::{MAX_KERNEL_INVOCATIONS, Source, compile, entry_points, spec_constants};
 use crate::error::{Result, Stop};
+use crate::events::Field;
 use crate::inputs::{Dispatch, Inputs};
 use crate::machine::{Settings, execute};
 use crate::names::Names;
 use crate::outcome::{Outcome, Place};
 use crate::program::{Port, PortKey, Program};
 use crate::{Binding, Error, Number, RunOptions};
+use spirula_spirv::Module;
 use spirula_spirv::text::counted;
-use spirula_spirv::{ExecutionModel, Module};
 
 /// One scalar that a shader wrote.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +18,7 @@ use spirula_spirv::{ExecutionModel, Module};
 pub struct Output {
     /// As the source would spell it, such as `lights[2].color[0]`.
     pub name: String,
-    /// The vertex or fragment, for a stage output.
+    /// The invocation, for an event or a stage output of its own.
     pub invocation: Option<usize>,
     /// `None` if it is undefined.
     pub value: Option<Number>,
@@ -27,11 +28,11 @@ pub struct Output {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Run {
-    /// The stage outputs of each invocation, then what was written to buffers and images.
+    /// The stage outputs and events of each invocation, then what was written to buffers and images.
     pub outputs: Vec<Output>,
     /// The final bytes of the buffers that the options gave, in their order. Undefined bytes are 0.
     pub buffers: Vec<Vec<u8>>,
-    /// The lines of DebugPrintf.
+    /// The lines of DebugPrintf and of OpenCL's `printf`.
     pub printed: Vec<String>,
     /// The operands that must be uniform and were not, each with its instruction: descriptor
     /// indices without `NonUniform`, indices into the push constants and values decorated `Uniform`.
@@ -63,8 +64,10 @@ fn run_module(module: &Module, options: &RunOptions) -> Result<Run> {
     let inputs = given_inputs(&program, &names, options)?;
     let mut settings = Settings { print: true, ..Settings::new(options.seed, limits) };
     match options.groups {
-        Some(_) if program.model != ExecutionModel::GLCompute => {
-            return Err(Stop::bad_option("only a compute shader has workgroups"));
+        Some(_) if !program.stage.has_workgroups() => {
+            return Err(Stop::bad_option(
+                "only a compute, task or mesh shader or a kernel has workgroups",
+            ));
         }
         Some(end) if end.contains(&0) => {
             return Err(Stop::bad_option("there are no workgroups to run"));
@@ -77,7 +80,17 @@ fn run_module(module: &Module, options: &RunOptions) -> Result<Run> {
         let (name, value) = (names.place(&outcome, place), outcome.number(place));
         Output { name, invocation: place.invocation(), value }
     };
-    let shown = |&place: &Place| !matches!(place, Place::Discarded { invocation } if !outcome.invocations[invocation].discarded);
+    let shown = |&place: &Place| match place {
+        Place::Discarded { invocation } => outcome.invocations[invocation].discarded,
+        Place::Event { invocation, number, field: Field::Happened, .. } => {
+            let event = &outcome.invocations[invocation].events[number];
+            event.operands.is_empty() && event.outputs.is_empty()
+        }
+        // Arrays of vertices and primitives are seldom filled.
+        Place::Shared { .. } => outcome.value(place).is_some(),
+        Place::EventCount { .. } => false,
+        _ => true,
+    };
     let outputs = outcome.places().into_iter().filter(shown).map(output).collect();
     let buffers =
         options.buffers.iter().map(|(binding, bytes)| contents(&outcome, *binding, bytes.len()));
@@ -93,6 +106,19 @@ fn given_inputs<'a>(
     options: &'a RunOptions,
 ) -> Result<Inputs<'a>> {
     let mut inputs = Inputs::new(program, options.seed)?;
+    if let Some(size) = options.workgroup_size {
+        let invocations = size.iter().fold(1u64, |all, &side| all.saturating_mul(side.into()));
+        if program.workgroup_size.is_some() {
+            return Err(Stop::bad_option(
+                "only a kernel that does not fix its workgroup size takes one",
+            ));
+        } else if !(1..=MAX_KERNEL_INVOCATIONS).contains(&invocations) {
+            return Err(Stop::bad_option(format_args!(
+                "a workgroup has 1 to {MAX_KERNEL_INVOCATIONS} invocations"
+            )));
+        }
+        inputs.kernel_size = size;
+    }
     for (binding, bytes) in &options.buffers {
         inputs.give_buffer(*binding, bytes)?;
     }

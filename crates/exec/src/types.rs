@@ -2,7 +2,7 @@
 
 use crate::error::{Result, Stop};
 use spirula_scalar::Type;
-use spirula_spirv::{BuiltIn, Dim, Op, StorageClass};
+use spirula_spirv::{BuiltIn, Dim, FPRoundingMode, Op, StorageClass};
 
 /// The index of the instruction that declares a type.
 pub type TypeId = u32;
@@ -40,8 +40,9 @@ pub enum Shape {
     },
     /// An image, with or without a sampler.
     Image(Image),
-    /// A sampler or an acceleration structure.
+    /// A sampler, an acceleration structure, a buffer's descriptor or a kernel's event.
     Handle,
+    RayQuery,
     Void,
     Unsupported(Op),
 }
@@ -81,7 +82,13 @@ pub struct Decorations {
     pub flat: bool,
     pub precise: bool,
     pub relaxed: bool,
-    pub directed_rounding: bool,
+    pub rounding: Option<FPRoundingMode>,
+    pub saturates: bool,
+    pub packed: bool,
+    pub patch: bool,
+    pub per_task: bool,
+    pub per_vertex: bool,
+    pub per_view: bool,
     pub non_uniform: bool,
     pub uniform: bool,
 }
@@ -100,6 +107,13 @@ pub struct TypeInfo {
 }
 
 impl TypeInfo {
+    /// In place of an opcode: the type is an array or a matrix without elements.
+    pub const NO_LENGTH: Op = Op::SpecConstantOp;
+
+    pub const fn leaf(shape: Shape, scalar: Type) -> TypeInfo {
+        TypeInfo { shape, slots: 1, scalar, depth: 0, blocks: 0 }
+    }
+
     pub const fn unsupported(op: Op) -> TypeInfo {
         TypeInfo { shape: Shape::Unsupported(op), slots: 0, scalar: Type::I32, depth: 0, blocks: 0 }
     }
@@ -116,6 +130,7 @@ pub enum Packing {
 
 impl Packing {
     pub const REGISTERS: Packing = Packing::Dense(0);
+    pub const SHARED: Packing = Packing::Dense(3);
 }
 
 /// A type with all that is needed to place its scalars: a matrix gets its layout from the member
@@ -144,6 +159,8 @@ pub struct Elements {
 #[derive(Debug, Default)]
 pub struct Types {
     by_index: Vec<TypeInfo>,
+    /// How many of them, at the end, no instruction declares.
+    added: usize,
 }
 
 impl std::ops::Index<TypeId> for Types {
@@ -162,9 +179,28 @@ impl Types {
         self.by_index.push(info);
     }
 
+    /// Makes a type that the module lacks, after all of its own were declared.
+    pub fn add(&mut self, info: TypeInfo) -> TypeId {
+        self.added += 1;
+        self.by_index.push(info);
+        self.by_index.len() as TypeId - 1
+    }
+
+    pub fn add_runtime_array(&mut self, element: TypeId, stride: u32) -> TypeId {
+        let shape = Shape::Array { element, count: None, stride };
+        self.add(TypeInfo { shape, slots: u32::MAX, ..self[element] })
+    }
+
+    pub fn is_declared(&self, ty: TypeId) -> bool {
+        (ty as usize) < self.by_index.len() - self.added
+    }
+
     pub fn supported(&self, ty: TypeId) -> Result<&TypeInfo> {
         match self[ty].shape {
             Shape::Unsupported(Op::Nop) => Err(Stop::malformed()),
+            Shape::Unsupported(TypeInfo::NO_LENGTH) => Err(Stop::undefined(
+                "the specialization constants make a length 0, negative or undefined",
+            )),
             Shape::Unsupported(op) => Err(Stop::unsupported(format_args!("this {op}"))),
             _ => Ok(&self[ty]),
         }
@@ -315,5 +351,5 @@ impl Types {
 
 /// The size of a scalar in memory. A boolean takes a word.
 pub fn byte_size(ty: Type) -> u64 {
-    if ty == Type::Bool { 4 } else { u64::from(ty.width() / 8) }
+    if ty == Type::Bool { 4 } else { u64::from(ty.width().div_ceil(8)) }
 }

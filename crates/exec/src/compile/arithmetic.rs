@@ -1,12 +1,13 @@
 //! The instructions inside a block: the table of all of them, and those that work on values.
 
+use super::events::is_event;
 use super::{Compiler, Value, args_from};
 use crate::error::{Result, Stop};
 use crate::machine::kernel_for;
-use crate::program::{Action, Arg, Leeway, Operation, Slot};
-use crate::types::{Shape, TypeId};
-use spirula_scalar::Type;
-use spirula_spirv::{Class, ExtSet, Glsl, Id, Inst, Op};
+use crate::program::{Action, Arg, Function, Leeway, Operation, Slot};
+use crate::types::{Decorations, Shape, TypeId};
+use spirula_scalar::{Conversion, Type};
+use spirula_spirv::{Class, ExtSet, FPRoundingMode, Glsl, Id, Inst, Op, OpenCl};
 
 /// How many units in the last place a float result may be moved to imitate another rounding.
 const JITTER_ULPS: f64 = 4.0;
@@ -27,7 +28,30 @@ impl Compiler<'_> {
             Variable | UntypedVariableKHR => self.local_variable(inst),
             FunctionCall => self.call(inst),
             CopyObject | CopyLogical | ExpectKHR => self.same_value(inst),
-            Bitcast | ConvertPtrToU | ConvertUToPtr => self.reinterpret(inst),
+            Bitcast | ConvertPtrToU | ConvertUToPtr | ConvertUToAccelerationStructureKHR => {
+                self.reinterpret(inst)
+            }
+            PtrCastToGeneric | GenericCastToPtr | BufferPointerEXT => self.reinterpret(inst),
+            GenericCastToPtrExplicit => {
+                let operation = self.operation(inst, inst.arg(1), &[inst.arg(0)])?;
+                self.emit(Action::CastPointer(operation));
+                Ok(())
+            }
+            SizeOf => {
+                let ty = self.pointee(inst.arg(0))?;
+                let size = self.literal(self.size_of(ty))?;
+                self.gather(inst, [(size, 1)])
+            }
+            GroupAsyncCopy => self.transfer(inst),
+            CooperativeMatrixMulAddKHR
+            | CooperativeMatrixLengthKHR
+            | CooperativeMatrixLoadNV
+            | CooperativeMatrixStoreNV
+            | CooperativeMatrixMulAddNV
+            | CooperativeMatrixLengthNV => self.cooperative(inst),
+            FDot2MixAcc32VALVE | FDot2MixAcc16VALVE | FDot4MixAcc32VALVE => {
+                self.apply(inst, Action::Whole)
+            }
             CompositeExtract => self.extract(inst),
             CompositeInsert => self.insert(inst),
             CompositeConstruct | CompositeConstructReplicateEXT => self.construct(inst),
@@ -52,6 +76,7 @@ impl Compiler<'_> {
             }
             ExtInst => match inst.ext_inst() {
                 Some((ExtSet::Glsl, number)) => self.glsl(inst, Glsl(number)),
+                Some((ExtSet::OpenCl, number)) => self.opencl(inst, OpenCl(number)),
                 Some((ExtSet::DebugPrintf, _)) => self.print(inst),
                 _ => {
                     let set = self.def(inst.arg(0))?.string_arg(0);
@@ -70,6 +95,8 @@ impl Compiler<'_> {
                 Class::Memory => self.memory(inst),
                 Class::Atomic => self.atomic(inst),
                 Class::Image => self.image(inst),
+                _ if is_event(op) => self.event(inst),
+                _ if op.name().starts_with("OpRayQuery") => self.ray_query(inst),
                 _ => self.group(inst),
             },
         }
@@ -77,21 +104,29 @@ impl Compiler<'_> {
 
     /// Emits `inst` as an operation on all its arguments.
     fn apply(&mut self, inst: Inst, action: impl FnOnce(Operation) -> Action) -> Result<()> {
-        let operation = self.operation(inst, 0, inst.args())?;
-        let exact = matches!(
-            inst.op(),
-            Op::Select
-                | Op::FNegate
-                | Op::VectorExtractDynamic
-                | Op::VectorInsertDynamic
-                | Op::ConvertSToF
-                | Op::ConvertUToF
-                | Op::QuantizeToF16
-        );
+        let Decorations { rounding, saturates, .. } = self.decorated(inst.result_id());
+        let converts = inst.op().info().class == Class::Conversion;
+        let function = match converts && (saturates || rounding.is_some()) {
+            true => Function::Conversion(Conversion { rounding, saturates }),
+            false => Function::Core,
+        };
+        let operation = self.operation(inst, function.literal(), inst.args())?;
+        // A few units in the last place of such a type are most of its value.
+        let exact = converts && operation.to.ty.is_narrow()
+            || matches!(
+                inst.op(),
+                Op::Select
+                    | Op::FNegate
+                    | Op::VectorExtractDynamic
+                    | Op::VectorInsertDynamic
+                    | Op::ConvertSToF
+                    | Op::ConvertUToF
+                    | Op::QuantizeToF16
+            );
         self.emit_rounded(inst, operation, action, exact)
     }
 
-    fn emit_rounded(
+    pub(super) fn emit_rounded(
         &mut self,
         inst: Inst,
         operation: Operation,
@@ -100,12 +135,18 @@ impl Compiler<'_> {
     ) -> Result<()> {
         let to = operation.to;
         self.emit(action(operation));
+        self.round(inst, to, exact)
+    }
+
+    /// Follows the step that computes `to` with its jitter, if that is asked for.
+    pub(super) fn round(&mut self, inst: Inst, to: Arg, exact: bool) -> Result<()> {
         if !to.ty.is_float() {
             return Ok(());
         }
         let decorations = self.decorated(inst.result_id());
-        if decorations.directed_rounding {
-            return Err(Stop::unsupported("rounding modes other than RTE"));
+        let is_directed = decorations.rounding.is_some_and(|mode| mode != FPRoundingMode::RTE);
+        if is_directed && inst.op().info().class != Class::Conversion {
+            return Err(Stop::unsupported("a rounding mode on arithmetic"));
         }
         if self.source.jitter && !decorations.precise && (!exact || decorations.relaxed) {
             let precision = if decorations.relaxed { Type::F16 } else { to.ty };
@@ -140,8 +181,12 @@ impl Compiler<'_> {
         let [from, to] = [value.ty, ty].map(|ty| self.program.types[ty].scalar.width());
         match inst.op() {
             _ if from == to => self.alias(inst, Value { view: None, known: None, ..value }, 0),
-            Op::Bitcast => {
-                let operation = self.operation(inst, 0, inst.args())?;
+            Op::ConvertUToPtr if self.program.stage.is_kernel => {
+                Err(Stop::unsupported("a pointer that is made from fewer than 64 bits"))
+            }
+            Op::Bitcast | Op::ConvertUToAccelerationStructureKHR => {
+                let operation =
+                    Operation { op: Op::Bitcast, ..self.operation(inst, 0, inst.args())? };
                 self.emit_rounded(inst, operation, Action::Whole, true)
             }
             _ => self.apply(inst, |operation| map(Operation { op: Op::UConvert, ..operation })),
@@ -166,7 +211,11 @@ impl Compiler<'_> {
     }
 
     /// Fills the result of `inst` from runs of slots.
-    fn gather(&mut self, inst: Inst, runs: impl IntoIterator<Item = (Slot, u32)>) -> Result<()> {
+    pub(super) fn gather(
+        &mut self,
+        inst: Inst,
+        runs: impl IntoIterator<Item = (Slot, u32)>,
+    ) -> Result<()> {
         let result = self.result(inst)?;
         let (mut to, end) = (result.slot, result.slot + self.len(result.ty));
         let mut runs = runs.into_iter().peekable();
@@ -186,10 +235,10 @@ impl Compiler<'_> {
     fn construct(&mut self, inst: Inst) -> Result<()> {
         let parts = inst.args().iter().map(|&id| self.escaping(id)).collect::<Result<Vec<_>>>()?;
         let runs: Vec<_> = parts.iter().map(|part| (part.slot, self.len(part.ty))).collect();
+        let ty = self.ty(inst.type_id())?;
+        let replicates = inst.op() != Op::CompositeConstruct || self.matrix_size(ty).is_some();
         let count = match runs[..] {
-            [(_, len @ 1..)] if inst.op() != Op::CompositeConstruct => {
-                (self.len(self.ty(inst.type_id())?) / len) as usize
-            }
+            [(_, len @ 1..)] if replicates => (self.len(ty) / len) as usize,
             _ => runs.len(),
         };
         self.gather(inst, runs.into_iter().cycle().take(count))
@@ -300,7 +349,7 @@ impl Compiler<'_> {
     }
 }
 
-fn map(mut operation: Operation) -> Action {
+pub(super) fn map(mut operation: Operation) -> Action {
     if matches!(operation.op, Op::VectorTimesScalar | Op::MatrixTimesScalar) {
         operation.op = Op::FMul;
     }

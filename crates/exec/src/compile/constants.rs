@@ -3,11 +3,14 @@
 
 use super::{Compiler, Value, args_from, globals};
 use crate::error::{Result, Stop};
-use crate::types::TypeId;
+use crate::types::{DESCRIPTOR_SHIFT, TypeId};
 use smallvec::SmallVec;
 use spirula_scalar::{Fault, Scalar, Type};
 use spirula_spirv::{Decoration, Id, Inst, Module, Op};
 use std::collections::BTreeMap;
+
+/// The size of a descriptor in a heap, which is the device's to choose.
+const DESCRIPTOR_BYTES: u64 = 32;
 
 /// The scalars of a constant; `None` is undefined.
 type Constant = Vec<Option<u64>>;
@@ -21,7 +24,7 @@ pub fn spec_constants(module: &Module) -> BTreeMap<u32, (Scalar, bool)> {
                 return Some((Scalar::bool(constant.op() == Op::SpecConstantTrue), false));
             }
             Op::TypeInt => Type::int(declared.arg(0)),
-            _ => Type::float(declared.arg(0)),
+            _ => Type::of_float_operands(declared.args()),
         };
         Some((Scalar::new(ty?, constant.operand(0)?.bits()), declared.arg(1) != 0))
     };
@@ -82,8 +85,19 @@ impl Compiler<'_> {
             Op::ConstantTrue | Op::SpecConstantTrue => vec![Some(1)],
             Op::ConstantFalse | Op::SpecConstantFalse => vec![Some(0)],
             Op::Constant | Op::SpecConstant => vec![Some(inst.operand(0)?.bits() & scalar.mask())],
-            Op::ConstantComposite | Op::SpecConstantComposite => self.joined(inst.args(), len)?,
-            Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+            Op::ConstantComposite | Op::SpecConstantComposite if self.matrix_size(ty).is_none() => {
+                self.joined(inst.args(), len)?
+            }
+            Op::ConstantSizeOfEXT => vec![Some(DESCRIPTOR_BYTES)],
+            Op::ConstantSampler => {
+                // Like a descriptor, it is known by the high half of an address.
+                let modes = inst.args().iter().fold(1u32, |all, &mode| all.wrapping_mul(5) ^ mode);
+                vec![Some(u64::from(modes) << DESCRIPTOR_SHIFT)]
+            }
+            Op::ConstantComposite
+            | Op::SpecConstantComposite
+            | Op::ConstantCompositeReplicateEXT
+            | Op::SpecConstantCompositeReplicateEXT => {
                 self.constant(inst.arg(0))?.iter().copied().cycle().take(len).collect()
             }
             Op::SpecConstantOp => {
@@ -109,6 +123,19 @@ impl Compiler<'_> {
             Some(self.program.types.part(type_of(id)?, path).ok()?.1 as usize)
         };
         match (op, args) {
+            (Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV, &[ty]) => {
+                Some(vec![self.ty(ty).ok().map(|ty| self.len(ty).into())])
+            }
+            (Op::AccessChain | Op::InBoundsAccessChain, _) => {
+                Some(vec![Some(self.constant_chain(args, false)?)])
+            }
+            (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, _) => {
+                Some(vec![Some(self.constant_chain(args, true)?)])
+            }
+            (
+                Op::PtrCastToGeneric | Op::GenericCastToPtr | Op::ConvertPtrToU | Op::ConvertUToPtr,
+                &[value],
+            ) => Some(vec![Some(self.constant_scalar(value)? & result.mask())]),
             (Op::VectorShuffle, [a, b, picks @ ..]) => {
                 let both = self.joined(&[*a, *b], 32)?;
                 Some(picks.iter().map(|&pick| *both.get(pick as usize)?).collect())

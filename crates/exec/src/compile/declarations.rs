@@ -2,10 +2,14 @@
 
 use super::{Compiler, args_from, globals};
 use crate::error::{Result, Stop};
+use crate::machine::RAY_QUERY_SLOTS;
 use crate::types::{Decorations, Image, MAX_TYPE_DEPTH, Member, Shape, TypeId, TypeInfo};
 use rustc_hash::FxHashMap;
 use spirula_scalar::Type;
-use spirula_spirv::{BuiltIn, Decoration, Dim, FPRoundingMode, Id, Inst, Op, StorageClass};
+use spirula_spirv::{
+    AccessQualifier, BuiltIn, Decoration, Dim, FPRoundingMode, FunctionParameterAttribute, Id,
+    Inst, Op, StorageClass,
+};
 
 impl Decorations {
     fn add(&mut self, decoration: u32, value: u32) {
@@ -28,9 +32,17 @@ impl Decorations {
             Decoration::Flat => self.flat = true,
             Decoration::NoContraction => self.precise = true,
             Decoration::RelaxedPrecision => self.relaxed = true,
-            Decoration::FPRoundingMode => {
-                self.directed_rounding = FPRoundingMode(value) != FPRoundingMode::RTE;
+            Decoration::FPRoundingMode => self.rounding = Some(FPRoundingMode(value)),
+            Decoration::SaturatedConversion
+            | Decoration::SaturatedToLargestFloat8NormalConversionEXT => self.saturates = true,
+            Decoration::FuncParamAttr => {
+                self.non_writable |= value == FunctionParameterAttribute::NoWrite.0
             }
+            Decoration::CPacked => self.packed = true,
+            Decoration::Patch => self.patch = true,
+            Decoration::PerTaskNV => self.per_task = true,
+            Decoration::PerVertexKHR => self.per_vertex = true,
+            Decoration::PerViewNV => self.per_view = true,
             _ => {}
         }
     }
@@ -41,6 +53,7 @@ impl Compiler<'_> {
     pub(super) fn declarations(&mut self) -> Result<()> {
         // For each decoration group, the last value of each of its decorations.
         let mut groups = FxHashMap::<Id, FxHashMap<u32, u32>>::default();
+        let is_kernel = self.program.stage.is_kernel;
         for inst in globals(self.module) {
             let mut decorate = |target, decoration, value| {
                 self.decorations.entry(target).or_default().add(decoration, value);
@@ -64,10 +77,17 @@ impl Compiler<'_> {
                         }
                     }
                 }
+                Op::Variable | Op::UntypedVariableKHR if is_kernel => {
+                    self.declare_kernel_variable(inst)?
+                }
                 Op::Variable | Op::UntypedVariableKHR => self.declare_resource(inst),
                 op if inst.type_id() != 0 => self.declare_constant(inst, op)?,
                 op if op.is_type() => {
-                    let info = self.type_info(inst).unwrap_or_else(TypeInfo::unsupported);
+                    let mut info = self.type_info(inst);
+                    if is_kernel {
+                        info = info.and_then(|info| self.lay_out(inst, info));
+                    }
+                    let info = info.unwrap_or_else(TypeInfo::unsupported);
                     self.program.types.declare(inst.index() as TypeId, info);
                 }
                 _ => {}
@@ -80,7 +100,7 @@ impl Compiler<'_> {
     }
 
     /// A type that was declared earlier, or the opcode that makes it unsupported.
-    fn inner(&self, id: Id, outer: Inst) -> Result<(TypeId, &TypeInfo), Op> {
+    pub(super) fn inner(&self, id: Id, outer: Inst) -> Result<(TypeId, &TypeInfo), Op> {
         let ty = self.module.def_index(id).ok_or(outer.op())? as TypeId;
         match self.program.types[ty].shape {
             Shape::Unsupported(op) if op != Op::Nop => Err(op),
@@ -92,22 +112,32 @@ impl Compiler<'_> {
 
     fn type_info(&self, inst: Inst) -> Result<TypeInfo, Op> {
         let op = inst.op();
-        let leaf = |shape, scalar| TypeInfo { shape, slots: 1, scalar, depth: 0, blocks: 0 };
+        let leaf = TypeInfo::leaf;
         let scalar = |ty: Option<Type>, signed| Ok(leaf(Shape::Scalar { signed }, ty.ok_or(op)?));
         let stride = self.decorated(inst.result_id()).stride;
         match op {
             Op::TypeVoid => Ok(TypeInfo { slots: 0, ..leaf(Shape::Void, Type::I32) }),
             Op::TypeBool => scalar(Some(Type::Bool), false),
             Op::TypeInt => scalar(Type::int(inst.arg(0)), inst.arg(1) != 0),
-            Op::TypeFloat if inst.args().len() == 1 => scalar(Type::float(inst.arg(0)), true),
-            Op::TypeSampler | Op::TypeAccelerationStructureKHR => {
-                Ok(leaf(Shape::Handle, Type::I64))
+            Op::TypeFloat => scalar(Type::of_float_operands(inst.args()), true),
+            Op::TypeSampler
+            | Op::TypeAccelerationStructureKHR
+            | Op::TypeBufferEXT
+            | Op::TypeEvent => Ok(leaf(Shape::Handle, Type::I64)),
+            Op::TypeRayQueryKHR => {
+                Ok(TypeInfo { slots: RAY_QUERY_SLOTS, ..leaf(Shape::RayQuery, Type::I64) })
             }
+            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => self.matrix_type(inst),
             Op::TypeSampledImage => Ok(self.inner(inst.arg(0), inst)?.1.clone()),
             Op::TypeImage => {
                 let (dim, arrayed) = (Dim(inst.arg(1)), inst.arg(3) != 0);
-                let storage = inst.arg(5) == 2 && dim != Dim::SubpassData;
-                let texel = self.inner(inst.arg(0), inst)?.0;
+                let (storage, texel) = if self.program.stage.is_kernel {
+                    let written =
+                        self.kernel.texel.filter(|_| inst.arg(7) != AccessQualifier::ReadOnly.0);
+                    (written.is_some(), written.unwrap_or(0))
+                } else {
+                    (inst.arg(5) == 2 && dim != Dim::SubpassData, self.inner(inst.arg(0), inst)?.0)
+                };
                 Ok(leaf(Shape::Image(Image { texel, dim, arrayed, storage }), Type::I64))
             }
             Op::TypePointer | Op::TypeUntypedPointerKHR => {
@@ -125,8 +155,7 @@ impl Compiler<'_> {
 
     /// Like [`Self::inner`], but also accepts a pointer that is declared later.
     fn contained(&self, id: Id, outer: Inst) -> Result<(TypeId, &TypeInfo), Op> {
-        static POINTER: TypeInfo =
-            TypeInfo { shape: Shape::Handle, slots: 1, scalar: Type::I64, depth: 0, blocks: 0 };
+        static POINTER: TypeInfo = TypeInfo::leaf(Shape::Handle, Type::I64);
         match self.module.def(id) {
             Some(def) if def.op() == Op::TypePointer => Ok((def.index() as TypeId, &POINTER)),
             _ => self.inner(id, outer),
@@ -144,8 +173,14 @@ impl Compiler<'_> {
             }
             (Op::TypeRuntimeArray, ..) => (Shape::Array { element, count: None, stride }, u32::MAX),
             (Op::TypeArray, length, _) => {
-                let count = self.constant_scalar(length).and_then(|n| u32::try_from(n).ok());
-                let count = count.filter(|&count| count > 0).ok_or(Op::TypeArray)?;
+                let is_specialized =
+                    self.module.def(length).is_some_and(|def| def.op().is_spec_constant());
+                let count = match *self.constant(length).ok_or(Op::TypeArray)? {
+                    [Some(count @ 1..=0x7fff_ffff)] => count as u32,
+                    _ if is_specialized => return Err(TypeInfo::NO_LENGTH),
+                    [Some(count @ 1..=0xffff_ffff)] => count as u32,
+                    _ => return Err(Op::TypeArray),
+                };
                 (Shape::Array { element, count: Some(count), stride }, count)
             }
             (op, ..) => return Err(op),

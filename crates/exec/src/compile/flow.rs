@@ -1,8 +1,10 @@
 //! Functions, blocks and edges.
 
+use super::events::is_event;
+use super::unstructured::loops_together;
 use super::{Compiler, Value, args_from};
 use crate::error::{Result, Stop};
-use crate::program::{Action, Block, Edge, Move};
+use crate::program::{Action, Block, Edge, Move, Turn};
 use rustc_hash::FxHashMap;
 use spirula_spirv::{ExtSet, Id, Inst, Op};
 
@@ -91,11 +93,20 @@ impl<'a> Body<'a> {
         order
     }
 
-    /// The blocks that can run, in the order that [`Block`] describes.
-    fn schedule(&self) -> Vec<usize> {
-        let mut reachable = vec![false; self.blocks.len()];
-        self.order(false).into_iter().for_each(|at| reachable[at] = true);
-        self.order(true).into_iter().filter(|&at| reachable[at]).collect()
+    /// The blocks that can run, in the order that [`Block`] describes. Each has the position that
+    /// a branch back to it waits for: see [`Turn`].
+    fn schedule(&self, is_structured: bool) -> Vec<(usize, usize)> {
+        let (plain, mut positions) = (self.order(false), vec![None; self.blocks.len()]);
+        plain.iter().enumerate().for_each(|(position, &at)| positions[at] = Some(position));
+        if is_structured {
+            let reachable = self.order(true).into_iter().filter(|&at| positions[at].is_some());
+            return reachable.zip(0..).collect();
+        }
+        let successors = |&at: &usize| {
+            self.blocks[at].targets().filter_map(|id| positions[self.by_label[&id]]).collect()
+        };
+        let (order, last) = loops_together(&plain.iter().map(successors).collect::<Vec<_>>());
+        order.into_iter().map(|position| (plain[position], last[position])).collect()
     }
 }
 
@@ -108,6 +119,13 @@ fn is_annotation(inst: Inst) -> bool {
         |set: ExtSet| set.is_debug_info() || (set.is_non_semantic() && set != ExtSet::DebugPrintf);
     matches!(inst.op(), Op::Line | Op::NoLine | Op::LoopMerge | Op::SelectionMerge)
         || inst.ext_inst().is_some_and(|(set, _)| silent(set))
+}
+
+/// The parameters of a function.
+fn head(function: Inst<'_>) -> impl Iterator<Item = Inst<'_>> {
+    let module = function.module();
+    let rest = (function.index() + 1..module.inst_count()).map(|index| module.inst(index));
+    rest.filter(|&inst| !is_annotation(inst)).take_while(|inst| inst.op() == Op::FunctionParameter)
 }
 
 impl<'a> Compiler<'a> {
@@ -130,13 +148,8 @@ impl<'a> Compiler<'a> {
         let function = Some(self.def(id)?).filter(|def| def.op() == Op::Function);
         let function = function.ok_or_else(Stop::malformed)?;
         let result = self.temporary(self.ty(function.type_id())?)?;
-        let module = self.module;
-        let head = (function.index() + 1..module.inst_count()).map(|index| module.inst(index));
-        let parameters = head
-            .filter(|&inst| !is_annotation(inst))
-            .take_while(|inst| inst.op() == Op::FunctionParameter)
-            .map(|parameter| self.result(parameter))
-            .collect::<Result<_>>()?;
+        let parameters =
+            head(function).map(|parameter| self.result(parameter)).collect::<Result<_>>()?;
         self.callee_of.insert(id, self.callees.len() as u32);
         self.callees.push(Callee { start: function.index(), parameters, result });
         Ok(self.callees.len() as u32 - 1)
@@ -162,20 +175,30 @@ impl<'a> Compiler<'a> {
 
     fn function(&mut self, function: Inst<'a>, result: Value) -> Result<()> {
         let body = Body::read(function)?;
-        let schedule = body.schedule();
+        let (is_kernel, first) = (self.program.stage.is_kernel, self.program.blocks.len() as u32);
+        let (schedule, ends): (Vec<_>, Vec<_>) = body.schedule(!is_kernel).into_iter().unzip();
         let mut numbers = vec![0; body.blocks.len()];
-        (self.program.blocks.len() as u32..).zip(&schedule).for_each(|(n, &at)| numbers[at] = n);
-        let number = |label: Id| numbers[body.by_label[&label]];
+        (first..).zip(&schedule).for_each(|(n, &at)| numbers[at] = n);
+        let turn = |from: Id, to: Id| {
+            let [from, to] = [from, to].map(|label| numbers[body.by_label[&label]]);
+            Turn::new(to, if to > from { to } else { first + ends[(to - first) as usize] as u32 })
+        };
         let mut edges = Edges::default();
         for block in schedule.iter().map(|&at| &body.blocks[at]) {
             let (first_step, mut instructions) = (self.program.steps.len() as u32, 0);
             self.cost = 0;
+            if is_kernel && self.program.blocks.is_empty() {
+                let ids = head(function).map(Inst::result_id);
+                self.kernel_arguments(
+                    &ids.zip(self.callees[0].parameters.clone()).collect::<Vec<_>>(),
+                )?;
+            }
             for inst in block.insts().filter(|&inst| !is_annotation(inst)) {
                 self.inst = inst.index() as u32;
                 instructions += 1;
                 self.watch_operands(inst);
                 let decoded = match inst.index() == block.terminator.index() {
-                    true => self.terminator(block, result, &number, &mut edges),
+                    true => self.terminator(block, result, &turn, &mut edges),
                     false => self.instruction(inst),
                 };
                 self.or_trap(decoded)?;
@@ -193,14 +216,17 @@ impl<'a> Compiler<'a> {
         &mut self,
         block: &SourceBlock,
         result: Value,
-        number: &dyn Fn(Id) -> u32,
+        turn: &dyn Fn(Id, Id) -> Turn,
         edges: &mut Edges,
     ) -> Result<()> {
         let inst = block.terminator;
         let targets: Vec<u32> = (block.targets())
             .map(|target| {
                 *edges.entry((block.label.result_id(), target)).or_insert_with(|| {
-                    self.program.edges.push(Edge { block: number(target), moves: Vec::new() });
+                    self.program.edges.push(Edge {
+                        turn: turn(block.label.result_id(), target),
+                        moves: Vec::new(),
+                    });
                     self.program.edges.len() as u32 - 1
                 })
             })
@@ -226,6 +252,7 @@ impl<'a> Compiler<'a> {
             }
             (Op::Kill | Op::TerminateInvocation, _) => Action::Kill,
             (Op::Unreachable, _) => Action::Trap(Stop::undefined("OpUnreachable is reached")),
+            (op, _) if is_event(op) => return self.event(inst),
             (op, _) => return Err(Stop::unsupported(op)),
         };
         self.emit(action);

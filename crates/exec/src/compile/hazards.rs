@@ -30,7 +30,8 @@ fn accessed(inst: Inst<'_>) -> &[Id] {
     let range = match inst.op() {
         SampledImage | Image | ImageTexelPointer | ImageSparseTexelsResident => 0..0,
         Load | Store | ArrayLength | CooperativeMatrixLoadKHR | CooperativeMatrixStoreKHR => 0..1,
-        TraceRayKHR => 0..1,
+        CooperativeMatrixLoadNV | CooperativeMatrixStoreNV => 0..1,
+        TraceRayKHR | TraceRayMotionNV | TraceNV | TraceMotionNV => 0..1,
         CopyMemory | CopyMemorySized => 0..2,
         UntypedArrayLengthKHR | RayQueryInitializeKHR => 1..2,
         op if matches!(op.info().class, Class::Atomic | Class::Image) => 0..1,

@@ -4,17 +4,26 @@
 
 mod arithmetic;
 mod constants;
+mod cooperative;
 mod declarations;
+mod events;
 mod flow;
 mod hazards;
+mod heaps;
+mod kernel;
+mod opencl;
 mod pointers;
+mod ports;
 mod special;
+mod unstructured;
 mod variables;
 
 pub use constants::spec_constants;
 
 use crate::error::{Result, Stop};
+use crate::memory::Address;
 use crate::program::{Action, Arg, Move, Operation, Program, Scalars, Slot, Step};
+use crate::stage::{Stage, Team};
 use crate::types::{Decorations, TypeId, View};
 use crate::{ErrorKind, Number, RunLimits};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,6 +31,9 @@ use spirula_spirv::{BuiltIn, ExecutionMode, ExecutionModel, Id, Inst, Module, Op
 use std::ops::Range;
 
 const MAX_WORKGROUP_INVOCATIONS: u64 = 4096;
+
+/// The address of a private variable has ten bits for the invocation.
+pub const MAX_KERNEL_INVOCATIONS: u64 = 1024;
 
 /// What one slot may cost in all tables together, for a single invocation.
 const BYTES_PER_SLOT: u64 = 64;
@@ -67,7 +79,14 @@ struct Compiler<'a> {
     used: Option<FxHashSet<Id>>,
     /// The index of the first instruction after the globals.
     first_function: usize,
-    shared_bytes: u64,
+    /// The scalars of the shared variables so far, and of the shared outputs; and the address of the
+    /// next shared variable.
+    shared_scalars: u64,
+    shared_outputs: u32,
+    next_shared: u64,
+    kernel: kernel::Facts,
+    /// Why the specialization constants make the module invalid.
+    badly_specialized: Option<Stop>,
     keeps_specials: bool,
     /// How many more slots, constant scalars and layout entries the memory limit allows.
     budget: u64,
@@ -93,17 +112,11 @@ pub fn globals<'a>(module: &'a Module<'a>) -> impl Iterator<Item = Inst<'a>> + C
 }
 
 pub fn compile(source: Source) -> Result<Program> {
-    let model = ExecutionModel(source.entry.arg(0));
-    if !matches!(
-        model,
-        ExecutionModel::GLCompute | ExecutionModel::Vertex | ExecutionModel::Fragment
-    ) {
-        return Err(Stop::unsupported(format_args!("{model} entry points")));
-    }
+    let stage = Stage::of(ExecutionModel(source.entry.arg(0)))?;
     let mut compiler = Compiler {
         source,
         module: source.module,
-        program: Program { model, slots: 1, workgroup_size: [1; 3], ..Program::default() },
+        program: Program { stage, slots: 1, ..Program::default() },
         decorations: FxHashMap::default(),
         values: vec![None; source.module.inst_count()],
         pool: Vec::new(),
@@ -115,37 +128,53 @@ pub fn compile(source: Source) -> Result<Program> {
         resource_of: FxHashMap::default(),
         used: None,
         first_function: globals(source.module).count(),
-        shared_bytes: 0,
-        keeps_specials: false,
+        shared_scalars: 0,
+        shared_outputs: 0,
+        next_shared: Address::SHARED,
+        kernel: kernel::Facts::default(),
+        badly_specialized: None,
+        keeps_specials: stage.is_kernel,
         budget: (source.limits.memory_bytes / BYTES_PER_SLOT).min(1 << 30),
         inst: 0,
         cost: 0,
     };
+    if stage.is_kernel {
+        compiler.survey_kernel();
+    }
     compiler.declarations()?;
     compiler.execution_modes()?;
     compiler.initialized_outputs()?;
     compiler.functions()?;
+    // Whether the code that shows it runs is no matter: inlining moves variables to the start.
+    if let Some(stop) = compiler.badly_specialized {
+        compiler.program.steps[0].action = Action::Trap(stop);
+    }
     compiler.program.outputs.sort_by_key(|port| port.key);
     Ok(compiler.program)
 }
 
 impl<'a> Compiler<'a> {
     fn execution_modes(&mut self) -> Result<()> {
-        let mut size = [1; 3];
+        let (stage, mut size) = (self.program.stage, None);
         for inst in globals(self.module) {
             if self.decorated(inst.result_id()).built_in == Some(BuiltIn::WorkgroupSize)
                 && let Some(&[Some(x), Some(y), Some(z)]) = self.constant(inst.result_id())
             {
-                size = [x, y, z];
+                size = Some([x, y, z]);
             }
             let is_mode = matches!(inst.op(), Op::ExecutionMode | Op::ExecutionModeId);
             if !is_mode || inst.arg(0) != self.source.entry.arg(1) {
                 continue;
             }
             match ExecutionMode(inst.arg(1)) {
-                ExecutionMode::LocalSize => size = [2, 3, 4].map(|at| inst.arg(at).into()),
+                ExecutionMode::LocalSize => size = Some([2, 3, 4].map(|at| inst.arg(at).into())),
+                ExecutionMode::OutputVertices if stage.team == Team::Patch => {
+                    size = Some([inst.arg(2).into(), 1, 1])
+                }
+                ExecutionMode::Invocations => self.program.instances = inst.arg(2),
                 ExecutionMode::LocalSizeId => {
-                    size = [2, 3, 4].map(|at| self.constant_scalar(inst.arg(at)).unwrap_or(0));
+                    size =
+                        Some([2, 3, 4].map(|at| self.constant_scalar(inst.arg(at)).unwrap_or(0)));
                 }
                 ExecutionMode::SignedZeroInfNanPreserve => self.keeps_specials = true,
                 mode @ (ExecutionMode::RoundingModeRTZ | ExecutionMode::DenormFlushToZero) => {
@@ -154,13 +183,18 @@ impl<'a> Compiler<'a> {
                 _ => {}
             }
         }
+        let (size, most) = match size {
+            None if stage.is_kernel => return Ok(()),
+            Some(size) if stage.is_kernel => (size, MAX_KERNEL_INVOCATIONS),
+            _ => (size.unwrap_or([1; 3]), MAX_WORKGROUP_INVOCATIONS),
+        };
         let invocations = size.iter().fold(1u64, |product, &side| product.saturating_mul(side));
-        if !(1..=MAX_WORKGROUP_INVOCATIONS).contains(&invocations) {
+        if !(1..=most).contains(&invocations) {
             return Err(Stop::unsupported(format_args!(
                 "a workgroup of {invocations} invocations"
             )));
         }
-        self.program.workgroup_size = size.map(|side| side as u32);
+        self.program.workgroup_size = Some(size.map(|side| side as u32));
         Ok(())
     }
 
@@ -224,6 +258,7 @@ impl<'a> Compiler<'a> {
             return Ok(value);
         }
         let value = match def.op() {
+            _ if self.constants.contains_key(&id) => self.constant_value(def),
             Op::Variable | Op::UntypedVariableKHR => self.global_variable(def),
             _ => self.constant_value(def),
         };
@@ -299,7 +334,12 @@ impl<'a> Compiler<'a> {
     fn or_trap(&mut self, result: Result<()>) -> Result<()> {
         match result {
             Err(stop) if stop.kind() == ErrorKind::MemoryLimit => return Err(stop.at(self.inst)),
-            Err(stop) => self.emit(Action::Trap(stop)),
+            Err(stop) => {
+                if stop.kind() == ErrorKind::UndefinedBehaviour {
+                    self.badly_specialized.get_or_insert(stop.clone().at(self.inst));
+                }
+                self.emit(Action::Trap(stop))
+            }
             Ok(()) => {}
         }
         Ok(())

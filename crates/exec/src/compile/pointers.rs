@@ -4,30 +4,30 @@ use super::{Compiler, Value, args_from};
 use crate::error::{Result, Stop};
 use crate::inputs::DESCRIPTORS_PER_RUNTIME_ARRAY;
 use crate::program::{Action, Bound, Index, Scalars, Slot};
-use crate::types::{DESCRIPTOR_SHIFT, Packing, Shape, TypeId, View};
+use crate::stage::Home;
+use crate::types::{DESCRIPTOR_SHIFT, Packing, Shape, TypeId, View, byte_size};
 use smallvec::{SmallVec, smallvec};
-use spirula_spirv::{Id, Inst, Op, StorageClass};
+use spirula_spirv::{Id, Inst, Op};
 
 const DESCRIPTORS: Packing = Packing::Dense(DESCRIPTOR_SHIFT);
 
 impl Compiler<'_> {
     /// The view of `ty` through a pointer of which only the type is known.
-    fn plain_view(&self, pointer: Value, ty: TypeId) -> Result<View> {
+    pub(super) fn plain_view(&self, pointer: Value, ty: TypeId) -> Result<View> {
         let Shape::Pointer { class, .. } = self.program.types[pointer.ty].shape else {
             return Err(Stop::malformed());
         };
-        let packing = match class {
-            StorageClass::Function | StorageClass::Private => Packing::REGISTERS,
-            StorageClass::Input | StorageClass::Output => Packing::REGISTERS,
-            StorageClass::Workgroup => Packing::Dense(3),
-            StorageClass::UniformConstant => DESCRIPTORS,
-            _ => Packing::Explicit,
+        let packing = match self.program.stage.home(class) {
+            Home::Private | Home::Input | Home::Output | Home::Payload => Packing::REGISTERS,
+            Home::Workgroup | Home::SharedOutput => Packing::SHARED,
+            Home::Descriptors => DESCRIPTORS,
+            Home::Memory => Packing::Explicit,
         };
         self.program.types.supported(ty).map(|_| View::new(ty, packing))
     }
 
     /// The view of `ty` through `pointer`.
-    fn view(&self, pointer: Value, ty: TypeId) -> Result<View> {
+    pub(super) fn view(&self, pointer: Value, ty: TypeId) -> Result<View> {
         match pointer.view {
             Some(view) if view.ty == ty => Ok(view),
             Some(view) => self.program.types.supported(ty).map(|_| View::new(ty, view.packing)),
@@ -82,7 +82,26 @@ impl Compiler<'_> {
             ArrayLength => self.array_length(inst, 0),
             UntypedArrayLengthKHR => self.array_length(inst, 1),
             ImageTexelPointer => self.image(inst),
-            op => Err(Stop::unsupported(op)),
+            CopyMemorySized => self.transfer(inst),
+            PtrDiff => self.pointer_difference(inst),
+            _ => self.cooperative(inst),
+        }
+    }
+
+    /// Comes before an access to `scalars`. The chains of a shader check their indices instead.
+    pub(super) fn check_bounds(&mut self, pointer: Slot, scalars: &Scalars) {
+        if let (true, Some(&(offset, ty))) = (self.program.stage.is_kernel, scalars.last()) {
+            self.emit(Action::CheckBounds { pointer, size: offset + byte_size(ty) });
+        }
+    }
+
+    /// The distance between the elements that `pointer` points among.
+    pub(super) fn element_stride(&self, pointer: Value, view: View) -> Result<u64> {
+        match (view.packing, &self.program.types[pointer.ty].shape) {
+            (Packing::Dense(shift), _) => Ok(u64::from(self.len(view.ty)) << shift),
+            _ if self.program.stage.is_kernel => Ok(self.size_of(view.ty)),
+            (_, &Shape::Pointer { stride, .. }) => Ok(stride.into()),
+            _ => Err(Stop::malformed()),
         }
     }
 
@@ -103,7 +122,11 @@ impl Compiler<'_> {
         let action = match view.packing {
             Packing::REGISTERS => Action::LoadLocal { to, pointer, len },
             DESCRIPTORS => Action::LoadHandles { to, pointer, len },
-            _ => Action::Load { to, pointer, scalars: self.layout(view)? },
+            _ => {
+                let scalars = self.layout(view)?;
+                self.check_bounds(pointer, &scalars);
+                Action::Load { to, pointer, scalars }
+            }
         };
         self.emit(action);
         Ok(())
@@ -120,7 +143,11 @@ impl Compiler<'_> {
         let action = match view.packing {
             Packing::REGISTERS => Action::StoreLocal { from, pointer, len },
             DESCRIPTORS => return Err(Stop::unsupported("a store to a descriptor")),
-            _ => Action::Store { from, pointer, scalars: self.layout(view)? },
+            _ => {
+                let scalars = self.layout(view)?;
+                self.check_bounds(pointer, &scalars);
+                Action::Store { from, pointer, scalars }
+            }
         };
         self.emit(action);
         Ok(())
@@ -137,11 +164,7 @@ impl Compiler<'_> {
         let (base, mut view) = self.base(inst, base_at)?;
         let (mut indices, mut offset) = (SmallVec::new(), 0u64);
         if has_element {
-            let stride = match (view.packing, &self.program.types[base.ty].shape) {
-                (Packing::Dense(shift), _) => u64::from(self.len(view.ty)) << shift,
-                (_, &Shape::Pointer { stride, .. }) => stride.into(),
-                _ => return Err(Stop::malformed()),
-            };
+            let stride = self.element_stride(base, view)?;
             let value = self.arg(inst.arg(base_at + 1))?;
             indices.push(Index { value, offset, stride, bound: Bound::None });
         }
@@ -153,6 +176,10 @@ impl Compiler<'_> {
             }
             let elements = types.elements(view).ok_or_else(Stop::malformed)?;
             let bound = match elements.count {
+                // As in C, a pointer may pass the end of an inner array.
+                _ if self.program.stage.is_kernel && view.packing == Packing::Explicit => {
+                    Bound::None
+                }
                 Some(count) => Bound::Count(count),
                 None if elements.stride >> DESCRIPTOR_SHIFT == 0 => Bound::EndOfBuffer,
                 None => Bound::Count(DESCRIPTORS_PER_RUNTIME_ARRAY),
@@ -197,6 +224,8 @@ impl Compiler<'_> {
         if packing == Packing::REGISTERS || operation.to.len > 1 || operation.arg(1).len > 1 {
             return Err(Stop::unsupported("atomics on private memory or on vectors"));
         }
+        let ty = if operation.to.slot == 0 { operation.arg(1).ty } else { operation.to.ty };
+        self.check_bounds(operation.arg(0).slot, &[(0, ty)].into());
         let module = self.module;
         let used = self.used.get_or_insert_with(|| {
             let code = module.insts().skip(self.first_function);

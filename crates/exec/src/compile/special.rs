@@ -1,11 +1,12 @@
 //! Images, and the instructions that involve other invocations or the host.
 
+use super::opencl::subgroup_form;
 use super::{Compiler, args_from};
 use crate::error::{Result, Stop};
-use crate::program::{Action, ImageAccess};
+use crate::program::{Action, ImageAccess, Operation};
 use crate::types::{Image, Shape};
 use smallvec::SmallVec;
-use spirula_spirv::{Class, Dim, ExecutionModel, Glsl, Id, ImageOperands, Inst, Kind, Op, Scope};
+use spirula_spirv::{Class, Dim, Glsl, Id, ImageOperands, Inst, Kind, Op, Scope};
 
 impl Compiler<'_> {
     pub(super) fn image(&mut self, inst: Inst) -> Result<()> {
@@ -26,7 +27,7 @@ impl Compiler<'_> {
             Op::ImageTexelPointer => self.pointee(inst.arg(0))?,
             _ => self.lookup(inst.arg(0))?.ty,
         };
-        let image = match self.program.types[ty].shape {
+        let mut image = match self.program.types[ty].shape {
             Shape::Image(image) => image,
             _ if inst.op() == Op::ImageSparseTexelsResident => {
                 Image { texel: ty, dim: Dim::Buffer, arrayed: false, storage: false }
@@ -34,6 +35,13 @@ impl Compiler<'_> {
             _ => return Err(Stop::unsupported(inst.op())),
         };
         let mut operation = self.operation(inst, 0, &ids)?;
+        if self.program.stage.is_kernel {
+            // The type of a kernel's image does not say what its texels are.
+            image.texel = match inst.op() {
+                Op::ImageWrite => self.lookup(inst.arg(2))?.ty,
+                _ => self.ty(inst.type_id())?,
+            };
+        }
         if inst.op() == Op::ImageTexelPointer {
             // The pointer may be to a local copy of the image, and not to its descriptor.
             let handle = self.temporary(ty)?;
@@ -49,12 +57,22 @@ impl Compiler<'_> {
         use Op::*;
         let op = inst.op();
         let scope = self.constant_scalar(inst.arg(0)).map(|scope| Scope(scope as u32));
-        let in_fragment = self.program.model == ExecutionModel::Fragment;
+        let in_fragment = self.program.stage.is_fragment();
         let has_operation = inst.operand(1).is_some_and(|o| o.kind == Kind::GroupOperation);
+        if let Some(op) = subgroup_form(op) {
+            let (literal, first) = if has_operation { (inst.arg(1), 2) } else { (0, 1) };
+            let operation =
+                Operation { op, ..self.operation(inst, literal, args_from(inst, first))? };
+            if scope != Some(Scope::Subgroup) {
+                return self.collective(operation, scope);
+            }
+            self.emit(Action::Group(operation));
+            return Ok(());
+        }
         let (literal, first) = match op {
             // A subgroup runs in lockstep anyway.
-            ControlBarrier if scope == Some(Scope::Subgroup) => return Ok(()),
-            ControlBarrier => {
+            ControlBarrier | GroupWaitEvents if scope == Some(Scope::Subgroup) => return Ok(()),
+            ControlBarrier | GroupWaitEvents => {
                 self.emit(Action::Barrier);
                 return Ok(());
             }
@@ -62,6 +80,8 @@ impl Compiler<'_> {
             SubgroupBallotKHR
             | SubgroupFirstInvocationKHR
             | SubgroupReadInvocationKHR
+            | SubgroupShuffleINTEL
+            | SubgroupShuffleXorINTEL
             | SubgroupAllKHR
             | SubgroupAnyKHR
             | SubgroupAllEqualKHR => (0, 0),

@@ -1,24 +1,25 @@
-//! Variables, and the keys by which two modules' interfaces are matched.
+//! Variables, and where they are kept.
 
 use super::{Compiler, Value};
 use crate::Binding;
 use crate::error::{Result, Stop};
 use crate::memory::Address;
-use crate::program::{Action, Move, Port, PortKey, Resource, ResourceClass, Variable};
-use crate::types::{Decorations, Packing, Shape, TypeId, Types, View};
-use spirula_spirv::{Inst, Op, StorageClass};
+use crate::program::{Action, Move, Preset, Resource, ResourceClass, Variable};
+use crate::stage::Home;
+use crate::types::{Decorations, Packing, Shape, TypeId, View};
+use spirula_spirv::{BuiltIn, Id, Inst, Op, StorageClass};
 
 /// The most bytes of shared memory; each scalar takes eight.
 const MAX_SHARED_BYTES: u64 = 1 << 31;
 
 /// The id of a variable's initializer, or 0.
-fn initializer(variable: Inst) -> u32 {
+pub fn initializer(variable: Inst) -> u32 {
     variable.arg(if variable.op() == Op::Variable { 1 } else { 2 })
 }
 
 impl Compiler<'_> {
     /// The type of what a variable holds.
-    fn contents(&self, variable: Inst) -> Result<TypeId> {
+    pub(super) fn contents(&self, variable: Inst) -> Result<TypeId> {
         let contents = match self.program.types[self.ty(variable.type_id())?].shape {
             Shape::Pointer { pointee: Some(pointee), .. } => pointee,
             Shape::Pointer { .. } if variable.arg(1) != 0 => self.ty(variable.arg(1))?,
@@ -38,6 +39,7 @@ impl Compiler<'_> {
         let descriptor = Binding::Descriptor { set, binding };
         let (binding, class) = match StorageClass(variable.arg(0)) {
             StorageClass::PushConstant => (Binding::PushConstants, ResourceClass::Uniform),
+            StorageClass::ShaderRecordBufferKHR => (Binding::ShaderRecord, ResourceClass::Uniform),
             StorageClass::Uniform if !writable => (descriptor, ResourceClass::Uniform),
             StorageClass::Uniform | StorageClass::StorageBuffer => {
                 (descriptor, ResourceClass::Storage)
@@ -74,10 +76,15 @@ impl Compiler<'_> {
             _ => return Err(Stop::unsupported("an initializer that is not a constant")),
         };
         let ty = self.ty(variable.type_id())?;
-        Ok((Value { ty, slot: 0, view: None, known: Some(contents.slot.into()) }, start))
+        // The type of a kernel's pointer says memory.
+        let view = self.program.stage.is_kernel.then(|| View::new(contents.ty, Packing::REGISTERS));
+        Ok((Value { ty, slot: 0, view, known: Some(contents.slot.into()) }, start))
     }
 
     pub(super) fn local_variable(&mut self, variable: Inst) -> Result<()> {
+        if self.lives_in_memory(variable) {
+            return self.variable_in_memory(variable);
+        }
         let (pointer, start) = self.in_registers(variable)?;
         self.values[variable.index()] = Some(pointer);
         self.emit(match start.from {
@@ -88,31 +95,38 @@ impl Compiler<'_> {
     }
 
     pub(super) fn global_variable(&mut self, variable: Inst) -> Result<Value> {
+        let (id, class) = (variable.result_id(), StorageClass(variable.arg(0)));
+        let built_in = self.decorated(id).built_in;
+        if let Some(heap @ (BuiltIn::ResourceHeapEXT | BuiltIn::SamplerHeapEXT)) = built_in {
+            return self.heap(variable, heap);
+        }
         let (ty, contents) = (self.ty(variable.type_id())?, self.contents(variable)?);
-        let id = variable.result_id();
         if let Some(&index) = self.resource_of.get(&id) {
             let pointer = self.temporary(ty)?;
             self.program.resources[index].variable.slot = pointer.slot;
             return Ok(pointer);
         }
-        match StorageClass(variable.arg(0)) {
-            StorageClass::Workgroup => self.shared_variable(variable, ty, contents),
-            class @ (StorageClass::Private | StorageClass::Input | StorageClass::Output) => {
+        let home = match self.program.stage.home(class) {
+            // Older compilers declare a kernel's built-ins as constants.
+            Home::Memory if built_in.is_some() => Home::Input,
+            home => home,
+        };
+        match home {
+            Home::Workgroup => self.shared_variable(variable, ty, contents),
+            Home::SharedOutput => self.shared_output(variable, ty, contents),
+            Home::Private | Home::Input | Home::Output | Home::Payload => {
                 let (pointer, start) = self.in_registers(variable)?;
                 self.program.variables.push(start);
-                let decorations = self.decorated(id);
-                let ports = match class {
-                    StorageClass::Input => &mut self.program.inputs,
-                    StorageClass::Output => &mut self.program.outputs,
-                    _ => return Ok(pointer),
-                };
-                let variable = Variable { id, ty: contents, slot: start.to };
-                let types = &self.program.types;
-                let mut lister = PortLister { types, ports, variable, slot: start.to, location: 0 };
-                lister.decorated(contents, decorations, false);
+                if home != Home::Private {
+                    let ports = self.ports(Variable { id, ty: contents, slot: start.to }, class);
+                    self.program.inputs.extend(ports.iter().filter(|_| home != Home::Output));
+                    self.program.outputs.extend(ports.iter().filter(|_| home != Home::Input));
+                }
                 Ok(pointer)
             }
-            class => Err(Stop::unsupported(format_args!("this {class} variable"))),
+            Home::Descriptors | Home::Memory => {
+                Err(Stop::unsupported(format_args!("this {class} variable")))
+            }
         }
     }
 
@@ -121,68 +135,47 @@ impl Compiler<'_> {
         let (packing, address) = if self.program.types[contents].blocks > 0 {
             (Packing::Explicit, Address::SHARED)
         } else {
-            let address = Address::SHARED + self.shared_bytes;
-            self.shared_bytes += u64::from(self.len(contents)) * 8;
-            (Packing::Dense(3), address)
+            let address = self.next_shared;
+            self.shared_scalars += u64::from(self.len(contents));
+            self.next_shared += u64::from(self.len(contents)) * 8 + Address::SHARED_GAP;
+            (Packing::SHARED, address)
         };
-        if self.shared_bytes > MAX_SHARED_BYTES {
+        if self.shared_scalars * 8 > MAX_SHARED_BYTES || self.next_shared > Address::SHARED_OUTPUTS
+        {
             return Err(Stop::memory_limit(MAX_SHARED_BYTES));
         }
         let view = View::new(contents, packing);
-        if initializer(variable) != 0 {
-            let scalars = self.layout(view)?;
-            self.program.zeroed.push((address, scalars));
-        }
+        self.preset(address, view, initializer(variable))?;
         Ok(Value { ty, slot: 0, view: Some(view), known: Some(address) })
     }
-}
 
-/// Gives each scalar of a stage input or output its location and component, as Vulkan counts them.
-struct PortLister<'a> {
-    types: &'a Types,
-    ports: &'a mut Vec<Port>,
-    variable: Variable,
-    slot: u32,
-    location: u32,
-}
-
-impl PortLister<'_> {
-    fn decorated(&mut self, ty: TypeId, decorations: Decorations, flat: bool) {
-        self.location = decorations.location.unwrap_or(self.location);
-        self.list(ty, &Decorations { flat: flat || decorations.flat, ..decorations });
+    fn shared_output(&mut self, variable: Inst, ty: TypeId, contents: TypeId) -> Result<Value> {
+        self.spend(self.len(contents))?;
+        let (id, slot) = (variable.result_id(), self.shared_outputs);
+        self.shared_outputs += self.len(contents);
+        let ports = self.ports(Variable { id, ty: contents, slot }, StorageClass(variable.arg(0)));
+        self.program.outputs.extend(ports);
+        let (address, view) =
+            (Address::SHARED_OUTPUTS + 8 * u64::from(slot), View::new(contents, Packing::SHARED));
+        self.preset(address, view, initializer(variable))?;
+        Ok(Value { ty, slot: 0, view: Some(view), known: Some(address) })
     }
 
-    fn list(&mut self, ty: TypeId, decorations: &Decorations) {
-        let types = self.types;
-        match types[ty].shape {
-            _ if types[ty].slots == 0 => {}
-            _ if decorations.built_in.is_some() => self.scalars(ty, decorations),
-            Shape::Struct(ref members) => {
-                for member in members {
-                    self.decorated(member.ty, member.decorations, decorations.flat);
-                }
-            }
-            Shape::Matrix { element, count } | Shape::Array { element, count: Some(count), .. } => {
-                (0..count).for_each(|_| self.list(element, decorations));
-            }
-            _ => self.scalars(ty, decorations),
+    /// Gives a variable in memory its initializer, unless that is 0.
+    pub(super) fn preset(&mut self, address: u64, view: View, initializer: Id) -> Result<()> {
+        if initializer == 0 {
+            return Ok(());
         }
-    }
-
-    /// Lists a built-in, or a scalar or vector that starts a location.
-    fn scalars(&mut self, ty: TypeId, decorations: &Decorations) {
-        let Decorations { built_in, blend_index, flat, .. } = *decorations;
-        let (types, mut next) = (self.types, decorations.component % 4);
-        types.for_each_scalar(View::new(ty, Packing::REGISTERS), 0, &mut |index, ty| {
-            let (location, component) = (self.location.wrapping_add(next / 4), next % 4);
-            let key = match built_in {
-                Some(built_in) => PortKey::BuiltIn(built_in, index as u32),
-                None => PortKey::Location { location, component, blend_index },
-            };
-            self.ports.push(Port { key, slot: self.slot, ty, flat, variable: self.variable });
-            self.slot += 1;
-            next += types[ty].scalar.width().div_ceil(32);
-        });
-        self.location = self.location.wrapping_add(next.div_ceil(4));
+        self.spend(self.len(view.ty))?;
+        let scalars = self.layout(view)?;
+        let range = self.constants.get(&initializer).cloned();
+        let range =
+            range.ok_or_else(|| Stop::unsupported("an initializer that is not a constant"))?;
+        self.program.presets.extend(scalars.iter().zip(&self.pool[range]).filter_map(
+            |(&(offset, ty), &bits)| {
+                Some(Preset { address: address.wrapping_add(offset), ty, bits: bits? })
+            },
+        ));
+        Ok(())
     }
 }

@@ -31,6 +31,12 @@ const DEVICE_BUFFER_BITS: u32 = 2;
 /// A storage image keeps each of a texel's four components in this many bytes.
 pub const TEXEL_COMPONENT_BYTES: u64 = 8;
 
+/// A made-up pointer of the type `ty`.
+fn device_address(ty: TypeId, hash: u64) -> u64 {
+    let buffer = u64::from(ty) << DEVICE_BUFFER_BITS | hash >> (64 - DEVICE_BUFFER_BITS);
+    Address::DEVICE | buffer << DESCRIPTOR_SHIFT
+}
+
 /// The initial contents of a resource.
 pub struct Region<'a> {
     pub resource: Resource,
@@ -52,6 +58,8 @@ pub struct Inputs<'a> {
     pub seed: u64,
     /// How many quads a fragment shader runs for.
     pub quads: u32,
+    /// The workgroup size of a kernel that does not fix it.
+    pub kernel_size: [u32; 3],
     style: Style,
     /// Sorted by binding and class.
     regions: Vec<Region<'a>>,
@@ -77,6 +85,9 @@ impl<'a> Inputs<'a> {
             let place = match resource.binding {
                 Binding::Descriptor { set, binding } => u64::from(set) << 32 | u64::from(binding),
                 Binding::PushConstants => u64::MAX,
+                Binding::ShaderRecord => u64::MAX - 1,
+                Binding::ResourceHeap => u64::MAX - 2,
+                Binding::SamplerHeap => u64::MAX - 3,
             };
             let key = mix(mix(seed, resource.class as u64), place);
             Region { resource, ty, size, key, given: None, home }
@@ -86,6 +97,7 @@ impl<'a> Inputs<'a> {
             types,
             seed,
             quads: 1,
+            kernel_size: stage::kernel_size(seed),
             style: Style::of(seed),
             regions,
             given_ports: FxHashMap::default(),
@@ -228,11 +240,7 @@ impl<'a> Inputs<'a> {
             };
             let hash = mix(key, start & Address::OFFSET_MASK);
             let value = match self.types[ty].shape {
-                Shape::Pointer { .. } => {
-                    let buffer =
-                        u64::from(ty) << DEVICE_BUFFER_BITS | hash >> (64 - DEVICE_BUFFER_BITS);
-                    Address::DEVICE | buffer << DESCRIPTOR_SHIFT
-                }
+                Shape::Pointer { .. } => device_address(ty, hash),
                 _ => self.style.scalar(hash, self.types[ty].scalar, is_data).bits,
             };
             let skipped = address + byte - start;

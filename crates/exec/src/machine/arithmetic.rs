@@ -3,7 +3,7 @@
 use super::registers::{Mask, Registers, lanes};
 use crate::error::{Result, Stop};
 use crate::inputs::{mix, unit};
-use crate::program::{Arg, Leeway, Move, Operation};
+use crate::program::{Arg, Function, Leeway, Move, Operation};
 use smallvec::SmallVec;
 use spirula_scalar::{self as scalar, Fault, Scalar, Scalars, Type, float, int};
 use spirula_spirv::Op;
@@ -46,9 +46,14 @@ fn settle<T>(operation: &Operation, result: Result<T, Fault>) -> Result<Option<T
         Err(Fault::UndefinedValue) => Ok(None),
         Err(Fault::DivisionByZero) => Err(Stop::undefined("division by zero")),
         Err(Fault::DivisionOverflow) => Err(Stop::undefined("a signed division overflows")),
-        Err(Fault::NotHandled) => Err(match operation.glsl() {
-            Some(number) => Stop::unsupported(format_args!("this use of GLSL.std.450 {number}")),
-            None => Stop::unsupported(format_args!("this use of {}", operation.op)),
+        Err(Fault::NotHandled) => Err(match operation.function() {
+            Function::Glsl(number) => {
+                Stop::unsupported(format_args!("this use of GLSL.std.450 {number}"))
+            }
+            Function::OpenCl(number) | Function::OpenClStored(number) => {
+                Stop::unsupported(format_args!("this use of OpenCL.std {number}"))
+            }
+            _ => Stop::unsupported(format_args!("this use of {}", operation.op)),
         }),
     }
 }
@@ -89,7 +94,7 @@ impl Registers {
 
     pub(super) fn map(&mut self, operation: &Operation, mask: Mask) -> Result<()> {
         let (to, args) = (operation.to, &operation.args[..operation.args.len().min(4)]);
-        let mut operands = [Scalar::default(); 4];
+        let (function, mut operands) = (operation.function(), [Scalar::default(); 4]);
         for component in 0..to.len {
             let undefined = args.iter().fold(0, |all, arg| all | self.undefined(arg.at(component)));
             for lane in lanes(mask & undefined) {
@@ -100,9 +105,15 @@ impl Registers {
                 for (operand, arg) in operands.iter_mut().zip(args) {
                     *operand = Scalar::new(arg.ty, self.raw(arg.at(component), lane));
                 }
-                let result = match operation.glsl() {
-                    Some(number) => scalar::eval_glsl(number, to.ty, &operands[..args.len()]),
-                    None => scalar::eval(operation.op, to.ty, &operands[..args.len()]),
+                let given = &operands[..args.len()];
+                let result = match function {
+                    Function::Core => scalar::eval(operation.op, to.ty, given),
+                    Function::Glsl(number) => scalar::eval_glsl(number, to.ty, given),
+                    Function::OpenCl(number) => scalar::eval_opencl(number, to.ty, given),
+                    Function::OpenClStored(number) => {
+                        scalar::eval_opencl_stored(number, to.ty, given)
+                    }
+                    Function::Conversion(how) => how.eval(operation.op, to.ty, operands[0]),
                 };
                 self.set(
                     to.slot + component,
@@ -149,9 +160,14 @@ impl Registers {
                 );
             }
             let slices: SmallVec<[&[Scalar]; 3]> = operands.iter().map(|all| &all[..]).collect();
-            let result = match operation.glsl() {
-                Some(number) => scalar::eval_glsl_whole(number, to.ty, to.len as usize, &slices),
-                None => scalar::eval_whole(operation.op, to.ty, to.len as usize, &slices),
+            let result = match operation.function() {
+                Function::Glsl(number) => {
+                    scalar::eval_glsl_whole(number, to.ty, to.len as usize, &slices)
+                }
+                Function::OpenCl(number) => {
+                    scalar::eval_opencl_whole(number, to.ty, to.len as usize, &slices)
+                }
+                _ => scalar::eval_whole(operation.op, to.ty, to.len as usize, &slices),
             };
             for (slot, value) in (to.slot..).zip(settle(operation, result)?.iter().flatten()) {
                 self.set(slot, lane, Some(value.bits));

@@ -4,7 +4,7 @@
 use super::registers::{Mask, lanes};
 use super::{Machine, Subgroup};
 use crate::error::{Result, Stop};
-use crate::program::{Program, Slot};
+use crate::program::{Program, Slot, Turn};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Frame {
@@ -24,7 +24,7 @@ pub struct Control {
     pub live: Mask,
     frames: Vec<Frame>,
     /// Blocks with the lanes that wait for them; within a frame, descending.
-    waiting: Vec<(u32, Mask)>,
+    waiting: Vec<(Turn, Mask)>,
     /// Which functions have a frame.
     running: Vec<bool>,
 }
@@ -45,12 +45,12 @@ impl Control {
         self.frames.last().map_or(0, |frame| frame.first_waiting)
     }
 
-    fn wait(&mut self, block: u32, mask: Mask) {
+    fn wait(&mut self, turn: Turn, mask: Mask) {
         let first = self.first_waiting();
-        let at = first + self.waiting[first..].partition_point(|&(other, _)| other > block);
+        let at = first + self.waiting[first..].partition_point(|&(other, _)| other > turn);
         match self.waiting.get_mut(at) {
-            Some((other, lanes)) if *other == block => *lanes |= mask,
-            _ => self.waiting.insert(at, (block, mask)),
+            Some((other, lanes)) if *other == turn => *lanes |= mask,
+            _ => self.waiting.insert(at, (turn, mask)),
         }
     }
 }
@@ -70,9 +70,9 @@ impl Machine<'_, '_> {
         let control = &mut subgroup.control;
         control.mask = 0;
         while let (0, Some(&frame)) = (control.mask, control.frames.last()) {
-            if let Some(&(block, mask)) = control.waiting[frame.first_waiting..].last() {
+            if let Some(&(turn, mask)) = control.waiting[frame.first_waiting..].last() {
                 control.waiting.pop();
-                return self.enter(control, block, mask);
+                return self.enter(control, turn.block(), mask);
             }
             control.frames.pop();
             control.running[frame.function as usize] = false;
@@ -94,29 +94,29 @@ impl Machine<'_, '_> {
         self.enter(control, self.program.functions[function as usize], callers)
     }
 
-    /// Moves the phis of an edge for some lanes, and returns its block.
+    /// Moves the phis of an edge for some lanes, and returns its turn.
     #[inline]
-    fn cross(&self, subgroup: &mut Subgroup, edge: u32, mask: Mask) -> u32 {
+    fn cross(&self, subgroup: &mut Subgroup, edge: u32, mask: Mask) -> Turn {
         let edge = &self.program.edges[edge as usize];
         edge.moves.iter().for_each(|&one| subgroup.registers.copy(one, mask));
-        edge.block
+        edge.turn
     }
 
     /// Sends all running lanes along one edge.
     #[inline]
     pub(super) fn jump(&mut self, subgroup: &mut Subgroup, edge: u32) -> Result<()> {
         let mask = subgroup.control.mask;
-        let (block, control) = (self.cross(subgroup, edge, mask), &mut subgroup.control);
-        if control.waiting.last().is_none_or(|&(lowest, _)| block < lowest) {
-            return self.enter(control, block, mask);
+        let (turn, control) = (self.cross(subgroup, edge, mask), &mut subgroup.control);
+        if control.waiting.last().is_none_or(|&(lowest, _)| turn < lowest) {
+            return self.enter(control, turn.block(), mask);
         }
-        control.wait(block, mask);
+        control.wait(turn, mask);
         self.advance(subgroup)
     }
 
     fn part(&mut self, subgroup: &mut Subgroup, edge: u32, mask: Mask) {
-        let block = self.cross(subgroup, edge, mask);
-        subgroup.control.wait(block, mask);
+        let turn = self.cross(subgroup, edge, mask);
+        subgroup.control.wait(turn, mask);
     }
 
     #[inline]

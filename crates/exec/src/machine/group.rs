@@ -90,10 +90,11 @@ fn move_between_lanes(registers: &mut Registers, operation: &Operation, mask: Ma
     // From the lane, the second operand and the cluster size.
     let source: fn(u64, u64, u64) -> Option<u64> = match operation.op {
         GroupNonUniformBroadcastFirst | SubgroupFirstInvocationKHR => |_, first, _| Some(first),
-        GroupNonUniformBroadcast | GroupNonUniformShuffle | SubgroupReadInvocationKHR => {
-            |_, id, _| Some(id)
-        }
-        GroupNonUniformShuffleXor => |lane, flip, _| Some(lane ^ flip),
+        GroupNonUniformBroadcast
+        | GroupNonUniformShuffle
+        | SubgroupShuffleINTEL
+        | SubgroupReadInvocationKHR => |_, id, _| Some(id),
+        GroupNonUniformShuffleXor | SubgroupShuffleXorINTEL => |lane, flip, _| Some(lane ^ flip),
         GroupNonUniformShuffleUp => |lane, delta, _| lane.checked_sub(delta),
         GroupNonUniformShuffleDown => |lane, delta, _| lane.checked_add(delta),
         GroupNonUniformQuadBroadcast => |lane, index, _| (index < 4).then_some(lane & !3 | index),
@@ -179,44 +180,57 @@ fn scanned(operation: &Operation, lane: u32, cluster: u32) -> Option<Mask> {
     }
 }
 
+/// How a reduction or a scan joins its operands.
+#[derive(Clone, Copy)]
+pub(super) struct Combiner {
+    combine: Result<Op, Glsl>,
+    identity: Scalar,
+}
+
+impl Combiner {
+    pub fn of(op: Op, ty: Type) -> Option<Combiner> {
+        use Op::*;
+        let (int, float) = (|bits| Scalar::new(ty, bits), |value| Scalar::from_f64(ty, value));
+        let (combine, identity) = match op {
+            GroupNonUniformIAdd => (Ok(IAdd), int(0)),
+            GroupNonUniformFAdd => (Ok(FAdd), int(0)),
+            GroupNonUniformIMul => (Ok(IMul), int(1)),
+            GroupNonUniformFMul => (Ok(FMul), float(1.0)),
+            GroupNonUniformBitwiseAnd => (Ok(BitwiseAnd), int(!0)),
+            GroupNonUniformBitwiseOr => (Ok(BitwiseOr), int(0)),
+            GroupNonUniformBitwiseXor => (Ok(BitwiseXor), int(0)),
+            GroupNonUniformLogicalAnd if ty == Type::Bool => (Ok(LogicalAnd), int(1)),
+            GroupNonUniformLogicalOr if ty == Type::Bool => (Ok(LogicalOr), int(0)),
+            GroupNonUniformLogicalXor if ty == Type::Bool => (Ok(LogicalNotEqual), int(0)),
+            GroupNonUniformSMin => (Err(Glsl::SMin), int(ty.mask() >> 1)),
+            GroupNonUniformUMin => (Err(Glsl::UMin), int(!0)),
+            GroupNonUniformFMin => (Err(Glsl::NMin), float(f64::INFINITY)),
+            GroupNonUniformSMax => (Err(Glsl::SMax), int(ty.sign_bit())),
+            GroupNonUniformUMax => (Err(Glsl::UMax), int(0)),
+            GroupNonUniformFMax => (Err(Glsl::NMax), float(f64::NEG_INFINITY)),
+            _ => return None,
+        };
+        Some(Combiner { combine, identity })
+    }
+
+    pub fn over(self, mut operands: impl Iterator<Item = Option<Scalar>>) -> Option<u64> {
+        let total = operands.try_fold(self.identity, |total, operand| match self.combine {
+            Ok(op) => eval(op, total.ty, &[total, operand?]).ok(),
+            Err(number) => eval_glsl(number, total.ty, &[total, operand?]).ok(),
+        });
+        Some(total?.bits)
+    }
+}
+
 /// Reductions and scans.
 fn reduce(registers: &mut Registers, operation: &Operation, mask: Mask) -> bool {
-    use Op::*;
-    let ty = operation.to.ty;
-    let (int, float) = (|bits| Scalar::new(ty, bits), |value| Scalar::from_f64(ty, value));
-    let (combine, identity) = match operation.op {
-        _ if operation.literal > GroupOperation::ClusteredReduce.0 => return false,
-        GroupNonUniformIAdd => (Ok(IAdd), int(0)),
-        GroupNonUniformFAdd => (Ok(FAdd), int(0)),
-        GroupNonUniformIMul => (Ok(IMul), int(1)),
-        GroupNonUniformFMul => (Ok(FMul), float(1.0)),
-        GroupNonUniformBitwiseAnd => (Ok(BitwiseAnd), int(!0)),
-        GroupNonUniformBitwiseOr => (Ok(BitwiseOr), int(0)),
-        GroupNonUniformBitwiseXor => (Ok(BitwiseXor), int(0)),
-        GroupNonUniformLogicalAnd if ty == Type::Bool => (Ok(LogicalAnd), int(1)),
-        GroupNonUniformLogicalOr if ty == Type::Bool => (Ok(LogicalOr), int(0)),
-        GroupNonUniformLogicalXor if ty == Type::Bool => (Ok(LogicalNotEqual), int(0)),
-        GroupNonUniformSMin => (Err(Glsl::SMin), int(ty.mask() >> 1)),
-        GroupNonUniformUMin => (Err(Glsl::UMin), int(!0)),
-        GroupNonUniformFMin => (Err(Glsl::NMin), float(f64::INFINITY)),
-        GroupNonUniformSMax => (Err(Glsl::SMax), int(ty.sign_bit())),
-        GroupNonUniformUMax => (Err(Glsl::UMax), int(0)),
-        GroupNonUniformFMax => (Err(Glsl::NMax), float(f64::NEG_INFINITY)),
-        _ => return false,
-    };
+    let is_partitioned = operation.literal > GroupOperation::ClusteredReduce.0;
+    let combiner = Combiner::of(operation.op, operation.to.ty).filter(|_| !is_partitioned);
+    let Some(combiner) = combiner else { return false };
     registers.fill(operation.to, mask, |registers, component, lane| {
         let cluster = registers.get(operation.arg(1).slot, lane).unwrap_or(0) as u32;
-        let total =
-            lanes(mask & scanned(operation, lane, cluster)?).try_fold(identity, |total, other| {
-                let operands = [total, registers.scalar(operation.arg(0), component, other)?];
-                combine
-                    .map_or_else(
-                        |number| eval_glsl(number, ty, &operands),
-                        |op| eval(op, ty, &operands),
-                    )
-                    .ok()
-            });
-        Some(total?.bits)
+        let others = lanes(mask & scanned(operation, lane, cluster)?);
+        combiner.over(others.map(|other| registers.scalar(operation.arg(0), component, other)))
     });
     true
 }

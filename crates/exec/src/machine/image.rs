@@ -95,7 +95,8 @@ impl Machine<'_, '_> {
             ImageSparseTexelsResident => subgroup.registers.fill(to, mask, |registers, _, lane| {
                 Some((registers.get(image, lane)? != 0).into())
             }),
-            ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQuerySamples => {
+            ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQuerySamples
+            | ImageQueryFormat | ImageQueryOrder => {
                 subgroup.registers.fill(to, mask, |registers, component, lane| {
                     self.query(registers, access, component, lane)
                 })
@@ -127,6 +128,7 @@ impl Machine<'_, '_> {
         let size = 16 << (mix(key, component.into()) % 3);
         Some(match operation.op {
             Op::ImageQueryLevels => 1 + key % 4,
+            Op::ImageQueryFormat | Op::ImageQueryOrder => mix(key, operation.op as u64) % 16,
             Op::ImageQuerySamples => STORAGE_EXTENT[3],
             _ if access.image.storage => STORAGE_EXTENT[component as usize % 3],
             _ if component + 1 == operation.to.len && access.image.arrayed => 1 + key % 4,

@@ -4,26 +4,34 @@
 mod access;
 mod arithmetic;
 mod control;
+mod cooperative;
+mod events;
 mod group;
 mod hazards;
 mod image;
+mod kernel;
 mod print;
+mod rays;
 mod registers;
 
 pub use arithmetic::{Kernel, kernel_for};
+pub use cooperative::{Cooperative, Matrix, Storage};
 pub use image::texel_name;
+pub use kernel::{Collective, Transfer};
+pub use rays::RAY_QUERY_SLOTS;
 
 use crate::error::{Result, Stop};
+use crate::events::Event;
 use crate::inputs::{Dispatch, Inputs, Invocation};
-use crate::memory::Memory;
+use crate::memory::{Address, Memory};
 use crate::outcome::{Finished, Outcome};
 use crate::program::{Action, Move, Program};
 use crate::races::Races;
+use crate::stage::Outputs;
 use crate::types::byte_size;
 use crate::{ErrorKind, RunLimits};
 use control::Control;
 use registers::{Mask, Registers, lanes};
-use spirula_spirv::ExecutionModel;
 use spirula_spirv::text::counted;
 
 pub const SUBGROUP_SIZE: u32 = Mask::BITS;
@@ -56,6 +64,8 @@ struct Subgroup {
     /// The lanes that have an invocation.
     present: Mask,
     helpers: Mask,
+    /// By lane, once there are any.
+    events: Vec<Vec<Event>>,
 }
 
 struct Machine<'a, 'b> {
@@ -86,11 +96,10 @@ impl Machine<'_, '_> {
     fn workgroup(&mut self, group: [u32; 3]) -> Result<()> {
         let program = self.program;
         self.outcome.memory.forget_shared();
-        for (address, scalars) in &program.zeroed {
-            self.charge(scalars.len() as u64)?;
-            for &(offset, ty) in scalars.iter() {
-                self.outcome.memory.write(address.wrapping_add(offset), byte_size(ty), Some(0))?;
-            }
+        self.charge(program.presets.len() as u64 / 8)?;
+        let is_first = group == self.settings.dispatch.first;
+        for preset in program.presets.iter().filter(|p| is_first || p.address < Address::LASTING) {
+            self.outcome.memory.write(preset.address, byte_size(preset.ty), Some(preset.bits))?;
         }
         let subgroups = self.inputs.invocations(program).div_ceil(SUBGROUP_SIZE);
         let mut waiting = Vec::new();
@@ -110,6 +119,25 @@ impl Machine<'_, '_> {
             for subgroup in std::mem::take(&mut waiting) {
                 waiting.extend(self.resume(subgroup)?);
             }
+        }
+        if program.stage.outputs == Outputs::Shared {
+            self.charge(program.outputs.len() as u64 / 8)?;
+            self.hold(program.outputs.len(), 1)?;
+            let outputs = program.outputs.iter().map(|port| {
+                let address = Address::SHARED_OUTPUTS + 8 * u64::from(port.slot);
+                self.outcome.memory.peek(address, byte_size(program.types[port.ty].scalar))
+            });
+            self.outcome.shared_outputs.push(outputs.collect());
+        }
+        Ok(())
+    }
+
+    /// Counts `count` records of so many scalars toward the memory limit.
+    fn hold(&mut self, scalars: usize, count: u32) -> Result<()> {
+        let bytes = size_of::<Event>() + scalars * size_of::<Option<u64>>();
+        self.outcome.held_bytes += bytes as u64 * u64::from(count);
+        if self.outcome.held_bytes > self.settings.limits.memory_bytes {
+            return Err(Stop::memory_limit(self.settings.limits.memory_bytes));
         }
         Ok(())
     }
@@ -171,8 +199,14 @@ impl Machine<'_, '_> {
                 );
             }
         }
+        if program.invocation != 0 {
+            lanes(present).for_each(|lane| {
+                registers.set(program.invocation, lane, Some((first + lane).into()))
+            });
+        }
         let (control, helpers) = (Control::new(program, present), self.inputs.helpers(program));
-        let mut subgroup = Subgroup { registers, control, first, present, helpers };
+        let mut subgroup =
+            Subgroup { registers, control, first, present, helpers, events: Vec::new() };
         self.call(&mut subgroup, 0)?;
         Ok(subgroup)
     }
@@ -188,12 +222,16 @@ impl Machine<'_, '_> {
             }
             self.step(&mut subgroup, &step.action).map_err(|stop| stop.at(step.inst))?;
         }
-        if self.program.model != ExecutionModel::GLCompute {
+        let stage = self.program.stage;
+        if stage.outputs != Outputs::None {
+            self.hold(0, subgroup.present.count_ones())?;
             let kept = subgroup.control.live & !subgroup.helpers;
-            self.outcome.invocations.extend(lanes(subgroup.present).map(|lane| {
-                let outputs =
-                    self.program.outputs.iter().map(|port| subgroup.registers.get(port.slot, lane));
-                Finished { discarded: kept >> lane & 1 == 0, outputs: outputs.collect() }
+            let ports = if stage.outputs == Outputs::Own { &self.program.outputs[..] } else { &[] };
+            let mut events = subgroup.events.into_iter();
+            self.outcome.invocations.extend(lanes(subgroup.present).map(|lane| Finished {
+                discarded: stage.is_fragment() && kept >> lane & 1 == 0,
+                outputs: ports.iter().map(|port| subgroup.registers.get(port.slot, lane)).collect(),
+                events: events.next().unwrap_or_default(),
             }));
         }
         self.spare.push(subgroup.registers);
@@ -244,6 +282,14 @@ impl Machine<'_, '_> {
             }
             Action::Image(ref access) => self.image(subgroup, access)?,
             Action::Group(ref operation) => self.group(subgroup, operation)?,
+            Action::Signal(ref signal) => self.signal(subgroup, signal)?,
+            Action::RayQuery(ref operation) => self.ray_query(subgroup, operation)?,
+            Action::Cooperative(ref work) => self.cooperative(subgroup, work)?,
+            Action::CheckBounds { pointer, size } => self.check_bounds(subgroup, pointer, size)?,
+            Action::ForgetBytes { pointer, size } => self.forget_bytes(subgroup, pointer, size)?,
+            Action::CastPointer(ref operation) => self.cast_pointer(subgroup, operation),
+            Action::Transfer(ref transfer) => self.transfer(subgroup, transfer)?,
+            Action::Collective(ref work) => self.collective(subgroup, work)?,
             Action::Print(ref format, ref args) => self.print(subgroup, format, args)?,
             Action::Watch(arg, watched) => self.watch(subgroup, arg, watched),
             Action::Barrier => {}

@@ -1,8 +1,8 @@
-//! DebugPrintf.
+//! DebugPrintf, and OpenCL's `printf`.
 
 use super::registers::lanes;
 use super::{Machine, Subgroup};
-use crate::error::{Result, Stop};
+use crate::error::Result;
 use crate::program::Arg;
 use spirula_scalar::Scalar;
 
@@ -11,15 +11,12 @@ const MAX_WIDTH: usize = 100;
 
 impl Machine<'_, '_> {
     pub(super) fn print(&mut self, subgroup: &Subgroup, format: &str, args: &[Arg]) -> Result<()> {
-        for lane in lanes(subgroup.writers()).filter(|_| self.settings.print) {
+        for lane in lanes(if self.settings.print { subgroup.writers() } else { 0 }) {
             let values = |arg: &Arg| {
-                (0..arg.len.min(4)).map(|at| subgroup.registers.scalar(*arg, at, lane)).collect()
+                (0..arg.len.min(16)).map(|at| subgroup.registers.scalar(*arg, at, lane)).collect()
             };
             let line = formatted(format, args.iter().map(values));
-            self.outcome.printed_bytes += (line.len() + size_of::<String>()) as u64;
-            if self.outcome.printed_bytes > self.settings.limits.memory_bytes {
-                return Err(Stop::memory_limit(self.settings.limits.memory_bytes));
-            }
+            self.hold(line.len().div_ceil(size_of::<Option<u64>>()), 1)?;
             self.outcome.printed.push(line);
         }
         Ok(())
@@ -29,7 +26,7 @@ impl Machine<'_, '_> {
 fn formatted(format: &str, mut args: impl Iterator<Item = Vec<Option<Scalar>>>) -> String {
     let (mut line, mut rest) = (String::new(), format);
     while let Some((text, after)) = rest.split_once('%') {
-        let Some(end) = after.find(|c: char| !c.is_ascii_digit() && !".vl".contains(c)) else {
+        let Some(end) = after.find(|c: char| !c.is_ascii_digit() && !".vhl".contains(c)) else {
             break;
         };
         let (options, mut tail) = (&after[..end], after[end..].chars());
@@ -51,7 +48,7 @@ fn formatted(format: &str, mut args: impl Iterator<Item = Vec<Option<Scalar>>>) 
 }
 
 fn converted(value: Scalar, options: &str, conversion: char) -> String {
-    let sizes = options.split(['v', 'l']).next().unwrap_or("");
+    let sizes = options.split(['v', 'h', 'l']).next().unwrap_or("");
     let (width, digits) = sizes.split_once('.').unwrap_or((sizes, ""));
     let number = |text: &str, default: usize| text.parse().unwrap_or(default).min(MAX_WIDTH);
     let digits = number(digits, 6);
@@ -62,6 +59,7 @@ fn converted(value: Scalar, options: &str, conversion: char) -> String {
         'd' | 'i' if value.ty.is_int() => value.signed().to_string(),
         'x' | 'p' => format!("{:x}", value.bits),
         'X' => format!("{:X}", value.bits),
+        'c' => char::from(value.bits as u8).into(),
         'o' => format!("{:o}", value.bits),
         _ => value.bits.to_string(),
     };

@@ -4,7 +4,7 @@
 //! the integer `V` at index `I` of the buffer `dst`. `%tid` is the invocation's index in its
 //! workgroup or quad. Declarations may stand anywhere, and `function NAME` ends `main`.
 
-use spirula_exec::{Error, ErrorKind, Number, Run, RunOptions, run};
+use spirula_exec::{Error, ErrorKind, Number, Run, RunOptions, Verdict, run, verify};
 use spirula_spirv::Module;
 use std::collections::BTreeSet;
 
@@ -93,12 +93,22 @@ fn section(line: &str) -> usize {
         None if is(&["OpName", "OpMemberName"]) => 7,
         None if is(&["OpDecorate", "OpMemberDecorate"]) => 8,
         None if op == "OpVariable" && line.contains(" Function") => LOCALS,
-        None if is(&["OpType", "OpConstant", "OpSpecConstant", "OpUndef", "OpVariable"]) => GLOBALS,
+        None if is(&[
+            "OpType",
+            "OpConstant",
+            "OpSpecConstant",
+            "OpUndef",
+            "OpVariable",
+            "OpUntypedVariable",
+        ]) =>
+        {
+            GLOBALS
+        }
         None => CODE,
     }
 }
 
-fn constants(text: &str) -> String {
+pub fn constants(text: &str) -> String {
     let declare = |word: &str| {
         let (kind, number) = word.strip_prefix('%')?.split_at_checked(1)?;
         let number: u32 = number.parse().ok()?;
@@ -125,20 +135,26 @@ fn expanded((number, line): (usize, &str)) -> String {
     }
 }
 
-fn shader(model: &str, stage: &str, text: &str) -> Vec<u32> {
+pub fn shader(model: &str, stage: &str, text: &str) -> Vec<u32> {
+    let physical = text.contains("PhysicalStorageBuffer");
+    let addressing = if physical { "PhysicalStorageBuffer64" } else { "Logical" };
+    let memory = if text.contains("VulkanMemoryModel") { "Vulkan" } else { "GLSL450" };
     let all = format!("{COMMON}\n{}\n{stage}\n{text}", constants(text));
+    module(model, "%fn_void", &format!("OpMemoryModel {addressing} {memory}\n{all}"))
+}
+
+/// Sorts the lines into their sections, and puts `main` around the code. `signature` is its type,
+/// and then its parameters.
+pub fn module(model: &str, signature: &str, all: &str) -> Vec<u32> {
     let mut lines: Vec<(usize, String)> =
         all.lines().enumerate().map(|line| (section(line.1), expanded(line))).collect();
-    let variables = lines.iter().filter(|(at, line)| *at == GLOBALS && line.contains("OpVariable"));
+    let variables = lines.iter().filter(|(at, line)| *at == GLOBALS && line.contains("Variable"));
     let interface: Vec<_> =
         variables.filter_map(|(_, line)| line.split_whitespace().next()).collect();
     let entry = format!("OpEntryPoint {model} %main \"main\" {}", interface.join(" "));
-    let physical = text.contains("PhysicalStorageBuffer");
-    let addressing = if physical { "PhysicalStorageBuffer64" } else { "Logical" };
-    for line in [format!("OpMemoryModel {addressing} GLSL450"), entry] {
-        lines.push((section(&line), line));
-    }
-    lines.push((LOCALS - 1, "%main = OpFunction %void None %fn_void\n%start = OpLabel".into()));
+    lines.push((section(&entry), entry));
+    lines
+        .push((LOCALS - 1, format!("%main = OpFunction %void None {signature}\n%start = OpLabel")));
     lines.push((CODE, "OpReturn\nOpFunctionEnd".into()));
     lines.sort_by_key(|line| line.0);
     let source: Vec<_> = lines.into_iter().map(|line| line.1).collect();
@@ -164,6 +180,22 @@ pub fn values(run: &Run, prefix: &str) -> String {
 #[track_caller]
 pub fn written(invocations: u32, text: &str) -> String {
     values(&run(&compute(invocations, text), &RunOptions::default()).unwrap(), "dst")
+}
+
+/// The verdict on a module and the one with `old` replaced by `new` in its text: `same`, why there
+/// is none, or the output that differs.
+pub fn after_replacing(
+    make: impl Fn(&str) -> Vec<u32>,
+    text: &str,
+    old: &str,
+    new: &str,
+) -> String {
+    assert!(text.contains(old), "no `{old}`");
+    match verify(&make(text), &make(&text.replace(old, new)), &Default::default()).verdict {
+        Verdict::Differs(difference) => difference.output,
+        Verdict::Inconclusive(why) => why,
+        _ => "same".into(),
+    }
 }
 
 #[track_caller]

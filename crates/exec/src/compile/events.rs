@@ -1,0 +1,122 @@
+//! The instructions that are [events](crate::events), and ray queries.
+
+use super::{Compiler, Value, globals};
+use crate::error::{Result, Stop};
+use crate::events::{Field, Signal};
+use crate::program::{Action, Slot};
+use crate::types::{Packing, TypeId, View};
+use spirula_spirv::{Id, Inst, Op, StorageClass};
+
+pub fn is_event(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        EmitVertex
+            | EmitStreamVertex
+            | EndPrimitive
+            | EndStreamPrimitive
+            | SetMeshOutputsEXT
+            | WritePackedPrimitiveIndices4x8NV
+            | ReportIntersectionKHR
+    ) || has_payload(op)
+        || ends_invocation(op)
+}
+
+fn has_payload(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        TraceRayKHR
+            | TraceRayMotionNV
+            | TraceNV
+            | TraceMotionNV
+            | ExecuteCallableKHR
+            | ExecuteCallableNV
+    )
+}
+
+fn ends_invocation(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        EmitMeshTasksEXT
+            | IgnoreIntersectionKHR
+            | IgnoreIntersectionNV
+            | TerminateRayKHR
+            | TerminateRayNV
+    )
+}
+
+impl Compiler<'_> {
+    pub(super) fn event(&mut self, inst: Inst) -> Result<()> {
+        let (op, mut ids) = (inst.op(), inst.args());
+        let mut payload = None;
+        if let (true, Some((&last, rest))) = (has_payload(op), ids.split_last()) {
+            let pointer = self.payload(op, last)?;
+            let ty = self.pointee(pointer)?;
+            let contents = self.temporary(self.program.types.supported(ty).map(|_| ty)?)?;
+            self.load(pointer, contents)?;
+            (payload, ids) = (Some((pointer, contents)), rest);
+        }
+        // The fourth operand of `OpEmitMeshTasksEXT` is its payload, which counts as an output.
+        let count = if op == Op::EmitMeshTasksEXT { 3 } else { ids.len() };
+        let mut values =
+            ids.iter().take(count).map(|&id| self.value(id)).collect::<Result<Vec<_>>>()?;
+        values.extend(payload.map(|(_, contents)| contents));
+        let mut operands = Vec::new();
+        for (operand, value) in (0..).zip(values) {
+            let scalars = (0..).zip(self.scalars_of(value)?);
+            operands.extend(
+                scalars.map(|(scalar, (slot, ty))| (Field::Operand { operand, scalar }, slot, ty)),
+            );
+        }
+        let result = (inst.type_id() != 0).then(|| self.result(inst)).transpose()?;
+        let replies = match result.or(payload.map(|(_, contents)| contents)) {
+            Some(value) => self.scalars_of(value)?,
+            None => Vec::new(),
+        };
+        self.emit(Action::Signal(Signal { op, operands, replies }.into()));
+        if ends_invocation(op) {
+            self.emit(Action::Kill);
+        }
+        payload.map_or(Ok(()), |(pointer, contents)| self.store(pointer, contents))
+    }
+
+    fn scalars_of(&mut self, value: Value) -> Result<Vec<(Slot, TypeId)>> {
+        self.spend(self.len(value.ty))?;
+        let (view, mut scalars) = (View::new(value.ty, Packing::REGISTERS), Vec::new());
+        let mut visit = |slot, ty| scalars.push((slot as Slot, ty));
+        self.program.types.for_each_scalar(view, value.slot.into(), &mut visit);
+        Ok(scalars)
+    }
+
+    /// The variable that the last operand stands for: NVIDIA's older forms give its location.
+    fn payload(&mut self, op: Op, operand: Id) -> Result<Id> {
+        let class = match op {
+            Op::TraceNV | Op::TraceMotionNV => StorageClass::RayPayloadKHR,
+            Op::ExecuteCallableNV => StorageClass::CallableDataKHR,
+            _ => return Ok(operand),
+        };
+        let location = self.constant_scalar(operand).ok_or_else(Stop::malformed)? as u32;
+        // The search is paid for like memory, which keeps it from taking quadratic time.
+        self.spend(self.first_function as u32 / 8)?;
+        let mut candidates = globals(self.module).filter(|inst| {
+            inst.op() == Op::Variable && self.decorated(inst.result_id()).location == Some(location)
+        });
+        // An incoming payload may have a location too, and be passed on.
+        let incoming = match op {
+            Op::ExecuteCallableNV => StorageClass::IncomingCallableDataKHR,
+            _ => StorageClass::IncomingRayPayloadKHR,
+        };
+        let own = candidates.clone().find(|variable| variable.arg(0) == class.0);
+        let found = own.or_else(|| candidates.find(|variable| variable.arg(0) == incoming.0));
+        let missing = || Stop::invalid(format_args!("no payload has the location {location}"));
+        found.map(Inst::result_id).ok_or_else(missing)
+    }
+
+    pub(super) fn ray_query(&mut self, inst: Inst) -> Result<()> {
+        let operation = self.operation(inst, 0, inst.args())?;
+        self.emit(Action::RayQuery(operation));
+        Ok(())
+    }
+}
