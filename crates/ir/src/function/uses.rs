@@ -194,10 +194,13 @@ impl Function {
         let new = new.into();
         let chosen: smallvec::SmallVec<[Use; 8]> =
             self.uses(old).filter(|&found| choose(self, found)).collect();
-        for found in chosen {
-            self.inherit(new, self.decor(old));
-            self.set_arg(found.user, found.index, new);
-        }
+        chosen.into_iter().for_each(|found| self.replace_use(found, new));
+    }
+
+    /// Makes one use take `new`, which stands in for its value there.
+    pub fn replace_use(&mut self, found: Use, new: Value) {
+        self.inherit(new, self.decor_of(self.arg(found.user, found.index)));
+        self.set_arg(found.user, found.index, new);
     }
 
     /// Rewrites every global operand and type.

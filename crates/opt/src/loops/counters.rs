@@ -158,9 +158,8 @@ impl Edit {
             }
             Edit::Close { counter, uses, repeats, entering } => {
                 let ends = counter.emit_ends(f, g, &repeats, entering);
-                uses.into_iter().for_each(|(at, is_next)| {
-                    f.set_arg(at.user, at.index, ends[usize::from(is_next)])
-                });
+                uses.into_iter()
+                    .for_each(|(at, is_next)| f.replace_use(at, ends[usize::from(is_next)]));
                 (f.block_of(counter.phi), "computed a counter's final value without the loop")
             }
         }

@@ -153,6 +153,7 @@ impl Forwarder<'_> {
         let load = self.content(inst, pointer, &address).and_then(|image| f.def(image, Op::Load));
         if let Some(load) = load.filter(|&load| self.legality.is_constant_load(f, g, load)) {
             self.f.set_arg(inst, 0, self.f.arg(load, 0));
+            self.f.inherit(inst, self.f.decor(load));
         }
     }
 

@@ -108,6 +108,7 @@ pub fn point_at_descriptors(f: &mut Function, g: &mut Globals, _: &mut Context) 
         let is_image = |&load: &Inst| f.ty(load).is_some_and(|ty| g[ty].op == Op::TypeImage);
         if let Some(load) = f.def(image, Op::Load).filter(is_image) {
             f.set_arg(inst, 0, f.arg(load, 0));
+            f.inherit(inst, f.decor(load));
         }
     }
     f.edits() != edits
