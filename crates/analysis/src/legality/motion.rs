@@ -54,11 +54,6 @@ impl Legality {
         self.is_collective(f, g, inst) || self.relies_on_uniformity(f, g, inst)
     }
 
-    /// Whether it may move from inside a loop construct to after it.
-    pub fn can_leave_loop(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
-        !self.is_convergent(f, g, inst)
-    }
-
     /// Whether it gives the same result wherever its operands are available, and has no effect. Then
     /// it may move to any block that its own dominates; if it is convergent, only within its loop.
     pub fn can_sink(&self, f: &Function, g: &Globals, inst: Inst) -> bool {

@@ -71,7 +71,14 @@ impl Legality {
 
     /// Whether a pointer or a handle may stem from an index that must be uniform.
     pub fn is_picked(&self, f: &Function, g: &Globals, value: Value) -> bool {
-        self.variables.any_to_pick && self.is_picked_within(f, g, value, &mut { MAX_STEPS })
+        // Only the operand's own mark counts, and `NonUniform` does nothing for push constants.
+        let is_marked = |def| {
+            f.decor(def).has(Decor::NON_UNIFORM)
+                && f.ty(def).and_then(|ty| g.storage_class(ty)) != Some(StorageClass::PushConstant)
+        };
+        self.variables.any_to_pick
+            && !value.local().is_some_and(is_marked)
+            && self.is_picked_within(f, g, value, &mut { MAX_STEPS })
     }
 
     fn is_picked_within(&self, f: &Function, g: &Globals, value: Value, fuel: &mut u32) -> bool {
@@ -85,10 +92,7 @@ impl Legality {
             None if g.traits(ty).has(Traits::OPAQUE) => S::UniformConstant,
             _ => return false,
         };
-        // `NonUniform` does nothing for push constants.
-        if class != S::PushConstant
-            && (!self.variables.any_descriptor_array || f.decor(def).has(Decor::NON_UNIFORM))
-        {
+        if class != S::PushConstant && !self.variables.any_descriptor_array {
             return false;
         }
         let Some(rest) = fuel.checked_sub(1) else { return true };

@@ -84,11 +84,7 @@ fn merge(f: &mut Function, g: &Globals, context: &Context, into_continues: bool)
             };
             // The block leaves its construct, and so runs with other invocations than before.
             let owner = f.merge_of(next).or(f.continue_of(next));
-            let leaves_loop = f.merge_of(next).is_some_and(|header| f.is_loop_header(header));
-            let must_stay = |inst| {
-                context.legality.is_convergent(f, g, inst)
-                    || (leaves_loop && !context.legality.can_leave_loop(f, g, inst))
-            };
+            let must_stay = |inst| context.legality.is_convergent(f, g, inst);
             let is_case = f.op(f.terminator(f.preds(block)[0])) == Op::Switch;
             let is_outermost = |owner| constructs.depth(block) == constructs.depth(owner) + 1;
             let has_one_role = f.merge_of(next).is_none() || f.continue_of(next).is_none();

@@ -18,7 +18,7 @@ mod wording;
 
 pub use counters::simplify_counters;
 pub use fusion::fuse_by_cost;
-pub use hoist::hoist_invariants;
+pub use hoist::{hoist_bounds, hoist_invariants};
 pub use remarks::{function_name, source_line};
 pub use sink::sink;
 pub use unroll::unroll_by_cost;

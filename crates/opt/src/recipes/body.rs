@@ -23,6 +23,7 @@ const COUNTERS: Part = ("loop counters", loops::simplify_counters);
 pub(super) const PROPAGATE: Part = ("propagate constants", simplify::propagate_constants);
 const COMPONENTS: Part = ("dead components", simplify::remove_dead_components);
 const IFS: Part = ("convert ifs", simplify::convert_ifs);
+const BOUNDS: Part = ("hoist bounds", loops::hoist_bounds);
 const HOIST: Part = ("hoist invariants", loops::hoist_invariants);
 const FUSE: Part = ("fuse loops", loops::fuse_by_cost);
 const SINK: Part = ("sink", loops::sink);
@@ -113,6 +114,7 @@ impl<'d, 'a> Body<'d, 'a> {
 
     fn optimize_loops(&mut self) -> Result<(), Error> {
         self.run_and_clean(PROPAGATE)?;
+        self.run_and_clean(BOUNDS)?;
         for _ in 0..MAX_ROUNDS {
             if !(self.run(UNROLL)? | self.run(COUNTERS)?) {
                 break;

@@ -24,27 +24,47 @@ const NAME: &str = "licm";
 
 /// Hoists all that it safely can.
 pub fn hoist_all(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    hoist(f, g, context, None)
+    hoist(f, g, context, None, None)
 }
 
 /// Hoists as long as loops stay within the register limit.
 pub fn hoist_invariants(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    hoist(f, g, context, Some(context.options.max_registers))
+    hoist(f, g, context, Some(context.options.max_registers), None)
 }
 
-fn hoist(f: &mut Function, g: &Globals, context: &mut Context, limit: Option<u32>) -> bool {
+/// Hoists from the tests that read a buffer which can change. Until such a bound is out of its loop,
+/// the other passes cannot count the trips.
+pub fn hoist_bounds(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    let legality = &context.legality;
+    let reads_buffer = |inst| legality.reads_resource(f, g, inst) && !legality.can_sink(f, g, inst);
+    let tests: EntitySet<Block> = (f.blocks().filter(|&block| f.is_loop_header(block)))
+        .map(|header| if let &[test] = f.succs(header) { test } else { header })
+        .filter(|&test| f.succs(test).len() == 2 && f.insts(test).any(reads_buffer))
+        .collect();
+    tests.iter().next().is_some() && hoist(f, g, context, None, Some(&tests))
+}
+
+/// `only` limits the blocks that instructions may leave.
+fn hoist(
+    f: &mut Function,
+    g: &Globals,
+    context: &mut Context,
+    limit: Option<u32>,
+    only: Option<&EntitySet<Block>>,
+) -> bool {
     if !toolkit::may_have_loops(f, &context.legality) {
         return false;
     }
     let survey = Survey::new(f, g, &context.legality);
     let dependences = Dependences::new(survey.evolution());
     let mut planner = Planner::new(&survey, &dependences, limit, context.goal != Goal::Size);
-    let mut moves = planner.plan();
+    let mut moves = planner.plan(only);
     let remarks = if context.options.explain { planner.remarks(&moves) } else { Vec::new() };
     let tests = planner.into_entry_tests();
     let constructs = (!tests.is_empty()).then(|| survey.constructs().clone());
     let nest = survey.nest;
-    for (id, applied, message) in remarks {
+    // The full pass follows a limited one, and has the last word on what stays.
+    for (id, applied, message) in remarks.into_iter().filter(|it| it.1 || only.is_none()) {
         context.remark(f, g, NAME, nest.header(id), applied, || message);
     }
     // Outer loops first: they provide operands, and wrapping needs their blocks as they were.

@@ -102,14 +102,16 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Each instruction that moves, operands first, with the outermost loop that it leaves.
-    pub fn plan(&mut self) -> Vec<(Inst, Loop)> {
+    /// Each instruction that moves, operands first, with the outermost loop that it leaves. With
+    /// `only` some blocks, no loop is wrapped: that would keep it from being fused.
+    pub fn plan(&mut self, only: Option<&EntitySet<Block>>) -> Vec<(Inst, Loop)> {
         let Evolution { f, g, legality, nest } = self.dependences.ev;
-        let mut moves = self.walk();
+        let mut moves = self.walk(only);
         // A test costs a branch and a phi for each result. A read of a resource is worth that; an
         // address or a division is not. An address comes before its read, hence the second walk.
         let worthy: EntitySet<Loop> = (self.moves_behind_tests(&moves))
-            .filter_map(|(inst, id)| legality.reads_resource(f, g, inst).then_some(id))
+            .filter(|&(inst, _)| only.is_none() && legality.reads_resource(f, g, inst))
+            .map(|(_, id)| id)
             .collect();
         if self.moves_behind_tests(&moves).any(|(_, id)| !worthy.contains(id)) {
             for id in nest.loops() {
@@ -120,7 +122,7 @@ impl<'a> Planner<'a> {
                 }
             }
             self.behind_test = EntitySet::default();
-            moves = self.walk();
+            moves = self.walk(only);
         }
         self.wrapped = self.moves_behind_tests(&moves).map(|(_, id)| id).collect();
         moves
@@ -136,10 +138,11 @@ impl<'a> Planner<'a> {
         self.wrapped.iter().filter_map(test).collect()
     }
 
-    fn walk(&mut self) -> Vec<(Inst, Loop)> {
+    fn walk(&mut self, only: Option<&EntitySet<Block>>) -> Vec<(Inst, Loop)> {
         let Evolution { f, g, legality, nest } = self.dependences.ev;
         let mut moves = Vec::new();
-        for &block in nest.children(None).flat_map(|id| nest.blocks(id)) {
+        let blocks = nest.children(None).flat_map(|id| nest.blocks(id));
+        for &block in blocks.filter(|&&block| only.is_none_or(|only| only.contains(block))) {
             for inst in f.insts(block) {
                 self.leaves[inst] = self.outermost(inst, block);
                 moves.extend(self.leaves[inst].map(|id| (inst, id)));
