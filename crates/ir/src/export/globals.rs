@@ -112,17 +112,16 @@ impl Exporter<'_> {
         data.annotations.iter().for_each(|annotation| self.annotation(id, annotation));
     }
 
-    /// Writes `OpTypeForwardPointer` for the pointer types that `data` names before their definition.
+    /// Writes `OpTypeForwardPointer` for the pointer types that `data` names before their definition,
+    /// and for itself. It stays even where the order does not need it: spirv-val takes any other
+    /// pointer to contain its pointee, and then limits its use if that has 8- or 16-bit types.
     fn announce_pointers(&mut self, global: Global, data: &GlobalData) {
-        for used in data.args.iter().filter_map(|arg| arg.global()) {
+        for used in data.args.iter().filter_map(|arg| arg.global()).chain([global]) {
             let pointer = &self.globals[used];
             if pointer.forward && self.announced.insert(used) {
                 self.definitions
                     .write(Op::TypeForwardPointer, [self.ids.global(used), pointer.args[0].word()]);
             }
-        }
-        if data.forward {
-            self.announced.insert(global);
         }
     }
 

@@ -1,7 +1,8 @@
 //! Imports the instructions that define nothing: modes, names and decorations.
 
 use super::{Imported, Importer, Result, refuse};
-use crate::{Annotation, Directive, EntryPoint, Mode};
+use crate::{Annotation, Directive, EntryPoint, Mode, Value};
+use rustc_hash::FxHashSet;
 use spirula_spirv::binary::string_word_count;
 use spirula_spirv::{
     self as spirv, AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, Id,
@@ -127,6 +128,19 @@ impl Importer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// For when all decorations have been read. `groups` are the indices of their instructions.
+    pub(super) fn retire_groups(&mut self, groups: &[usize]) {
+        // Groups may repeat a decoration, which plain instructions may not.
+        let of_globals = self.globals.data.values_mut().map(|data| &mut data.annotations);
+        for annotations in of_globals.chain(self.annotations.values_mut()) {
+            let mut seen = FxHashSet::default();
+            annotations.retain(|annotation| seen.insert(annotation.clone()));
+        }
+        // A non-semantic instruction may name a group, and gets an empty string in its place.
+        let stand_in = self.globals.intern(Op::String, None, &[Value::Literal(0)]);
+        groups.iter().for_each(|&group| self.imported[group] = Imported::Global(stand_in));
     }
 
     fn apply_group(&mut self, inst: spirv::Inst, target: Id, member: Option<u32>) -> Result {

@@ -134,9 +134,14 @@ impl<'a> Importer<'a> {
     /// Returns whether there were decoration groups.
     fn define_globals(&mut self, outside: &[usize]) -> Result<bool> {
         let (mut last, mut after_function, mut in_graph) = (None, false, false);
-        let (mut has_groups, mut has_memory_model) = (false, false);
+        let (mut has_groups, mut has_memory_model, mut groups) = (false, false, Vec::new());
         for inst in outside.iter().map(|&index| self.source.inst(index)) {
-            has_groups |= inst.op() == Op::DecorationGroup;
+            if inst.op() == Op::DecorationGroup {
+                has_groups = true;
+                groups.push(inst.index());
+            } else if !groups.is_empty() && inst.op().is_type() {
+                self.retire_groups(&std::mem::take(&mut groups));
+            }
             has_memory_model |= inst.op() == Op::MemoryModel;
             in_graph |= matches!(inst.op(), Op::GraphARM | Op::GraphEntryPointARM);
             if let Imported::Global(global) = self.imported[inst.index()] {
