@@ -9,7 +9,7 @@ use crate::emit::Emit;
 use crate::interface::variables::{self, describe};
 use crate::prelude::*;
 use spirula_analysis::Mark;
-use spirula_spirv::{Capability, Class};
+use spirula_spirv::{Capability, Class, CooperativeMatrixLayout};
 
 pub fn convert_to_untyped(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
     let g = &mut module.globals;
@@ -133,8 +133,18 @@ fn ignores_pointee(op: Op) -> bool {
 }
 
 /// The stride of a cooperative matrix counts elements of a typed pointer, and bytes of an untyped one.
+/// In the interleaved layouts it counts blocks, and stays.
 fn stride_in_bytes(emit: &mut Emit, inst: Inst, position: usize, pointee: Type) -> Option<()> {
+    use CooperativeMatrixLayout as Layout;
     let Some(&stride) = emit.f.args(inst).get(position) else { return Some(()) };
+    match emit.g.int_value(emit.f.arg(inst, position - 1)).map(|layout| Layout(layout as u32)) {
+        Some(Layout::RowBlockedInterleavedARM | Layout::ColumnBlockedInterleavedARM) => {
+            return Some(());
+        }
+        // Specialization may yet choose one of those.
+        None if emit.g.has_capability(Capability::CooperativeMatrixLayoutsARM) => return None,
+        _ => {}
+    }
     let (component, count) = emit.g.components(pointee);
     let ty = emit.type_of(stride)?;
     let size = emit.g.scalar_constant(ty, (emit.g.scalar_width(component)? / 8 * count).into());
