@@ -7,18 +7,22 @@
 
 use super::engine::remove_unused;
 use super::fold::{Floats, fold, may_fold};
+use super::rules::trace_member;
 use crate::prelude::*;
 use spirula_analysis::{Effect, Legality};
 use spirula_graph::Dominators;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+/// How many inserts and constructions are followed back from an extract.
+const MAX_TRACED: usize = 32;
+
 /// What is known of a value. It only ever moves down this list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum State {
     #[default]
     Unseen,
-    /// An undefined value gives way to any other constant.
+    /// Also a specialization constant. An undefined value gives way to any other.
     Constant(Global),
     Varying,
 }
@@ -112,6 +116,9 @@ impl Solver<'_> {
         match value {
             Value::Local(inst) => self.states[inst],
             Value::Global(global) if self.g.constant(value).is_some() => State::Constant(global),
+            Value::Global(global) if self.g[global].op.is_spec_constant() => {
+                State::Constant(global)
+            }
             _ => State::Varying,
         }
     }
@@ -183,6 +190,17 @@ impl Solver<'_> {
                     }
                     None => None,
                 }
+            }
+            (Op::CompositeExtract, [composite, path @ ..]) => {
+                let composite = known(*composite).unwrap_or(*composite);
+                // Only a global is certain never to change, unseen by this instruction.
+                if let (Value::Global(member), []) =
+                    trace_member(self.f, self.g, composite, path, MAX_TRACED)
+                    && self.g[member].ty == Some(ty)
+                {
+                    return Some(self.state(member.into()));
+                }
+                None
             }
             (Op::LogicalAnd | Op::BitwiseAnd | Op::IMul, _) => absorbing(0),
             (Op::LogicalOr, _) => absorbing(1),

@@ -12,6 +12,43 @@ fn joined(head: &[Value], tail: &[Value]) -> Args {
     head.iter().chain(tail).copied().collect()
 }
 
+/// Follows a member back through at most `steps` inserts and constructions, to a value and the path
+/// within it.
+pub(in crate::simplify) fn trace_member<'p>(
+    f: &Function,
+    g: &Globals,
+    mut value: Value,
+    mut path: &'p [Value],
+    steps: usize,
+) -> (Value, &'p [Value]) {
+    for _ in 0..steps {
+        let [first, rest @ ..] = path else { break };
+        let (op, args) = match value {
+            Value::Local(inst) => (f.op(inst), f.args(inst)),
+            Value::Global(global) => (g[global].op, g[global].args.as_slice()),
+            Value::Literal(_) => break,
+        };
+        let count = || g.member_count(f.type_of(g, value)?);
+        match (op, args) {
+            (Op::CompositeInsert, [object, _, place @ ..]) if path.starts_with(place) => {
+                (value, path) = (*object, &path[place.len()..]);
+            }
+            (Op::CompositeInsert, [_, base, place @ ..]) if !place.starts_with(path) => {
+                value = *base;
+            }
+            (
+                Op::CompositeConstruct | Op::SpecConstantComposite | Op::ConstantComposite,
+                members,
+            ) if count() == Some(members.len() as u32) => {
+                let Some(&member) = members.get(first.word() as usize) else { break };
+                (value, path) = (member, rest);
+            }
+            _ => break,
+        }
+    }
+    (value, path)
+}
+
 impl Rules<'_> {
     pub(super) fn extract(&mut self) -> Outcome {
         let [composite, path @ ..] = self.f.args(self.inst) else { return None };
@@ -23,7 +60,7 @@ impl Rules<'_> {
         } else if let (&[index], 2..) = (path, self.lane_count(composite)) {
             return self.extract_lane(composite, index.word());
         }
-        let (source, rest) = self.trace_member(composite, path);
+        let (source, rest) = trace_member(self.f, self.g, composite, path, MAX_INSERTS);
         match rest {
             [] => self.equals(source),
             _ if source == composite => None,
@@ -41,35 +78,6 @@ impl Rules<'_> {
             _ => (self.legality.is_plain_data(self.g, self.ty))
                 .then(|| Rewrite::Value(self.g.undef(self.ty))),
         }
-    }
-
-    /// Follows a member back through inserts and constructions, to a value and the path within it.
-    fn trace_member<'p>(&self, mut value: Value, mut path: &'p [Value]) -> (Value, &'p [Value]) {
-        for _ in 0..MAX_INSERTS {
-            let [first, rest @ ..] = path else { break };
-            let (op, args) = match value {
-                Value::Local(inst) => (self.f.op(inst), self.f.args(inst)),
-                Value::Global(global) => (self.g[global].op, self.g[global].args.as_slice()),
-                Value::Literal(_) => break,
-            };
-            let count = || self.g.member_count(self.type_of(value)?);
-            match (op, args) {
-                (Op::CompositeInsert, [object, _, place @ ..]) if path.starts_with(place) => {
-                    (value, path) = (*object, &path[place.len()..]);
-                }
-                (Op::CompositeInsert, [_, base, place @ ..]) if !place.starts_with(path) => {
-                    value = *base;
-                }
-                (Op::CompositeConstruct | Op::SpecConstantComposite, members)
-                    if count() == Some(members.len() as u32) =>
-                {
-                    let Some(&member) = members.get(first.word() as usize) else { break };
-                    (value, path) = (member, rest);
-                }
-                _ => break,
-            }
-        }
-        (value, path)
     }
 
     /// Whether the instruction's only use is as the composite of another insert, which then rebuilds

@@ -24,6 +24,8 @@ mod vector;
 
 pub(super) use phi::only_input;
 
+pub(super) use aggregate::trace_member;
+
 use super::comparison::is_comparison;
 use super::facts::Facts;
 use super::fold::{self, Floats};
