@@ -92,6 +92,11 @@ impl Constructs {
         self.nesting[block].depth
     }
 
+    /// The most constructs around any block. Takes time in the number of blocks.
+    pub fn greatest_depth(&self) -> u32 {
+        self.order.iter().map(|&block| self.depth(block)).max().unwrap_or(0)
+    }
+
     /// The blocks from a header up to its merge block, without that.
     pub fn blocks(&self, f: &Function, header: Block) -> &[Block] {
         let end = f.merge(header).map_or(0, |merge| self.position[merge.block]);

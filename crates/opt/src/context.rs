@@ -1,8 +1,8 @@
 //! What a pass is told, and what it may tell the user.
 
-use crate::Refusal;
+use crate::{Budget, Refusal};
 use spirula_analysis::Legality;
-use spirula_ir::Globals;
+use spirula_ir::{Globals, Module};
 use spirula_spirv::{TargetEnv, Version};
 
 /// Settings that hold for all passes of a run.
@@ -14,6 +14,9 @@ pub struct Options {
     pub preserve_interface: bool,
     pub preserve_spec_constants: bool,
     pub max_id_bound: u32,
+    /// The validator's limits on the depth of control flow, and on the variables of a function.
+    pub max_nesting: u32,
+    pub max_local_variables: u32,
     /// The register pressure that the loop passes of the recipes stay under.
     pub max_registers: u32,
     /// How many instructions peeling may add for one loop.
@@ -33,6 +36,8 @@ impl Default for Options {
             preserve_interface: false,
             preserve_spec_constants: false,
             max_id_bound: spirula_spirv::DEFAULT_MAX_ID_BOUND,
+            max_nesting: 1023,
+            max_local_variables: 524_287,
             max_registers: 128,
             loop_peeling_threshold: 1000,
             explain: false,
@@ -70,6 +75,7 @@ pub struct Remark {
 pub struct Context {
     pub options: Options,
     pub goal: Goal,
+    pub budget: Budget,
     /// Current during a function pass. A module pass gets one for the module as it found it.
     pub legality: Legality,
     /// The value given with the running flag, already checked by its [`crate::Argument`].
@@ -79,9 +85,10 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(globals: &Globals, options: Options) -> Context {
-        let legality = Legality::new(globals, options.strict_floats);
+    pub fn new(module: &Module, options: Options) -> Context {
+        let legality = Legality::new(&module.globals, options.strict_floats);
         Context {
+            budget: Budget::new(module, &options),
             options,
             goal: Goal::Speed,
             legality,

@@ -105,7 +105,8 @@ pub fn finish(module: &mut Module, context: &Context) -> Result<Vec<u32>, Error>
         crate::opaque::move_to_users(function, &module.globals, &context.legality);
         crate::readers::match_signedness(function, &mut module.globals, &context.legality);
         crate::readers::order_loop_phis(function, &mut module.globals);
-        crate::indices::hide_negative(function, &mut module.globals);
+        crate::constant_operands::disguise(function, &mut module.globals);
+        crate::wide_phis::demote(function, &mut module.globals);
         function.finish_records(&mut module.globals);
     }
     Ok(module.export(context.options.max_id_bound)?)
@@ -129,7 +130,7 @@ impl<'a> Driver<'a> {
             pruned_input |= function.prune_unreachable(&mut module.globals);
             function.separate_continue_targets();
         }
-        let context = Context::new(&module.globals, options);
+        let context = Context::new(&module, options);
         Driver { module, context, observer, pruned_input, knows_globals: true, knows_calls: false }
     }
 

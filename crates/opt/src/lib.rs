@@ -4,12 +4,13 @@
 //! lists its flags in `PASSES`; [`passes`] joins those lists into the one table. The driver owns
 //! import, export and everything that happens between passes.
 
+mod budget;
 pub mod calls;
+mod constant_operands;
 mod context;
 pub mod control;
 mod driver;
 mod emit;
-mod indices;
 pub mod interface;
 pub mod loops;
 pub mod memory;
@@ -21,7 +22,9 @@ mod recipes;
 mod repair;
 pub mod simplify;
 pub mod ssa;
+mod wide_phis;
 
+pub use budget::Budget;
 pub use context::{Context, Goal, Options, Remark};
 pub use driver::{Driver, Error, Observer, Outcome, Progress, finish, optimize};
 pub use pass::{Argument, FunctionPass, ModulePass, Pass, Refusal, Run, Step, passes};

@@ -88,6 +88,13 @@ impl Pass {
         Pass { keeps_meaning: false, ..self }
     }
 
+    /// Whether it gives specialization constants their values or their defaults. Many rules hold only
+    /// then, such as that a rank is not 0, so a valid module can become invalid through no fault of it.
+    pub fn sets_constants(&self) -> bool {
+        ["--freeze-spec-const", "--fold-spec-const-op-composite", "--set-spec-const-default-value"]
+            .contains(&self.flag)
+    }
+
     pub fn find(flag: &str) -> Option<&'static Pass> {
         passes().map(|(_, pass)| pass).find(|pass| pass.flag == flag)
     }

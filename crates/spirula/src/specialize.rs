@@ -1,8 +1,7 @@
 //! Variants of one module, by the values of its specialization constants.
 
 use crate::error::contain_panic;
-use crate::optimize::failure;
-use crate::validate::validate_module;
+use crate::optimize::{failure, net};
 use crate::{Binary, Error, ErrorKind, Number, OptimizeOptions, Result, Verdict, VerifyOptions};
 use spirula_opt::Refusal;
 use spirula_opt::simplify::spec::{self, Assignment, Key, SpecConstants, SpecValue};
@@ -62,7 +61,7 @@ impl Specializer {
     /// [`OptimizeOptions::performance`] unless it is one already.
     ///
     /// The other options also hold for each variant: `verify` compares it with the module, and
-    /// `validate_after_all` validates it.
+    /// `validate_input` or `validate_after_all` validates it.
     pub fn new(module: &(impl Binary + ?Sized), options: &OptimizeOptions) -> Result<Specializer> {
         // A constant that the passes leave unused can still be given a value.
         let keeping = OptimizeOptions { preserve_spec_constants: true, ..options.clone() };
@@ -83,7 +82,7 @@ impl Specializer {
     /// The variant with these values, and with the default for each other constant.
     ///
     /// Fails if a key names no constant, if a value does not fit its constant's type, or if the
-    /// values would make an array or a workgroup empty.
+    /// values would make the module invalid, as with an empty array or workgroup.
     pub fn specialize(&self, values: &[(SpecKey, Number)]) -> Result<Vec<u32>> {
         self.variant(values, true)
     }
@@ -99,17 +98,23 @@ impl Specializer {
         let assignments = self.template.constants().resolve(&values);
         let assignments =
             assignments.map_err(|refusal| Error::new(ErrorKind::BadOption, refusal.0))?;
+        let make = |observer: &mut dyn spirula_opt::Observer| {
+            self.template.variant(&assignments, freeze_rest, observer)
+        };
         let words = contain_panic(self.options.validate_input, || {
-            self.template.variant(&assignments, freeze_rest).map_err(|error| match error {
+            make(&mut ()).map_err(|error| match error {
                 spirula_opt::Error::Refused { message, .. } => {
                     Error::new(ErrorKind::BadOption, message)
                 }
                 error => failure(error),
             })
         })?;
-        if self.options.validate_after_all {
-            let module = Module::parse(&words).map_err(Error::malformed)?;
-            validate_module(&module, &self.options.for_validator())?;
+        if self.options.validate_input || self.options.validate_after_all {
+            let steps: Vec<_> = self.options.passes.iter().map(|pass| pass.0.clone()).collect();
+            let validator = self.options.for_result_of(&steps);
+            net::validate_words(&words, &validator).map_err(|faults| {
+                net::blame_variant(faults, &validator, |observer| _ = make(observer))
+            })?;
         }
         if let Some(reference) = &self.reference {
             self.verify(reference, &words, &assignments)?;

@@ -57,6 +57,11 @@ impl CloneMap {
 }
 
 impl Function {
+    /// The number of operands of each instruction and debug record that a copy of the block has.
+    pub fn operand_counts(&self, block: Block) -> impl Iterator<Item = usize> + '_ {
+        self.nodes(block).map(|inst| self.args(inst).len())
+    }
+
     /// Copies `blocks`, which are listed with definitions before uses, and adds them to `map`.
     ///
     /// Edges between them are copied with their phi inputs. An edge that leaves them goes to the

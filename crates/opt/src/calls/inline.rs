@@ -6,17 +6,10 @@
 
 use super::aborts::{self, Site};
 use super::{returns, splice, worth};
+use crate::budget::{Budget, Bulk};
 use crate::prelude::*;
-use spirula_analysis::{CallGraph, Constructs};
+use spirula_analysis::CallGraph;
 use spirula_spirv::{FunctionControl, FunctionParameterAttribute};
-
-/// Inlining copies at most this many instructions, plus [`GROWTH_FACTOR`] times the module's.
-pub const GROWTH_ALLOWANCE: usize = 500_000;
-pub const GROWTH_FACTOR: usize = 20;
-
-/// Inlining nests constructs at most this deep. The specification's limit is 1,023, and later passes
-/// may add a few.
-const MAX_DEPTH: u32 = 1000;
 
 /// Which calls are wanted gone.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,6 +32,8 @@ struct Callee {
     has_plain_return: bool,
     /// The most constructs around any block.
     depth: u32,
+    bulk: Bulk,
+    variables: usize,
 }
 
 /// Functions are named by their position in the module.
@@ -56,7 +51,8 @@ pub struct Inliner {
     run_in_continues: Option<EntitySet<u32>>,
     callees: SideMap<u32, Option<Callee>>,
     shrinks: SideMap<u32, Option<bool>>,
-    budget: usize,
+    /// How many variables the function that is being filled has.
+    variables: usize,
     map: CloneMap,
 }
 
@@ -79,7 +75,6 @@ impl Inliner {
         let is_absorbed = |&position: &u32| sites[position] == 1 && !roots.contains(position);
         let absorbed: EntitySet<u32> = targets.iter().copied().filter(is_absorbed).collect();
         targets.retain(|&at| !absorbed.contains(at) && module.functions[at as usize].has_body());
-        let size: usize = module.functions.iter().map(Function::size).sum();
         Inliner {
             policy,
             structured: module.globals.is_structured(),
@@ -92,7 +87,7 @@ impl Inliner {
             run_in_continues: None,
             callees: SideMap::default(),
             shrinks: SideMap::default(),
-            budget: GROWTH_ALLOWANCE + GROWTH_FACTOR * size,
+            variables: 0,
             map: CloneMap::default(),
         }
     }
@@ -111,6 +106,7 @@ impl Inliner {
         let (mut targets, mut changed) = (vec![target], false);
         while let Some(target) = targets.pop() {
             let graph_edits = module.functions[target as usize].graph_edits();
+            self.variables = module.functions[target as usize].variables().count();
             // Last calls first, so that splitting a block moves each instruction once.
             let mut work = aborts::calls(&module.functions[target as usize]);
             while let Some(site) = work.pop() {
@@ -168,7 +164,9 @@ impl Inliner {
             Callee {
                 calls: aborts::calls(f),
                 has_dead_end: aborts::has_dead_end(f),
-                depth: depth(f),
+                depth: returns::depth(f),
+                bulk: Bulk::of(f, f.blocks()),
+                variables: f.variables().count(),
                 has_plain_return,
             }
         });
@@ -184,24 +182,29 @@ impl Inliner {
         site: Site,
         source: u32,
     ) -> bool {
-        if module.functions[source as usize].size() > self.budget {
-            context.warn(format!(
-                "some calls stay: inlining reached its limit of {GROWTH_ALLOWANCE} instructions plus \
-                 {GROWTH_FACTOR} times the module's"
-            ));
-            return false;
-        }
         let Some(callee) = self.callees[source].as_ref() else { return false };
         let has_dead_end = self.structured && callee.has_dead_end;
-        if callee.depth > 0 && site.depth + callee.depth > MAX_DEPTH {
-            return false;
-        }
         let mut continues = || {
             let find = || aborts::run_in_continues(module, &self.graph);
             site.continues || self.run_in_continues.get_or_insert_with(find).contains(target)
         };
-        !(has_dead_end && continues())
-            && splice::can_split_at(&module.functions[target as usize], site.call)
+        if (has_dead_end && continues())
+            || !splice::can_split_at(&module.functions[target as usize], site.call)
+        {
+            return false;
+        }
+        let budget = &mut context.budget;
+        let limit = if callee.depth > 0 && !budget.allows_depth(site.depth + callee.depth) {
+            "they would nest constructs past the limit"
+        } else if !budget.allows_variables(self.variables + callee.variables) {
+            "a function would have more variables than the limit"
+        } else if !budget.spend(callee.bulk) {
+            Budget::SPENT
+        } else {
+            return true;
+        };
+        context.warn(format!("some calls stay: {limit}"));
+        false
     }
 
     fn inline(
@@ -214,7 +217,7 @@ impl Inliner {
     ) {
         let pair = module.functions.get_disjoint_mut([target as usize, source as usize]);
         let (Ok([f, body]), Some(callee)) = (pair, &self.callees[source]) else { return };
-        self.budget -= body.size();
+        self.variables += callee.variables;
         splice::splice(f, &mut module.globals, site.call, body, self.structured, &mut self.map);
         work.extend(callee.calls.iter().filter_map(|inner| {
             let call = self.map.value(inner.call.into()).local()?;
@@ -248,14 +251,6 @@ fn merge_returns(
         }
         None => true,
     }
-}
-
-fn depth(f: &Function) -> u32 {
-    if f.succs(f.entry()).is_empty() {
-        return 0;
-    }
-    let constructs = Constructs::new(f);
-    constructs.order().iter().map(|&block| constructs.depth(block)).max().unwrap_or(0)
 }
 
 /// Whether a copy of the body means the same as a call, and the user allows it.

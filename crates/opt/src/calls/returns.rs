@@ -11,12 +11,10 @@
 //!                                return r;
 //! ```
 
+use crate::budget::MAX_PHI_INPUTS;
 use crate::prelude::*;
 use crate::ssa::SsaBuilder;
 use spirula_analysis::{Constructs, Effect, Legality};
-
-/// The most returns that are merged. One phi has room for 32,766.
-const MAX_EXITS: usize = 30_000;
 
 /// A block that leaves the function, and the value that it returns.
 type Exit = (Block, Option<Value>);
@@ -43,6 +41,11 @@ pub(super) fn has_plain_return(f: &Function, legality: &Legality) -> bool {
     }
 }
 
+/// The most constructs around any block.
+pub(super) fn depth(f: &Function) -> u32 {
+    if f.succs(f.entry()).is_empty() { 0 } else { Constructs::new(f).greatest_depth() }
+}
+
 pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
     let legality = &context.legality;
     if has_plain_return(f, legality) {
@@ -50,6 +53,12 @@ pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -
     }
     let mut exits = exits(f);
     let constructs = legality.features.structured.then(|| Constructs::new(f));
+    // The switch goes around everything.
+    if constructs.as_ref().is_some_and(|all| !context.budget.allows_depth(all.greatest_depth() + 1))
+    {
+        context.warn("some returns stay: merging them would nest constructs past the limit".into());
+        return false;
+    }
     let is_nested = |constructs: &Constructs| {
         exits.iter().any(|exit| constructs.enclosing_breakable(exit.0).is_some())
     };
@@ -74,7 +83,7 @@ pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -
     let must_go = context.goal == crate::Goal::Legalize
         && !g.has_capability(spirula_spirv::Capability::VariablePointersStorageBuffer);
     let may_choose = legality.features.variable_pointers || must_go;
-    if (is_pointer && exits.len() > 1 && !may_choose) || exits.len() > MAX_EXITS {
+    if (is_pointer && exits.len() > 1 && !may_choose) || exits.len() > MAX_PHI_INPUTS {
         return false;
     }
     let spill = spilled.map(|ty| spill(f, g, ty, &mut exits));

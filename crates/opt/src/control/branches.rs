@@ -55,7 +55,7 @@ pub fn fold_branches(f: &mut Function, g: &mut Globals, context: &mut Context) -
         f.prune_unreachable(g);
     }
     if context.legality.features.structured {
-        single_trip::dissolve(f, g);
+        single_trip::dissolve(f, g, &context.budget);
     }
     f.edits() != before
 }

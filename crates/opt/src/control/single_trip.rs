@@ -13,6 +13,7 @@
 //! flag: see [`super::relay`].
 
 use super::relay;
+use crate::Budget;
 use crate::prelude::*;
 use spirula_analysis::Constructs;
 use spirula_graph::Dominators;
@@ -20,9 +21,6 @@ use spirula_graph::Dominators;
 /// The most early exits that become nested selections. Each adds a level or two, and Direct3D 11 allows
 /// only 64.
 const MAX_EXITS: usize = 16;
-
-/// Constructs nest at most this deep afterwards. The specification's limit is 1,023.
-const MAX_DEPTH: u32 = 1000;
 
 /// Each round dissolves the constructs whose inner ones are settled.
 const MAX_ROUNDS: usize = 8;
@@ -58,7 +56,7 @@ fn is_single_trip(f: &Function, g: &Globals, header: Block) -> bool {
     })
 }
 
-pub(super) fn dissolve(f: &mut Function, g: &mut Globals) {
+pub(super) fn dissolve(f: &mut Function, g: &mut Globals, budget: &Budget) {
     for round in 1.. {
         if !f.blocks().any(|block| is_single_trip(f, g, block)) {
             return;
@@ -69,6 +67,7 @@ pub(super) fn dissolve(f: &mut Function, g: &mut Globals) {
             first_new: f.block_limit(),
             constructs: &constructs,
             tree: &tree,
+            budget,
             deepest: SideMap::sized(f.block_limit()),
             moved: EntitySet::default(),
             postponed: false,
@@ -102,6 +101,7 @@ struct Dissolver<'a> {
     /// As of the start of the round.
     constructs: &'a Constructs,
     tree: &'a Dominators<Block>,
+    budget: &'a Budget,
     /// For each header that the round has reached, how deep the blocks of its construct are at most.
     deepest: SideMap<Block, u32>,
     first_new: usize,
@@ -131,7 +131,9 @@ impl Dissolver<'_> {
 
     fn dissolve_switch(&mut self, f: &mut Function, g: &mut Globals, header: Block, merge: Block) {
         let Some(choices) = self.choices(f, header, f.preds(merge)) else { return };
-        if choices.len() > 1 && self.deepest[header] + choices.len() as u32 > MAX_DEPTH {
+        if choices.len() > 1
+            && !self.budget.allows_depth(self.deepest[header] + choices.len() as u32)
+        {
             return;
         }
         self.deepest[header] += choices.len().saturating_sub(1) as u32;

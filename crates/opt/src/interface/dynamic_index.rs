@@ -11,12 +11,12 @@
 use super::pointers::{derives_pointer, in_order};
 use super::split_descriptors::is_descriptor_struct;
 use super::variables::{self, describe};
+use crate::Goal;
+use crate::budget::{Budget, Bulk};
 use crate::calls::splice::{can_split_at, split_at};
 use crate::memory::pointers::is_chain;
 use crate::prelude::*;
-
-/// The most instructions that the switches may add to one function.
-const MAX_GROWTH: usize = 1 << 20;
+use spirula_analysis::Constructs;
 
 /// The most cases that one `OpSwitch` may have.
 const MAX_CASES: u32 = 16383;
@@ -32,7 +32,7 @@ struct Choice {
 /// For the resources that `is_chosen` picks by what they hold.
 pub fn switch_on_indices(
     module: &mut Module,
-    context: &Context,
+    context: &mut Context,
     is_chosen: fn(&Globals, Type) -> bool,
 ) -> Result<bool, Refusal> {
     let g = &mut module.globals;
@@ -48,14 +48,21 @@ pub fn switch_on_indices(
 fn switch_in_function(
     f: &mut Function,
     g: &mut Globals,
-    cx: &Context,
+    cx: &mut Context,
     chosen: &FxHashMap<Global, Type>,
 ) -> Result<bool, Refusal> {
-    let (edits, limit) = (f.edits(), f.size() + MAX_GROWTH);
+    if !f.has_body() {
+        return Ok(false);
+    }
+    let (edits, constructs) = (f.edits(), Constructs::new(f));
+    let with_depth = |inst| {
+        let block = f.block_of(inst);
+        (inst, constructs.depth(block) + u32::from(f.is_loop_header(block)))
+    };
     // From the back, so that splitting a block moves each instruction once.
-    let mut pending = in_order(f);
+    let mut pending: Vec<(Inst, u32)> = in_order(f).into_iter().map(with_depth).collect();
     let mut replaced = Vec::new();
-    while let Some(user) = pending.pop() {
+    while let Some((user, depth)) = pending.pop() {
         if f.is_removed(user) || is_step(f, g, user) {
             continue;
         }
@@ -63,9 +70,10 @@ fn switch_in_function(
         let Some(choice) = steps.iter().find_map(|&step| choice_of(f, g, step, chosen)) else {
             continue;
         };
-        let refuse = |g: &Globals, why: String| {
-            Refusal(format!("cannot switch on the index into {}: {why}", describe(g, choice.root)))
+        let obstacle = |g: &Globals, why: String| {
+            format!("cannot switch on the index into {}: {why}", describe(g, choice.root))
         };
+        let refuse = |g: &Globals, why: String| Refusal(obstacle(g, why));
         let result = f.ty(user).filter(|_| f.is_used(user));
         let op = f.op(user);
         if op == Op::Phi
@@ -74,14 +82,19 @@ fn switch_in_function(
         {
             return Err(refuse(g, format!("the {op} that uses it cannot be put in a switch")));
         }
-        let growth = choice.length as usize * (steps.len() + 2);
-        if choice.length > MAX_CASES || f.size() + growth > limit {
-            return Err(refuse(g, format!("{} cases are too many", choice.length)));
-        }
         if !can_split_at(f, user) {
             return Err(refuse(g, "it is used in a loop header that also selects".into()));
         }
-        pending.extend(expand(f, g, user, &steps, choice));
+        if let Err(why) = pay(&mut cx.budget, choice, &steps, depth) {
+            // Legalization has no valid module to fall back on.
+            if cx.goal == Goal::Legalize {
+                return Err(refuse(g, why));
+            }
+            cx.warn(obstacle(g, why));
+            continue;
+        }
+        let copies = expand(f, g, user, &steps, choice);
+        pending.extend(copies.into_iter().map(|copy| (copy, depth + 1)));
         replaced.extend(steps.into_iter().rev());
     }
     while let Some(step) = replaced.pop() {
@@ -92,6 +105,21 @@ fn switch_in_function(
         }
     }
     Ok(f.edits() != edits)
+}
+
+/// Pays for a switch inside `depth` constructs, or says which limit it would pass.
+fn pay(budget: &mut Budget, choice: Choice, steps: &[Inst], depth: u32) -> Result<(), String> {
+    // Each case also has a label, the user and a branch.
+    let bulk = Bulk::plain(steps.len() as u64 + 3).times(choice.length.into());
+    if choice.length > MAX_CASES {
+        Err(format!("{} cases are too many", choice.length))
+    } else if !budget.allows_depth(depth + 1) {
+        Err("that would nest constructs past the limit".into())
+    } else if !budget.spend(bulk) {
+        Err(Budget::SPENT.into())
+    } else {
+        Ok(())
+    }
 }
 
 /// Whether an instruction only forms a pointer or an image, and so can be repeated in each case.

@@ -14,6 +14,7 @@ pub(crate) mod split_descriptors;
 mod split_samplers;
 pub(crate) mod variables;
 mod volatile;
+mod whole_loads;
 
 use crate::{Argument, Pass};
 use split_descriptors::{Splitting, split_descriptors};

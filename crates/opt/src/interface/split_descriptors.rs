@@ -9,6 +9,7 @@
 
 use super::pointers::{Pointer, Pointers, load_descriptors_singly};
 use super::variables::{self, describe};
+use super::whole_loads::load_members;
 use crate::prelude::*;
 use std::collections::BTreeMap;
 
@@ -73,7 +74,13 @@ pub fn split_descriptors(
     let mut splitter = Splitter { splitting, sizes: binding_counts(g), parts: BTreeMap::new() };
     for f in &mut module.functions {
         load_descriptors_singly(f, g, context);
-        let pointers = Pointers::find(f, |variable| chosen.contains_key(&variable));
+        let find = |f: &Function| Pointers::find(f, |variable| chosen.contains_key(&variable));
+        let mut pointers = find(f);
+        let loads = splitter.whole_loads(f, g, &chosen, &pointers);
+        if !loads.is_empty() {
+            load_members(f, g, &mut context.budget, loads, |g, ty| splitting.splits(g, ty));
+            pointers = find(f);
+        }
         for (pointer, user) in &pointers.used {
             let ty = chosen[&pointer.root];
             let indices = splitter.leading_indices(g, ty, pointer, f.op(*user))?;
@@ -116,6 +123,31 @@ fn cannot_split(g: &Globals, root: Global, why: &str) -> Refusal {
 }
 
 impl Splitter {
+    /// The loads that take in several of the new variables.
+    fn whole_loads(
+        &self,
+        f: &Function,
+        g: &Globals,
+        chosen: &BTreeMap<Global, Type>,
+        pointers: &Pointers,
+    ) -> Vec<Inst> {
+        let splits = |&ty: &Type| self.splitting.splits(g, ty);
+        let step = |ty, &index: &Value| {
+            g.member_type(ty, g.int_value(index).unwrap_or(0) as u32).filter(splits)
+        };
+        let mut loads = Vec::new();
+        for (pointer, user) in &pointers.used {
+            if pointer.path.iter().try_fold(chosen[&pointer.root], step).is_some() {
+                match pointer.value {
+                    Value::Local(chain) => loads.extend(f.users(chain)),
+                    _ => loads.push(*user),
+                }
+            }
+        }
+        loads.retain(|&user| f.op(user) == Op::Load);
+        loads
+    }
+
     /// The indices of a pointer that choose one of the new variables.
     fn leading_indices(
         &self,

@@ -12,7 +12,7 @@
 
 use super::hints::Hints;
 use super::toolkit::{self, Body, Chain, Editor, LoopPass, Obstacle, Plan, Replay, Survey, Test};
-use super::unroll::{MAX_GROWTH, MAX_TRIPS, function_budget};
+use super::unroll::{MAX_GROWTH, MAX_TRIPS};
 use crate::prelude::*;
 use spirula_analysis::{Comparison, Count, Order, Relation, Trips};
 use spirula_spirv::text::counted;
@@ -21,7 +21,7 @@ use std::fmt;
 /// `--loop-unroll-partial=N`.
 pub fn unroll_partially(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
     let pass = Partial { factor: context.number().unwrap_or(1) };
-    toolkit::run(f, g, context, pass, function_budget(f))
+    toolkit::run(f, g, context, pass, u64::MAX)
 }
 
 struct Partial {

@@ -24,23 +24,17 @@ pub(super) const MAX_TRIPS: u64 = 4096;
 const MAX_UNCERTAIN_TRIPS: u64 = 32;
 /// The most instructions that unrolling adds for one loop.
 pub(super) const MAX_GROWTH: u64 = 250_000;
-/// No function is unrolled past this many instructions.
-const MAX_FUNCTION_SIZE: u64 = 1_000_000;
 
 /// `--loop-unroll`: the loops with an `Unroll` hint.
 pub fn unroll_hinted(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
     let pass = Unroll { goal: None, indexing: EntitySet::default() };
-    toolkit::run(f, g, context, pass, function_budget(f))
+    toolkit::run(f, g, context, pass, u64::MAX)
 }
 
 /// For the recipes: the loops that the goal's cost model picks.
 pub fn unroll_by_cost(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
     let pass = Unroll { goal: Some(context.goal), indexing: EntitySet::default() };
-    toolkit::run(f, g, context, pass, function_budget(f))
-}
-
-pub(super) fn function_budget(f: &Function) -> u64 {
-    MAX_FUNCTION_SIZE.saturating_sub(f.size() as u64)
+    toolkit::run(f, g, context, pass, u64::MAX)
 }
 
 struct Unroll {

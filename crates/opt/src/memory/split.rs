@@ -7,15 +7,20 @@
 //! ```
 
 use super::pointers::{all_uses, is_chain, is_direct, is_exact_access, spell_out_copies};
+use crate::budget::{Bulk, MAX_OPERANDS};
 use crate::prelude::*;
 use spirula_analysis::Legality;
 
 /// The most members that `--scalar-replacement` splits by default.
 const DEFAULT_LIMIT: u32 = 100;
 
-/// The most members for which one load or store of the whole is spelled out. It bounds the growth
-/// from nested arrays, whatever limit the user gives.
+/// The most members, at all levels, for which one load or store of the whole is spelled out. It bounds
+/// the growth from nested arrays, whatever limit the user gives.
 const MAX_SPELLED_OUT: u64 = 1024;
+
+/// The same for each member that the input names itself, in a struct's type or an access chain. Then
+/// the growth follows the size of the input.
+const SPELLED_OUT_EACH: u64 = 16;
 
 /// Which variables are worth splitting.
 #[derive(Clone, Copy)]
@@ -27,16 +32,18 @@ enum Policy {
 }
 
 pub fn split_aggregates(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    split_all(f, g, &context.legality, Policy::Profitable)
+    split_all(f, g, context, Policy::Profitable)
 }
 
 pub(super) fn split_up_to_limit(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
     let limit = context.number().map_or(DEFAULT_LIMIT, |n| if n == 0 { u32::MAX } else { n });
-    split_all(f, g, &context.legality, Policy::UpTo(limit))
+    split_all(f, g, context, Policy::UpTo(limit))
 }
 
-fn split_all(f: &mut Function, g: &mut Globals, legality: &Legality, policy: Policy) -> bool {
+fn split_all(f: &mut Function, g: &mut Globals, context: &mut Context, policy: Policy) -> bool {
+    let Context { legality, budget, .. } = context;
     let mut work = super::typed_variables(f);
+    let mut variables = work.len();
     work.retain(|&variable| aggregate(f, g, variable).is_some());
     if work.is_empty() {
         return false;
@@ -48,7 +55,10 @@ fn split_all(f: &mut Function, g: &mut Globals, legality: &Legality, policy: Pol
         if f.users(variable).any(|user| f.op(user) != Op::Load && is_copy(user)) {
             spell_out_copies(f, g, legality, variable);
         }
-        if should_split(f, g, legality, variable, (ty, count), policy) {
+        if let Some(cost) = cost_of_split(f, g, legality, variable, (ty, count), policy)
+            && budget.allows_variables(variables - 1 + cost.members)
+            && budget.spend(cost.bulk)
+        {
             let mut split = Split { variable, ty, count, members: Default::default() };
             split.rewrite(f, g);
             for declare in declares.remove(&variable).unwrap_or_default() {
@@ -58,6 +68,7 @@ fn split_all(f: &mut Function, g: &mut Globals, legality: &Legality, policy: Pol
                 }
                 f.remove_declare(declare);
             }
+            variables = variables - 1 + split.members.len();
             work.extend(split.members.values());
         }
     }
@@ -88,40 +99,64 @@ fn is_small(g: &Globals, ty: Type, limit: u64) -> bool {
     total <= limit
 }
 
-fn should_split(
+struct Cost {
+    /// The most new variables.
+    members: usize,
+    /// What comes out of the budget. A small split is free, since it cleans up after the passes that
+    /// have spent that.
+    bulk: Bulk,
+}
+
+/// `None` if the variable stays whole.
+fn cost_of_split(
     f: &Function,
     g: &Globals,
     legality: &Legality,
     variable: Inst,
     (ty, count): (Type, u32),
     policy: Policy,
-) -> bool {
+) -> Option<Cost> {
     let initializer = f.args(variable).get(1);
-    let (mut chains, mut loads, mut stores) = (0, 0, usize::from(initializer.is_some()));
+    let (mut chains, mut loads, mut stores) = (0u64, 0u64, u64::from(initializer.is_some()));
     for found in f.uses(variable) {
         let first_index = || g.int_value(*f.args(found.user).get(1)?);
         match f.op(found.user) {
             op if is_chain(op) && first_index().is_some_and(|at| at < count.into()) => chains += 1,
-            _ if !is_exact_access(f, g, legality, found) => return false,
+            _ if !is_exact_access(f, g, legality, found) => return None,
             Op::Load => loads += 1,
             _ => stores += 1,
         }
     }
-    let wanted = match policy {
-        Policy::UpTo(limit) => count <= limit,
+    let is_struct = matches!(g.shape(ty), Shape::Struct { .. });
+    let has_handle = g.traits(ty).has(Traits::OPAQUE.or(Traits::POINTER));
+    let (is_wanted, is_needed) = match policy {
+        Policy::UpTo(limit) => (count <= limit, false),
         Policy::Profitable => {
-            let is_struct = matches!(g.shape(ty), Shape::Struct { .. });
-            let has_handle = g.traits(ty).has(Traits::OPAQUE.or(Traits::POINTER));
-            (chains > 0 || has_handle || (is_struct && stores > 1))
-                && (loads == 0 || count <= DEFAULT_LIMIT)
+            // A load of a long array is one instruction, unless most elements have their own anyway.
+            let loads_pay = is_struct || count <= DEFAULT_LIMIT || 2 * chains >= count.into();
+            ((chains > 0 || (is_struct && stores > 1)) && (loads == 0 || loads_pay), has_handle)
         }
     };
     // With physical addressing, a pointer to one member can lead to the next.
-    wanted
+    let can_split = (is_wanted || is_needed)
+        && (loads == 0 || count as usize <= MAX_OPERANDS)
         && initializer.is_none_or(|&value| g.constant(value).is_some())
-        && (loads + stores == 0 || is_small(g, ty, MAX_SPELLED_OUT))
         && (!legality.features.physical_addressing
-            || all_uses(f, variable, |found| is_direct(f, found)))
+            || all_uses(f, variable, |found| is_direct(f, found)));
+    if !can_split {
+        return None;
+    }
+    let members = if loads == 0 { chains.min(count.into()) } else { count.into() };
+    let named = if is_struct { count.into() } else { chains.min(count.into()) };
+    let bulk = if loads + stores == 0 || is_small(g, ty, MAX_SPELLED_OUT) {
+        Bulk::default()
+    } else if is_needed || is_small(g, ty, SPELLED_OUT_EACH * named) {
+        // A variable, a load for each load, and an extract and a store for each store.
+        Bulk::plain(1 + loads + 2 * stores).times(members)
+    } else {
+        return None;
+    };
+    Some(Cost { members: members as usize, bulk })
 }
 
 struct Split {

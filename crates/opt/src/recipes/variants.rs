@@ -5,7 +5,7 @@
 
 use super::Body;
 use crate::simplify::spec::{self, Assignment, SpecConstants};
-use crate::{Driver, Error, Options, calls, finish, module};
+use crate::{Driver, Error, Observer, Options, calls, finish, module};
 use spirula_ir::Module;
 
 /// A module that is imported once, and copied for each variant.
@@ -16,6 +16,9 @@ pub struct Template {
 }
 
 impl Template {
+    /// The name of the pass that puts the values in.
+    pub const FIRST_PASS: &str = "specialize";
+
     pub fn new(input: &spirula_spirv::Module, options: Options) -> Result<Template, Error> {
         let module = Module::import(input)?;
         Ok(Template { constants: SpecConstants::new(&module.globals), module, options })
@@ -30,12 +33,12 @@ impl Template {
         &self,
         assignments: &[Assignment],
         freeze_rest: bool,
+        observer: &mut dyn Observer,
     ) -> Result<Vec<u32>, Error> {
-        let mut unobserved = ();
         // What stays open can be given a value later, even if this variant does not use it.
         let options = Options { preserve_spec_constants: !freeze_rest, ..self.options.clone() };
-        let mut driver = Driver::new(self.module.clone(), options, &mut unobserved);
-        driver.on_module("specialize", |module, _| {
+        let mut driver = Driver::new(self.module.clone(), options, observer);
+        driver.on_module(Self::FIRST_PASS, |module, _| {
             spec::specialize(module, assignments, freeze_rest)
         })?;
         for position in 0..driver.module.functions.len() as u32 {

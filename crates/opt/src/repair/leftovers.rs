@@ -22,6 +22,10 @@ pub fn check(module: &Module, context: &Context) -> Result<(), Refusal> {
         for inst in in_order(f) {
             let message = if wrong_interpolant(f, g, inst).is_some() {
                 "cannot interpolate a value that is not simply an input of the shader".into()
+            } else if loads_whole_buffer(f, g, inst) {
+                "cannot legalize a buffer that is copied by value, as glslang does with one that is \
+                 returned; pass it as a parameter, or use it where it is chosen"
+                    .into()
             } else if is_illegal(f, g, features, inst) {
                 Trace::from(f, g, inst).explain(g)
             } else {
@@ -51,6 +55,12 @@ pub fn check_descriptors(g: &Globals, context: &Context) -> Result<(), Refusal> 
         ))),
         None => Ok(()),
     }
+}
+
+/// A runtime array has no value. glslang leaves out the stores of such a copy, so the module no
+/// longer says which buffer is meant.
+fn loads_whole_buffer(f: &Function, g: &Globals, inst: Inst) -> bool {
+    f.op(inst) == Op::Load && f.ty(inst).is_some_and(|ty| g.traits(ty).has(Traits::RUNTIME_ARRAY))
 }
 
 /// Whether an instruction keeps a descriptor or a pointer in a variable, or chooses between two.

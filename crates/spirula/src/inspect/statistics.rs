@@ -42,7 +42,7 @@ pub struct LoopStatistics {
 /// For each function that has a body.
 pub fn statistics(words: &[u32]) -> Result<Vec<FunctionStatistics>> {
     super::inspect(words, |mut module, _| {
-        let mut context = Context::new(&module.globals, Options::default());
+        let mut context = Context::new(&module, Options::default());
         let bodies = module.functions.iter_mut().filter(|f| f.has_body());
         bodies.map(|f| of_function(f, &mut module.globals, &mut context)).collect()
     })

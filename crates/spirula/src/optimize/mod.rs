@@ -1,5 +1,6 @@
 //! The optimizer.
 
+pub(crate) mod net;
 mod options;
 mod pass;
 mod verify;
@@ -11,8 +12,10 @@ use crate::error::contain_panic;
 use crate::validate::validate_module;
 use crate::{Binary, Diagnostic, Error, ErrorKind, Result, Severity, SourceLocation};
 use spirula_opt::{Observer, Progress, Step};
-use spirula_spirv::{Inst, Module, Op};
+use spirula_spirv::Module;
 use verify::Verifier;
+
+const LEGALIZE: &str = "--legalize-hlsl";
 
 /// The result of [`optimize`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,7 +47,8 @@ pub struct Remark {
     pub message: String,
 }
 
-/// Validates a module and runs passes on it. The same input and options give the same words.
+/// Validates a module, runs passes on it, and validates the result. The same input and options give
+/// the same words.
 ///
 /// ```
 /// # let spv = include_bytes!("../../../../examples/lights.spv");
@@ -79,13 +83,9 @@ fn run(words: &[u32], options: &OptimizeOptions, observer: &mut dyn Observer) ->
     let mut checker = Checker { observer, options, broken: None };
     let outcome = spirula_opt::optimize(&module, &steps, &options.for_passes(), &mut checker);
     let mut outcome = outcome.map_err(|error| checker.broken.unwrap_or_else(|| failure(error)))?;
-    if options.validate_input
-        && outcome.changed
-        && let Some(cause) = latent_fault(&module, options)
-    {
-        let result = Module::parse(&outcome.words).map_err(Error::malformed)?;
-        validate_module(&result, &options.for_validator())
-            .map_err(|error| error.caused(ErrorKind::Unsupported, cause))?;
+    if options.validate_input && outcome.changed {
+        observer.before("validate");
+        net::check(&module, &steps, &outcome.words, options)?;
     }
     if options.verify {
         observer.before("verify");
@@ -99,20 +99,6 @@ fn run(words: &[u32], options: &OptimizeOptions, observer: &mut dyn Observer) ->
         warnings: outcome.warnings.into_iter().map(warning).collect(),
         remarks: outcome.remarks.into_iter().map(remark).collect(),
     })
-}
-
-/// Why the result of a valid module could be invalid through no fault of a pass.
-fn latent_fault(input: &Module, options: &OptimizeOptions) -> Option<&'static str> {
-    let mut header = input.insts().map(Inst::op).take_while(|&op| op != Op::Function);
-    if options.fixes_spec_constants() {
-        // Many rules hold only once a constant has its value, such as that a rank is not 0.
-        Some("the module is invalid with these values of its specialization constants")
-    } else if header.any(|op| op == Op::DecorationGroup) {
-        // Validators check the target of a decoration only where it is stated directly.
-        Some("the module is invalid once its decoration groups are expanded")
-    } else {
-        None
-    }
 }
 
 fn remark(remark: spirula_opt::Remark) -> Remark {
@@ -151,10 +137,8 @@ impl Observer for Checker<'_> {
             return Ok(());
         }
         let words = progress.module.verify().map_err(Into::into).and_then(|()| progress.words());
-        let verdict = words.map_err(failure).and_then(|words| {
-            let module = Module::parse(&words).map_err(Error::malformed)?;
-            validate_module(&module, &self.options.for_validator())
-        });
+        let validate = |words: Vec<u32>| net::validate_words(&words, &self.options.for_validator());
+        let verdict = words.map_err(failure).and_then(validate);
         verdict.map_err(|error| {
             let blame = format!("the module is invalid after {}", progress.pass);
             self.broken = Some(error.caused(ErrorKind::Internal, &blame));

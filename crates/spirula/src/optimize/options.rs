@@ -1,7 +1,8 @@
 //! What to run, and under which settings.
 
-use super::Pass;
+use super::{LEGALIZE, Pass};
 use crate::{Result, TargetEnv, ValidateOptions};
+use spirula_opt::Step;
 
 /// The options of [`optimize`](crate::optimize). The default runs no pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,11 +12,12 @@ pub struct OptimizeOptions {
     pub passes: Vec<Pass>,
     /// The environment that the module is for.
     pub target_env: TargetEnv,
-    /// Whether to validate the input. On by default; an invalid module may give any result.
+    /// Whether to validate the input and the result. On by default; an invalid module may give any
+    /// result.
     pub validate_input: bool,
     /// Whether to validate after every pass, and name the one that broke the module.
     pub validate_after_all: bool,
-    /// The options for both kinds of validation. Their environment is replaced by `target_env`.
+    /// The options for all validation. Their environment is replaced by `target_env`.
     pub validator: ValidateOptions,
     /// Whether to compare input and result in the interpreter. A difference is an error that names
     /// the pass at fault, and a comparison that is inconclusive gives a warning.
@@ -78,7 +80,10 @@ impl OptimizeOptions {
     }
 
     pub(crate) fn for_passes(&self) -> spirula_opt::Options {
+        let limits = self.validator.to_internal().limits;
         spirula_opt::Options {
+            max_nesting: limits.control_flow_nesting_depth,
+            max_local_variables: limits.local_variables,
             env: self.target_env.0,
             strict_floats: self.strict_floats,
             preserve_bindings: self.preserve_bindings,
@@ -97,17 +102,17 @@ impl OptimizeOptions {
         let mut inner = self.validator.to_internal();
         inner.env = self.target_env.0;
         inner.limits.id_bound = inner.limits.id_bound.max(self.max_id_bound);
-        inner.will_be_legalized = self.runs("--legalize-hlsl");
+        inner.will_be_legalized = self.passes.iter().any(|pass| pass.0.pass().flag == LEGALIZE);
         inner.before_hlsl_legalization |= inner.will_be_legalized;
         inner
     }
 
-    /// Whether a pass turns specialization constants into plain ones.
-    pub(super) fn fixes_spec_constants(&self) -> bool {
-        self.runs("--freeze-spec-const") || self.runs("--fold-spec-const-op-composite")
-    }
-
-    fn runs(&self, flag: &str) -> bool {
-        self.passes.iter().any(|pass| pass.0.pass().flag == flag)
+    /// For the module after `steps`: once it is legalized, those rules hold again.
+    pub(crate) fn for_result_of(&self, steps: &[Step]) -> spirula_val::Options {
+        let mut inner = self.for_validator();
+        if steps.iter().any(|step| step.pass().flag == LEGALIZE) {
+            (inner.will_be_legalized, inner.before_hlsl_legalization) = (false, false);
+        }
+        inner
     }
 }

@@ -3,7 +3,7 @@
 use spirula::{AssembleOptions, TargetEnv};
 
 /// A shader with a buffer of one number, `%slot`, whose value on entry is `%x`. `%test` depends on it.
-fn shader(globals: &str, variables: &str, body: &str, functions: &str) -> Vec<u32> {
+pub fn shader(globals: &str, variables: &str, body: &str, functions: &str) -> Vec<u32> {
     let text = format!(
         r#"OpCapability Shader
         OpMemoryModel Logical GLSL450
@@ -43,7 +43,7 @@ fn shader(globals: &str, variables: &str, body: &str, functions: &str) -> Vec<u3
 }
 
 /// `line(n, n - 1)` for each `n` from 1 to `count`.
-fn lines(count: u32, line: impl Fn(u32, u32) -> String) -> String {
+pub fn lines(count: u32, line: impl Fn(u32, u32) -> String) -> String {
     (1..=count).map(|n| line(n, n - 1) + "\n").collect()
 }
 

@@ -66,8 +66,10 @@ fn every_pass_takes_or_refuses_what_is_at_a_limit_on_a_small_stack() {
 #[test]
 fn what_is_past_a_limit_is_refused_by_name() {
     for (limit, module) in [
+        ("4194303", extremes::sparse_ids(0x40_0000)),
         ("4194303", extremes::sparse_ids(u32::MAX)),
         ("255", extremes::nested_structs(256)),
+        ("1024", extremes::nested_arrays(1024)),
         ("1024", extremes::nested_arrays(3000)),
         ("1023", extremes::nested_ifs(1024)),
         ("4194304", extremes::decoration_group(2100)),

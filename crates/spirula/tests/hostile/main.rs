@@ -1,5 +1,6 @@
 //! Modules that are made to exhaust a tool. One binary, so that it links once.
 
+mod budget;
 mod extremes;
 mod findings;
 mod limits;

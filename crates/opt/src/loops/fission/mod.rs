@@ -15,6 +15,7 @@ mod split;
 
 use super::toolkit;
 use super::wording::Wording;
+use crate::budget::{Budget, Bulk};
 use crate::prelude::*;
 use body::{Body, Member};
 use spirula_analysis::{Constructs, Dependences, Evolution, Loop, LoopNest, Pressure};
@@ -47,6 +48,7 @@ enum Obstacle {
     /// The first access must precede the second, and that closes a cycle.
     Cycle(Inst, Inst),
     Growth,
+    Budget,
 }
 
 pub fn split_loops(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
@@ -59,7 +61,9 @@ pub fn split_loops(f: &mut Function, g: &mut Globals, context: &mut Context) -> 
         if nest.is_empty() || nest.has_irreducible_cycle() {
             break;
         }
-        let plans = search.round(&Dependences::new(Evolution::new(f, g, &context.legality, &nest)));
+        let dependences = Dependences::new(Evolution::new(f, g, &context.legality, &nest));
+        let plans = search.round(&dependences, &mut context.budget);
+        drop(dependences);
         for (header, applied, message) in search.remarks.drain(..).rev() {
             context.remark(f, g, NAME, header, applied, || message);
         }
@@ -86,7 +90,7 @@ struct Search {
 
 impl Search {
     /// Plans for loops of which none holds another, last first.
-    fn round(&mut self, dependences: &Dependences) -> Vec<Plan> {
+    fn round(&mut self, dependences: &Dependences, budget: &mut Budget) -> Vec<Plan> {
         let Evolution { f, g, nest, .. } = dependences.ev;
         let (constructs, pressure) = (Constructs::new(f), Pressure::new(f, g));
         let mut plans: Vec<Plan> = Vec::new();
@@ -105,6 +109,10 @@ impl Search {
                 true => plan(dependences, &constructs, &pressure, id),
                 false => Err(Obstacle::Growth),
             };
+            let plan = plan.and_then(|plan| {
+                let is_paid = budget.spend(Bulk::of(f, plan.body.blocks.iter().copied()));
+                is_paid.then_some(plan).ok_or(Obstacle::Budget)
+            });
             if self.explain {
                 let message = explain(Wording::new(dependences.ev, id), peak, &plan);
                 self.remarks.push((header, plan.is_ok(), message));
@@ -181,6 +189,7 @@ fn explain(wording: Wording, peak: u32, plan: &Result<Plan, Obstacle>) -> String
             wording.deed(from),
             wording.deed(to)
         ),
+        Err(Obstacle::Budget) => Budget::SPENT.into(),
         Err(Obstacle::Growth) => format!("the function has grown {MAX_GROWTH} times over"),
     };
     format!("not split, at {}: {why}", counted(peak, "register"))

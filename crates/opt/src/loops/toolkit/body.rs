@@ -3,9 +3,14 @@
 use super::continues::Continues;
 use super::edges::is_left_early;
 use super::{Obstacle, Survey, can_close};
+use crate::budget::{Budget, Bulk, MAX_PHI_INPUTS};
 use crate::prelude::*;
 use spirula_analysis::{Count, Trips, code_size};
 use std::cell::OnceCell;
+
+/// The most constructs that a transformation puts around a block: one for `continue`, and one to
+/// choose between the copies or to break out of them.
+const ADDED_DEPTH: u32 = 2;
 
 /// A loop with everything up to the one block where its ways out meet. Unlike the natural loop, it
 /// includes the blocks that only lead to a `break` or a `return`.
@@ -120,6 +125,32 @@ impl Body {
     /// For a loop whose code will exist more than once.
     pub fn to_copy(survey: &Survey, header: Block) -> Result<Body, Obstacle> {
         Some(Body::of(survey, header)?).filter(|body| !body.is_unique).ok_or(Obstacle::Unique)
+    }
+
+    /// Pays for copies that have `growth` instructions in all.
+    pub fn pay(&self, survey: &Survey, growth: u64, budget: &mut Budget) -> Result<(), Obstacle> {
+        let (f, copies) = (survey.f, growth.div_ceil(self.size.max(1)));
+        if survey.legality.features.structured {
+            let depth = |&block| survey.constructs().depth(block) + u32::from(block == self.header);
+            if !budget.allows_depth(self.blocks.iter().map(depth).max().unwrap_or(0) + ADDED_DEPTH)
+            {
+                return Err(Obstacle::TooDeep);
+            }
+        }
+        if copies == 0 {
+            return Ok(());
+        }
+        let exits = self.breaks.len() as u64;
+        if (copies + 1) * exits > MAX_PHI_INPUTS as u64 {
+            return Err(Obstacle::TooManyExits);
+        }
+        // Each way out gives an input to each phi there, and every value that escapes gets one.
+        let escapes = |&inst: &Inst| f.users(inst).any(|user| !self.contains(f.block_of(user)));
+        let escaping = self.blocks.iter().flat_map(|&block| f.insts(block)).filter(escapes).count();
+        let phis = f.merge(self.header).map_or(0, |merge| f.phis(merge.block).count());
+        let mut bulk = Bulk::of(f, self.blocks.iter().copied());
+        bulk.operands += exits * (escaping + phis) as u64;
+        budget.spend(bulk.times(copies)).then_some(()).ok_or(Obstacle::ModuleBudget)
     }
 
     /// Whether a jump out of the loop can be passed on by a flag.

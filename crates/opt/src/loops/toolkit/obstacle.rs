@@ -1,5 +1,6 @@
 //! Why a loop is left as it is.
 
+use crate::budget::{Budget, MAX_PHI_INPUTS};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +28,9 @@ pub enum Obstacle {
         limit: u64,
     },
     FunctionBudget,
+    ModuleBudget,
+    TooDeep,
+    TooManyExits,
     Grows {
         from: u64,
         to: u64,
@@ -40,6 +44,13 @@ pub enum Obstacle {
 }
 
 impl Obstacle {
+    /// Whether only a size stands in the way.
+    pub fn is_limit(self) -> bool {
+        use Obstacle::*;
+        matches!(self, TooManyTrips { .. } | TooLarge { .. } | TooDeep | TooManyExits)
+            || matches!(self, FunctionBudget | ModuleBudget)
+    }
+
     /// Whether it only says that nothing is left to do, of a loop that the pass itself has made.
     pub fn means_done(self) -> bool {
         use Obstacle::*;
@@ -72,6 +83,11 @@ impl fmt::Display for Obstacle {
                 return write!(f, "that would add {size} instructions, and the limit is {limit}");
             }
             FunctionBudget => "the function has grown as much as the budget allows",
+            ModuleBudget => Budget::SPENT,
+            TooDeep => "its copies could nest constructs past the limit",
+            TooManyExits => {
+                return write!(f, "its copies would have over {MAX_PHI_INPUTS} ways out");
+            }
             Grows { from, to } => {
                 return write!(f, "it has no hint and would grow from {from} to {to} instructions");
             }

@@ -5,6 +5,7 @@
 //! is outdated by an earlier edit.
 
 use super::{Body, Obstacle, Survey, counts_in_variable};
+use crate::Budget;
 use crate::loops::remarks::describe_loop;
 use crate::prelude::*;
 use spirula_analysis::Legality;
@@ -55,13 +56,14 @@ pub fn may_have_loops(f: &Function, legality: &Legality) -> bool {
     })
 }
 
-/// Runs rounds until one finds nothing to do. They add at most `budget` instructions in all.
+/// Runs rounds until one finds nothing to do. They add at most `allowance` instructions in all,
+/// and those come out of the module's budget too.
 pub fn run<P: LoopPass>(
     f: &mut Function,
     g: &mut Globals,
     context: &mut Context,
     mut pass: P,
-    mut budget: u64,
+    mut allowance: u64,
 ) -> bool {
     let (mut map, mut changed) = (CloneMap::default(), EntitySet::default());
     let old_blocks = f.block_limit();
@@ -69,8 +71,12 @@ pub fn run<P: LoopPass>(
         if !may_have_loops(f, &context.legality) {
             break;
         }
-        let (plans, refusals) =
-            plan_round(&Survey::new(f, g, &context.legality), &mut pass, &mut budget);
+        let (plans, refusals) = plan_round(
+            &Survey::new(f, g, &context.legality),
+            &mut pass,
+            &mut allowance,
+            &mut context.budget,
+        );
         if plans.is_empty() {
             let is_news = |&(header, why): &Refused| {
                 !why.means_done() || (header.index() < old_blocks && !changed.contains(header))
@@ -102,7 +108,8 @@ type Refused = (Block, Obstacle);
 fn plan_round<P: LoopPass>(
     survey: &Survey,
     pass: &mut P,
-    budget: &mut u64,
+    allowance: &mut u64,
+    budget: &mut Budget,
 ) -> (Vec<Plan<P::Change>>, Vec<Refused>) {
     pass.begin_round(survey);
     let (nest, mut plans, mut refusals) = (&survey.nest, Vec::new(), Vec::new());
@@ -114,9 +121,15 @@ fn plan_round<P: LoopPass>(
         }
         match pass.plan(survey, header) {
             Ok(plan) if plan.body.blocks.iter().any(|&block| busy.contains(block)) => {}
-            Ok(plan) if plan.growth > *budget => refusals.push((header, Obstacle::FunctionBudget)),
+            Ok(plan) if plan.growth > *allowance => {
+                refusals.push((header, Obstacle::FunctionBudget))
+            }
             Ok(plan) => {
-                *budget -= plan.growth;
+                if let Err(obstacle) = plan.body.pay(survey, plan.growth, budget) {
+                    refusals.push((header, obstacle));
+                    continue;
+                }
+                *allowance -= plan.growth;
                 let around = std::iter::successors(nest.loop_of(header), |&id| nest.parent(id));
                 for block in around.map(|id| nest.header(id)).chain([header]) {
                     busy.insert(block);
@@ -138,11 +151,8 @@ fn plan_round<P: LoopPass>(
 }
 
 fn report<P: LoopPass>(f: &Function, g: &Globals, context: &mut Context, (header, why): Refused) {
-    use Obstacle::{FunctionBudget, TooLarge, TooManyTrips};
     context.remark(f, g, P::NAME, header, false, || format!("{}: {why}", P::REFUSAL));
-    if matches!(why, TooManyTrips { .. } | TooLarge { .. } | FunctionBudget)
-        && P::was_requested(f, g, header)
-    {
+    if why.is_limit() && P::was_requested(f, g, header) {
         context.warn(format!("{} is {}: {why}", describe_loop(f, g, header), P::REFUSAL));
     }
 }
