@@ -1,0 +1,106 @@
+//! Has `spirv-val` judge results a folder at a time, since starting it costs more than most verdicts.
+
+use super::inputs::Setting;
+use crate::Result;
+use crate::shell::{self, Scratch, command};
+use spirula_spirv::binary::bytes_from_words;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+/// How many results wait for a verdict at most.
+const BATCH: usize = 1000;
+
+pub struct Rejection {
+    pub name: String,
+    pub command: String,
+    pub message: String,
+}
+
+struct Waiting {
+    name: String,
+    command: String,
+    input: Rc<[u32]>,
+    file: PathBuf,
+}
+
+pub struct Peer {
+    validator: PathBuf,
+    scratch: Scratch,
+    /// By the validator's flags.
+    waiting: BTreeMap<String, Vec<Waiting>>,
+    count: usize,
+}
+
+impl Peer {
+    pub fn new() -> Result<Peer> {
+        let validator = shell::reference_tools()?.join("spirv-val");
+        Ok(Peer { validator, scratch: Scratch::new()?, waiting: BTreeMap::new(), count: 0 })
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.count >= BATCH
+    }
+
+    pub fn add(
+        &mut self,
+        name: &str,
+        command: String,
+        setting: Setting,
+        input: &[u32],
+        result: &[u32],
+    ) -> Result {
+        let folder = self.scratch.join(setting.flags());
+        fs::create_dir_all(&folder)?;
+        let file = folder.join(format!("{}.spv", self.count));
+        fs::write(&file, bytes_from_words(result))?;
+        let waiting = self.waiting.entry(setting.flags()).or_default();
+        let shared = waiting.last().map(|last| last.input.clone()).filter(|last| **last == *input);
+        let input = shared.unwrap_or_else(|| input.into());
+        waiting.push(Waiting { name: name.into(), command, input, file });
+        self.count += 1;
+        Ok(())
+    }
+
+    /// The waiting results that it rejects, although it accepts their input.
+    pub fn judge(&mut self) -> Result<Vec<Rejection>> {
+        let mut rejected = Vec::new();
+        for (flags, waiting) in std::mem::take(&mut self.waiting) {
+            let folder = self.scratch.join(&flags);
+            let (status, messages) = self.run(&flags, &folder)?;
+            // After a crash, any of them may be unjudged.
+            let is_suspect = |result: &Waiting| match status {
+                Some(0) => false,
+                Some(1) => messages.contains(&*result.file.to_string_lossy()),
+                _ => true,
+            };
+            if status == Some(1) && !waiting.iter().any(is_suspect) {
+                return Err(format!("spirv-val failed on {}: {messages}", folder.display()).into());
+            }
+            let mut accepted: Option<(Rc<[u32]>, bool)> = None;
+            for Waiting { name, command, input, file } in waiting.into_iter().filter(is_suspect) {
+                if accepted.as_ref().is_none_or(|last| last.0 != input) {
+                    let original = self.scratch.join("input.spv");
+                    fs::write(&original, bytes_from_words(&input))?;
+                    accepted = Some((input, self.run(&flags, &original)?.0 == Some(0)));
+                }
+                if accepted.as_ref().is_some_and(|last| last.1)
+                    && let (status, message) = self.run(&flags, &file)?
+                    && status != Some(0)
+                {
+                    let message = message.lines().next().unwrap_or("it crashed").to_owned();
+                    rejected.push(Rejection { name, command, message });
+                }
+            }
+            fs::remove_dir_all(folder)?;
+        }
+        self.count = 0;
+        Ok(rejected)
+    }
+
+    fn run(&self, flags: &str, path: &Path) -> Result<(Option<i32>, String)> {
+        let output = command!(&self.validator).args(flags.split(' ')).arg(path).output()?;
+        Ok((output.status.code(), String::from_utf8_lossy(&output.stderr).into()))
+    }
+}
