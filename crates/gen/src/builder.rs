@@ -1,7 +1,7 @@
 //! Assembly text, section by section.
 
 use crate::types::{Scalar, Ty};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -20,6 +20,9 @@ pub fn list(ids: &[Id]) -> String {
 #[derive(Default)]
 pub struct Builder {
     last_id: u32,
+    pub capabilities: BTreeSet<&'static str>,
+    pub extensions: BTreeSet<&'static str>,
+    strings: String,
     decorations: String,
     globals: String,
     interned: HashMap<String, Id>,
@@ -41,8 +44,19 @@ impl Builder {
         self.decorations += &format!("OpDecorate {target} {decoration}\n");
     }
 
-    pub fn decorate_first_member(&mut self, target: Id, decoration: &str) {
-        self.decorations += &format!("OpMemberDecorate {target} 0 {decoration}\n");
+    pub fn decorate_member(&mut self, target: Id, member: u32, decoration: &str) {
+        self.decorations += &format!("OpMemberDecorate {target} {member} {decoration}\n");
+    }
+
+    pub fn string(&mut self, text: &str) -> Id {
+        let id = self.id();
+        self.strings += &format!("{id} = OpString \"{text}\"\n");
+        id
+    }
+
+    /// A declaration without a result, or with one that was numbered in advance.
+    pub fn global_line(&mut self, text: &str) {
+        self.globals.extend([text, "\n"]);
     }
 
     pub fn global(&mut self, text: &str) -> Id {
@@ -79,6 +93,10 @@ impl Builder {
             }
         };
         self.intern(text)
+    }
+
+    pub fn void(&mut self) -> Id {
+        self.intern("OpTypeVoid".into())
     }
 
     pub fn pointer(&mut self, class: &str, pointee: &Ty) -> Id {
@@ -120,7 +138,12 @@ impl Builder {
     }
 
     pub fn local(&mut self, ty: &Ty, initializer: Option<Id>) -> Id {
-        let (id, pointer) = (self.id(), self.pointer("Function", ty));
+        let ty = self.ty(ty);
+        self.local_of(ty, initializer)
+    }
+
+    pub fn local_of(&mut self, ty: Id, initializer: Option<Id>) -> Id {
+        let (id, pointer) = (self.id(), self.intern(format!("OpTypePointer Function {ty}")));
         let initializer = list(initializer.as_slice());
         self.locals += &format!("{id} = OpVariable {pointer} Function {initializer}\n");
         id
@@ -170,8 +193,8 @@ impl Builder {
         self.functions += &format!("{head}{locals}{code}OpFunctionEnd\n");
     }
 
-    /// All that follows the debug instructions.
+    /// All that follows the execution modes.
     pub fn finish(self) -> String {
-        self.decorations + &self.globals + &self.functions
+        self.strings + &self.decorations + &self.globals + &self.functions
     }
 }

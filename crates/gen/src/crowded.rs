@@ -3,7 +3,7 @@
 //! In a general program two accesses seldom meet. Here most do, so that a dependence that fusion,
 //! fission, hoisting or sinking overlooks shows in a few thousand programs.
 
-use crate::{Choices, Program};
+use crate::{Choices, Program, in_place};
 use spirula::TargetEnv;
 
 /// The length of each array. No index reaches it.
@@ -23,6 +23,8 @@ OpMemberDecorate %Block 1 Offset 128
 OpMemberDecorate %Block 2 Offset 256
 OpDecorate %buffer DescriptorSet 0
 OpDecorate %buffer Binding 0
+OpDecorate %twin DescriptorSet 0
+OpDecorate %twin Binding 1
 %void = OpTypeVoid
 %fn = OpTypeFunction %void
 %bool = OpTypeBool
@@ -37,6 +39,7 @@ const START: &str = "%Laid = OpTypeArray %uint %u32
 %to_plain = OpTypePointer Function %Plain
 %to_local = OpTypePointer Function %uint
 %buffer = OpVariable %to_block StorageBuffer
+%twin = OpVariable %to_block StorageBuffer
 %zeros = OpConstantNull %Plain
 %main = OpFunction %void None %fn
 %entry = OpLabel
@@ -47,9 +50,11 @@ const START: &str = "%Laid = OpTypeArray %uint %u32
 ";
 
 /// Two arrays in the buffer, and a local one. The buffer's third array takes the results.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Array {
     Buffer(u32),
+    /// The first of them, through a second binding of the same buffer.
+    Twin,
     Local,
 }
 
@@ -76,7 +81,10 @@ impl Program {
     /// A compute shader whose loops depend on each other in many ways.
     pub fn crowded(choices: &mut Choices) -> Program {
         let all = [Array::Buffer(0), Array::Local, Array::Buffer(1)];
-        let arrays = (0..choices.between(1, 3)).map(|_| choices.pick(&all)).collect();
+        let arrays = match choices.one_in(4) {
+            true => vec![Array::Buffer(0), Array::Twin],
+            false => (0..choices.between(1, 3)).map(|_| choices.pick(&all)).collect(),
+        };
         let constants = (0..=LENGTH).map(|at| format!("%u{at} = OpConstant %uint {at}\n"));
         let text = [HEAD.into()].into_iter().chain(constants).chain([START.into()]).collect();
         let mut out =
@@ -123,6 +131,7 @@ impl Writer<'_, '_> {
     fn element(&mut self, array: Array, index: &str) -> String {
         self.value(match array {
             Array::Buffer(at) => format!("OpAccessChain %to_element %buffer %u{at} {index}"),
+            Array::Twin => format!("OpAccessChain %to_element %twin %u0 {index}"),
             Array::Local => format!("OpAccessChain %to_local %array {index}"),
         })
     }
@@ -158,7 +167,8 @@ impl Writer<'_, '_> {
             6 => unknown,
             7 => self.binary("IMul", &at, "%u2"),
             8 => self.binary("ISub", "%u13", &at),
-            9 => self.binary("IAdd", &at, &unknown),
+            // Streams through two bindings are assumed to be in step if their distance is unknown.
+            9 if !self.arrays.contains(&Array::Twin) => self.binary("IAdd", &at, &unknown),
             10 => {
                 let shifted = self.binary("IAdd", &at, &small);
                 self.binary("BitwiseAnd", &shifted, "%u3")
@@ -287,6 +297,7 @@ impl Writer<'_, '_> {
             self.line(format!("OpStore {slot} {value}"));
         }
         self.line("OpReturn\nOpFunctionEnd");
-        Program { text: self.text, env: TargetEnv::VULKAN_1_1 }
+        let aliases = Vec::from_iter(self.arrays.contains(&Array::Twin).then(in_place));
+        Program { text: self.text, env: TargetEnv::VULKAN_1_1, aliases }
     }
 }

@@ -41,6 +41,9 @@ impl Generator<'_, '_> {
     }
 
     fn leaf(&mut self, ty: &Ty) -> Id {
+        if *ty == Ty::UINT && self.wants_resource(4) {
+            return self.read_resource();
+        }
         let found = match (self.choices.below(10), ty) {
             (0..3, _) => return self.constant(ty),
             (3..5, _) => self.earlier(ty),
@@ -193,7 +196,8 @@ impl Generator<'_, '_> {
                 let limit = self.out.splat(&Ty::Basic(counter.scalar, 1), limit.into());
                 self.compare(counter.scalar, 1, [value, limit])
             }
-            _ => self.number(Scalar::Bool, 1, 1),
+            (4, Some(counter)) => self.is_last_trip(&counter),
+            _ => self.number(Scalar::Bool, 1, self.depth(1)),
         }
     }
 }

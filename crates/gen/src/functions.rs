@@ -4,7 +4,7 @@ use crate::builder::{Id, list};
 use crate::interface::Stage;
 use crate::places::Variable;
 use crate::types::Ty;
-use crate::{Body, Flow, Generator, Item, Program};
+use crate::{Body, Flow, Focus, Generator, Item, Program, in_place};
 
 /// About the most statements that one call site may run in all.
 const MAX_CALL_COST: u32 = 600;
@@ -13,54 +13,78 @@ const MAX_CALL_COST: u32 = 600;
 pub struct Function {
     id: Id,
     result: Option<Ty>,
-    /// Each with whether it is passed by pointer.
-    parameters: Vec<(Ty, bool)>,
+    parameters: Vec<Parameter>,
     cost: u32,
     needs_convergence: bool,
     kills: bool,
 }
 
+#[derive(Clone)]
+enum Parameter {
+    Value(Ty),
+    Pointer(Ty),
+    /// The callee may index descriptors with it, so every caller passes a uniform one.
+    UniformIndex,
+}
+
 impl Generator<'_, '_> {
     pub(crate) fn program(mut self) -> Program {
-        for _ in 0..self.choices.below(4) {
-            let result = (!self.choices.one_in(4)).then(|| Ty::random(self.choices, 1));
-            let parameters = (0..self.choices.below(4))
-                .map(|_| (Ty::random(self.choices, 1), self.choices.one_in(2)))
-                .collect();
+        if self.choices.one_in(4) {
+            self.start_debug_info();
+        }
+        if self.wants_resource(2) {
+            self.declare_lookup();
+        }
+        for _ in 0..self.choices.below(if self.focus == Focus::Resources { 2 } else { 4 }) {
+            let result = (!self.choices.one_in(4)).then(|| self.focus.any_type(self.choices, 1));
+            let parameters = (0..self.choices.below(4)).map(|_| self.parameter()).collect();
             let function = self.function(result, parameters, false);
             self.functions.push(function);
         }
         let main = self.function(None, Vec::new(), true).id;
-        Program { text: self.interface.header(main) + &self.out.finish(), env: self.interface.env }
+        let header = self.interface.header(&self.out, main, self.debug.is_some());
+        let aliases = Vec::from_iter(self.interface.in_place.then(in_place));
+        Program { text: header + &self.out.finish(), env: self.interface.env, aliases }
+    }
+
+    fn parameter(&mut self) -> Parameter {
+        if self.wants_resource(2) {
+            return Parameter::UniformIndex;
+        }
+        let ty = self.focus.any_type(self.choices, 1);
+        if self.choices.one_in(2) { Parameter::Pointer(ty) } else { Parameter::Value(ty) }
     }
 
     fn result_type(&mut self, result: Option<&Ty>) -> Id {
         match result {
             Some(ty) => self.out.ty(ty),
-            None => self.out.intern("OpTypeVoid".into()),
+            None => self.out.void(),
         }
     }
 
-    fn function(
-        &mut self,
-        result: Option<Ty>,
-        parameters: Vec<(Ty, bool)>,
-        main: bool,
-    ) -> Function {
+    fn function(&mut self, result: Option<Ty>, parameters: Vec<Parameter>, main: bool) -> Function {
         let uniform = main || self.choices.one_in(5);
-        let statements_left = self.choices.between(2, if main { 20 } else { 6 });
+        let [in_callee, in_main] = if self.focus == Focus::Resources { [2, 7] } else { [6, 20] };
+        let statements_left = self.choices.between(2, if main { in_main } else { in_callee });
         self.body = Body { result: result.clone(), statements_left, ..Body::default() };
         self.flow = Flow { repeats: 1, uniform, may_return: true, ..Flow::default() };
         self.scope.clear();
         self.open_interface();
         let (id, head) = self.head(&parameters, main);
+        self.describe_function(id);
+        let zero = self.out.uint(0);
+        self.body.sum = self.out.local(&Ty::UINT, None);
+        self.out.store(self.body.sum, zero);
+        self.describe_local(self.body.sum, &Ty::UINT);
         if main {
             self.initialize_interface();
         }
         let visible = self.scope.len();
         (0..self.choices.below(3)).for_each(|_| self.declare());
         self.statements(statements_left);
-        self.observe_locals(if main { 0 } else { visible });
+        self.observe_locals(if main && self.focus == Focus::Everything { 0 } else { visible });
+        let sum = self.out.emit("OpLoad", &Ty::UINT, &[self.body.sum]);
+        self.observe(sum, &Ty::UINT);
         self.final_return();
         self.out.end_function(&head);
         let Body { cost, kills, .. } = self.body;
@@ -68,17 +92,18 @@ impl Generator<'_, '_> {
     }
 
     /// The function's id and its text up to the first label. Puts the parameters in scope.
-    fn head(&mut self, parameters: &[(Ty, bool)], main: bool) -> (Id, String) {
+    fn head(&mut self, parameters: &[Parameter], main: bool) -> (Id, String) {
         let result = self.result_type(self.body.result.clone().as_ref());
         let (mut types, mut text) = (Vec::new(), String::new());
-        for (ty, by_pointer) in parameters.iter().cloned() {
+        for parameter in parameters.iter().cloned() {
             let id = self.out.id();
-            let (declared, item) = match by_pointer {
-                true => (
+            let (declared, item) = match parameter {
+                Parameter::Pointer(ty) => (
                     self.out.pointer("Function", &ty),
                     Item::Variable(Variable::new(id, "Function", ty)),
                 ),
-                false => (self.out.ty(&ty), Item::Value(id, ty, None)),
+                Parameter::Value(ty) => (self.out.ty(&ty), Item::Value(id, ty, None)),
+                Parameter::UniformIndex => (self.out.ty(&Ty::UINT), Item::Uniform(id)),
             };
             text += &format!("{id} = OpFunctionParameter {declared}\n");
             types.push(declared);
@@ -115,7 +140,7 @@ impl Generator<'_, '_> {
     fn plain_return(&mut self) {
         match self.body.result.clone() {
             Some(ty) => {
-                let value = self.value(&ty, 2);
+                let value = self.value(&ty, self.depth(2));
                 self.out.line(&format!("OpReturnValue {value}"));
             }
             None => self.out.line("OpReturn"),
@@ -150,9 +175,12 @@ impl Generator<'_, '_> {
         let fitting: Vec<Function> = self.functions.iter().filter(fits).cloned().collect();
         let function = (!fitting.is_empty()).then(|| self.choices.pick(&fitting))?;
         let mut arguments = Vec::new();
-        for (ty, by_pointer) in &function.parameters {
-            let argument =
-                if *by_pointer { self.reference(ty, &arguments) } else { self.value(ty, 0) };
+        for parameter in &function.parameters {
+            let argument = match parameter {
+                Parameter::Value(ty) => self.value(ty, 0),
+                Parameter::Pointer(ty) => self.reference(ty, &arguments),
+                Parameter::UniformIndex => self.uniform_index(),
+            };
             arguments.push(argument);
         }
         self.body.cost += function.cost * self.flow.repeats;

@@ -4,14 +4,21 @@
 use crate::builder::{Builder, Id, list};
 use crate::places::Variable;
 use crate::types::{Scalar, Ty};
-use crate::{Choices, Generator, Item};
+use crate::{Choices, Focus, Generator, Item};
 use spirula::TargetEnv;
 
 /// The elements of a buffer that one invocation uses.
-const WINDOW: u32 = 32;
+pub const WINDOW: u32 = 32;
 
 /// The highest value of the integer specialization constant, also when `verify` varies it.
 pub const MAX_SPEC_COUNT: u32 = 6;
+
+/// The bindings that are one buffer in a program that runs in place.
+pub const SOURCE: u32 = 0;
+pub const RESULTS: u32 = 1;
+
+/// Mostly none, since each keeps passes from acting.
+pub const MEMORY_DECORATIONS: [&str; 10] = ["", "", "", "", "", "", "", "", "Coherent", "Volatile"];
 
 pub struct Interface {
     pub env: TargetEnv,
@@ -25,6 +32,11 @@ pub struct Interface {
     /// Of integers and of floats.
     pub results: [Variable; 2],
     pub privates: Vec<Variable>,
+    /// An integer input that differs between invocations.
+    pub lane: Id,
+    /// Whether `source` and the integer results are one buffer.
+    pub in_place: bool,
+    pub next_binding: u32,
     /// Every global variable, with its storage class.
     globals: Vec<(Id, &'static str)>,
 }
@@ -35,14 +47,14 @@ pub enum Stage {
     Fragment { varying: Variable, texture: Id, texture_type: Id },
 }
 
-struct Declarer<'a> {
-    out: &'a mut Builder,
+pub struct Declarer<'a> {
+    pub out: &'a mut Builder,
     minor: u32,
-    globals: Vec<(Id, &'static str)>,
+    globals: &'a mut Vec<(Id, &'static str)>,
 }
 
 impl Declarer<'_> {
-    fn global(&mut self, class: &'static str, pointee: Id, initializer: Option<Id>) -> Id {
+    pub fn global(&mut self, class: &'static str, pointee: Id, initializer: Option<Id>) -> Id {
         let pointer = self.out.intern(format!("OpTypePointer {class} {pointee}"));
         let initializer = list(initializer.as_slice());
         let id = self.out.global(&format!("OpVariable {pointer} {class} {initializer}"));
@@ -62,13 +74,14 @@ impl Declarer<'_> {
         variable
     }
 
-    fn bind(&mut self, variable: Id, binding: u32) {
+    pub fn bind(&mut self, variable: Id, binding: u32) {
         self.out.decorate(variable, "DescriptorSet 0");
         self.out.decorate(variable, &format!("Binding {binding}"));
     }
 
-    /// A block that holds one array: of four vectors if it is uniform, and otherwise unsized.
-    fn buffer(&mut self, binding: u32, element: Ty, writable: bool) -> Variable {
+    /// A block that holds one array: of four vectors if it is uniform, and otherwise unsized. The
+    /// `pointer` of the result is the block's type.
+    pub fn block(&mut self, element: Ty, writable: bool) -> Variable {
         let (element_id, uniform) = (self.out.ty(&element), !element.parts().is_empty());
         let (array, stride, len) = match uniform {
             true => (format!("OpTypeArray {element_id} {}", self.out.uint(4)), 16, 4),
@@ -77,9 +90,9 @@ impl Declarer<'_> {
         let array = self.out.global(&array);
         self.out.decorate(array, &format!("ArrayStride {stride}"));
         let block = self.out.global(&format!("OpTypeStruct {array}"));
-        self.out.decorate_first_member(block, "Offset 0");
+        self.out.decorate_member(block, 0, "Offset 0");
         if !writable && !uniform {
-            self.out.decorate_first_member(block, "NonWritable");
+            self.out.decorate_member(block, 0, "NonWritable");
         }
         let (class, decoration) = match self.minor {
             _ if uniform => ("Uniform", "Block"),
@@ -87,20 +100,25 @@ impl Declarer<'_> {
             _ => ("StorageBuffer", "Block"),
         };
         self.out.decorate(block, decoration);
-        let pointer = self.global(class, block, None);
-        self.bind(pointer, binding);
         Variable {
             writable,
             in_block: true,
-            ..Variable::new(pointer, class, Ty::array(element, len))
+            ..Variable::new(block, class, Ty::array(element, len))
         }
+    }
+
+    fn buffer(&mut self, binding: u32, element: Ty, writable: bool) -> Variable {
+        let block = self.block(element, writable);
+        let pointer = self.global(block.class, block.pointer, None);
+        self.bind(pointer, binding);
+        Variable { pointer, ..block }
     }
 
     fn compute(&mut self, invocations: u32) -> (Stage, [Variable; 2]) {
         let index = self.plain("Input", Ty::UINT, None).pointer;
         self.out.decorate(index, "BuiltIn LocalInvocationIndex");
         let tile = self.plain("Workgroup", Ty::array(Ty::UINT, invocations), None);
-        let results = [self.buffer(1, Ty::UINT, true), self.buffer(2, Ty::FLOAT, true)];
+        let results = [self.buffer(RESULTS, Ty::UINT, true), self.buffer(2, Ty::FLOAT, true)];
         let past_all = Some(self.out.uint(invocations * WINDOW));
         let totals = Variable { first: past_all, ..results[0].clone() };
         (Stage::Compute { invocations, index, tile, totals }, results)
@@ -126,21 +144,51 @@ impl Declarer<'_> {
 }
 
 impl Interface {
-    pub fn declare(out: &mut Builder, choices: &mut Choices) -> Interface {
+    pub fn declare(out: &mut Builder, choices: &mut Choices, focus: Focus) -> Interface {
         let (env, minor) = choices.pick(&[
             (TargetEnv::VULKAN_1_1, 3),
             (TargetEnv::VULKAN_1_0, 0),
             (TargetEnv::VULKAN_1_3, 6),
         ]);
-        let mut declarer = Declarer { out, minor, globals: Vec::new() };
-        let (stage, results) = match choices.pick(&[1, 1, 4, 4, 34, 0, 0]) {
+        out.capabilities.extend(["Shader", "Int8", "Int16", "Int64", "Float16", "Float64"]);
+        out.capabilities.extend((minor >= 3).then_some("GroupNonUniformArithmetic"));
+        out.capabilities.extend((minor >= 6).then_some("DemoteToHelperInvocation"));
+        let mut globals = Vec::new();
+        let mut declarer = Declarer { out, minor, globals: &mut globals };
+        // Nothing diverges in a single invocation.
+        let sizes: &[u32] = match focus {
+            Focus::Everything => &[1, 1, 4, 4, 34, 0, 0],
+            Focus::Resources => &[4, 4, 5, 0],
+        };
+        let (stage, results) = match choices.pick(sizes) {
             0 => declarer.fragment(),
             invocations => declarer.compute(invocations),
         };
         let count = choices.between(0, MAX_SPEC_COUNT).to_string();
         let switch = choices.pick(&["OpSpecConstantFalse", "OpSpecConstantTrue"]);
+        let lane = match stage {
+            Stage::Compute { index, .. } => index,
+            Stage::Fragment { .. } => {
+                let flat = declarer.located("Input", Ty::UINT, 1).pointer;
+                declarer.out.decorate(flat, "Flat");
+                flat
+            }
+        };
+        let source = declarer.buffer(SOURCE, Ty::UINT, false);
+        let mut in_place = false;
+        if let Stage::Compute { .. } = stage {
+            in_place = choices.one_in(3);
+            // glslang writes no decoration for buffers that may be one.
+            let promises = if in_place { ["", "", "Aliased"] } else { ["", "", "Restrict"] };
+            for decoration in [choices.pick(&promises), choices.pick(&MEMORY_DECORATIONS)] {
+                for buffer in [&source, &results[0]].into_iter().filter(|_| !decoration.is_empty())
+                {
+                    declarer.out.decorate(buffer.pointer, decoration);
+                }
+            }
+        }
         let privates = (0..choices.below(3)).map(|_| {
-            let ty = Ty::random(choices, 1);
+            let ty = focus.any_type(choices, 1);
             let initializer = declarer.out.splat(&ty, choices.below(4).into());
             declarer.plain("Private", ty, Some(initializer))
         });
@@ -148,9 +196,12 @@ impl Interface {
             privates: privates.collect(),
             spec_count: declarer.spec_constant(0, "OpSpecConstant", &Ty::UINT, &count),
             spec_switch: declarer.spec_constant(1, switch, &Ty::BOOL, ""),
-            source: declarer.buffer(0, Ty::UINT, false),
             uniforms: declarer.buffer(3, Ty::Basic(Scalar::UINT, 4), false),
-            globals: declarer.globals,
+            next_binding: 4,
+            globals,
+            source,
+            lane,
+            in_place,
             env,
             minor,
             stage,
@@ -158,15 +209,22 @@ impl Interface {
         }
     }
 
+    pub fn declarer<'a>(&'a mut self, out: &'a mut Builder) -> Declarer<'a> {
+        Declarer { out, minor: self.minor, globals: &mut self.globals }
+    }
+
     /// The module up to its decorations.
-    pub fn header(&self, main: Id) -> String {
+    pub fn header(&self, out: &Builder, main: Id, has_debug_info: bool) -> String {
         let mut text = format!("; SPIR-V\n; Version: 1.{}\n", self.minor);
-        let always = ["Shader", "Int8", "Int16", "Int64", "Float16", "Float64"];
-        let subgroups = (self.minor >= 3).then_some("GroupNonUniformArithmetic");
-        let demote = (self.minor >= 6).then_some("DemoteToHelperInvocation");
-        for capability in always.into_iter().chain(subgroups).chain(demote) {
-            text += &format!("OpCapability {capability}\n");
+        text.extend(out.capabilities.iter().map(|name| format!("OpCapability {name}\n")));
+        text.extend(out.extensions.iter().map(|name| format!("OpExtension \"{name}\"\n")));
+        if has_debug_info {
+            text += "%debug = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"\n";
         }
+        let addressing = match out.capabilities.contains("PhysicalStorageBufferAddresses") {
+            true => "PhysicalStorageBuffer64",
+            false => "Logical",
+        };
         let (model, mode) = match self.stage {
             Stage::Compute { invocations, .. } => {
                 ("GLCompute", format!("LocalSize {invocations} 1 1"))
@@ -176,7 +234,7 @@ impl Interface {
         let listed = |(_, class): &&(Id, &str)| self.minor >= 4 || class.ends_with("put");
         let listed: Vec<Id> = self.globals.iter().filter(listed).map(|&(id, _)| id).collect();
         text + &format!(
-            "%glsl = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel Logical GLSL450\n\
+            "%glsl = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel {addressing} GLSL450\n\
              OpEntryPoint {model} {main} \"main\" {}\nOpExecutionMode {main} {mode}\n\
              %file = OpString \"random.glsl\"\n",
             list(&listed)
@@ -185,6 +243,11 @@ impl Interface {
 }
 
 impl Generator<'_, '_> {
+    /// Declares what SPIR-V has had in its core since version 1.`core`.
+    pub(crate) fn require_extension(&mut self, name: &'static str, core: u32) {
+        self.out.extensions.extend((self.interface.minor < core).then_some(name));
+    }
+
     /// Brings the globals into the scope of a new function.
     pub(crate) fn open_interface(&mut self) {
         let interface = &mut self.interface;
@@ -196,7 +259,7 @@ impl Generator<'_, '_> {
                     (self.out.emit("OpLoad", &Ty::UINT, &[index]), self.out.uint(WINDOW));
                 let first = Some(self.out.emit("OpIMul", &Ty::UINT, &[own, window]));
                 interface.results.iter_mut().for_each(|results| results.first = first);
-                visible[1].first = first;
+                (visible[1].first, interface.source.first) = (first, first);
                 visible.push(tile);
                 self.scope.push(Item::Value(own, Ty::UINT, None));
             }

@@ -3,10 +3,10 @@
 use crate::builder::Id;
 use crate::interface::MAX_SPEC_COUNT;
 use crate::types::{Scalar, Ty};
-use crate::{Flow, Generator, Item};
+use crate::{Flow, Focus, Generator, Item};
 
 /// The highest bound of a counter, and about the most trips.
-const MAX_BOUND: u32 = 8;
+pub const MAX_BOUND: u32 = 8;
 
 /// No further loop goes into a block that runs this often.
 const MAX_REPEATS: u32 = 100;
@@ -19,6 +19,9 @@ pub struct Counter {
     pub scalar: Scalar,
     /// If known, the counter is from 0 up to this.
     pub max: Option<u32>,
+    /// Whether it starts alike in all invocations, and so is uniform while its loop runs.
+    pub starts_alike: bool,
+    end: Id,
 }
 
 /// Where the counter is tested.
@@ -43,6 +46,8 @@ struct Range {
     op: &'static str,
     step: i64,
     max: Option<u32>,
+    bound: Id,
+    /// Whether the bound is.
     uniform: bool,
 }
 
@@ -89,6 +94,14 @@ impl Generator<'_, '_> {
         self.convert(value, counter.scalar, scalar, 1)
     }
 
+    /// `i == n - 1`, which peeling looks for.
+    pub(crate) fn is_last_trip(&mut self, counter: &Counter) -> Id {
+        let ty = &Ty::Basic(counter.scalar, 1);
+        let (value, one) = (self.counter_as(counter, counter.scalar), self.out.splat(ty, 1));
+        let last = self.op("OpISub", ty, &[counter.end, one]);
+        self.op("OpIEqual", &Ty::BOOL, &[value, last])
+    }
+
     /// One loop, or neighbours over the same range, as fusion looks for.
     pub(crate) fn loops(&mut self) {
         if self.flow.repeats > MAX_REPEATS {
@@ -97,7 +110,9 @@ impl Generator<'_, '_> {
         let shapes = [Shape::For, Shape::For, Shape::InHeader, Shape::Break, Shape::DoWhile];
         let shape = self.choices.pick(&shapes);
         let range = self.range(shape == Shape::DoWhile);
-        let count = self.choices.pick(&[1, 1, 2, 3]);
+        let counts: &[u32] =
+            if self.focus == Focus::Resources { &[1, 1, 2] } else { &[1, 1, 2, 3] };
+        let count = self.choices.pick(counts);
         for _ in 0..count {
             let plain = self.choices.below(4) < count;
             self.one_loop(range, shape, plain);
@@ -110,6 +125,7 @@ impl Generator<'_, '_> {
             4..6 => (self.uniform_count(MAX_BOUND), MAX_BOUND, true),
             6 => (self.interface.spec_count, MAX_SPEC_COUNT, true),
             7 => (self.index(MAX_BOUND + 1), MAX_BOUND, false),
+            _ if self.wants_resource(2) => (self.varying_index(), MAX_BOUND, false),
             _ => {
                 let bound = self.choices.pick(&[4, 2, 3, 5, MAX_BOUND, 1, 0]);
                 return (self.out.splat(&Ty::Basic(scalar, 1), bound.into()), bound, true);
@@ -121,7 +137,10 @@ impl Generator<'_, '_> {
     /// A loop that `tests_last` steps its counter before the first test.
     fn range(&mut self, tests_last: bool) -> Range {
         use Relation::*;
-        let scalar = Scalar::random_int(self.choices);
+        let scalar = match self.focus {
+            Focus::Everything => Scalar::random_int(self.choices),
+            Focus::Resources => Scalar::Int { width: 32, signed: self.choices.one_in(2) },
+        };
         let ((bound, max, uniform), ty) = (self.bound(scalar), &Ty::Basic(scalar, 1));
         let (zero, one) = (self.out.splat(ty, 0), self.out.splat(ty, 1));
         let (max, small) = (Some(max), self.choices.between(1, 3));
@@ -133,6 +152,7 @@ impl Generator<'_, '_> {
             op: "OpIAdd",
             step: 1,
             max,
+            bound,
             uniform,
         };
         let down = Range { start: bound, relation: Greater, end: zero, op: "OpISub", ..up };
@@ -196,7 +216,9 @@ impl Generator<'_, '_> {
             let phi = self.out.instruction("OpPhi", ty, &[range.start, before, next, latch]);
             self.out.line(&format!("{id} = {phi}"));
         }
-        let counter = Counter { id, in_memory, scalar: range.scalar, max: range.max };
+        let Range { scalar, max, end, .. } = range;
+        let starts_alike = range.uniform || range.start != range.bound;
+        let counter = Counter { id, in_memory, scalar, max, starts_alike, end };
         self.enter_loop(range, shape, &counter, [merge, latch]);
 
         // A barrier in a loop needs every invocation to stay for every trip.
@@ -211,7 +233,9 @@ impl Generator<'_, '_> {
         };
         self.nested(flow, |this| {
             this.scope.push(Item::Counter(counter.clone()));
-            if plain {
+            if starts_alike && max.is_some() && this.wants_resource(3) {
+                this.walk_table(&counter);
+            } else if plain {
                 this.body.cost += flow.repeats;
                 (0..this.choices.between(1, 3)).for_each(|_| this.assign());
             } else {
@@ -280,6 +304,10 @@ impl Generator<'_, '_> {
         let operands = [self.counter_as(counter, range.scalar), self.out.splat(ty, range.step)];
         let text = self.out.instruction(range.op, ty, &operands);
         self.out.line(&format!("{next} = {text}"));
+        let counts_up = range.op == "OpIAdd" && range.step > 0 && range.max.is_some();
+        if counts_up && self.choices.one_in(6) {
+            self.promise_no_wrap(next);
+        }
         if counter.in_memory {
             self.out.store(counter.id, next);
         }

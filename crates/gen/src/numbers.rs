@@ -89,6 +89,7 @@ impl Generator<'_, '_> {
                 let op = self.choices.pick(&ops);
                 self.op(op, ty, &[value, by])
             }
+            5 => self.without_wrap(scalar, count, depth),
             14 if scalar.width() == 32 => self.bits(ty, depth),
             15 if *ty == Ty::UINT && self.converged() && self.has_subgroups() => {
                 let (value, subgroup) = (self.value(ty, depth), self.out.uint(3));
@@ -97,6 +98,31 @@ impl Generator<'_, '_> {
             }
             _ => self.any_of::<2>(&["OpIAdd", "OpIAdd", "OpISub", "OpIMul"], ty, depth),
         }
+    }
+
+    /// Of a result that wraps neither as a signed nor as an unsigned number.
+    pub(crate) fn promise_no_wrap(&mut self, result: Id) {
+        self.require_extension("SPV_KHR_no_integer_wrap_decoration", 4);
+        self.out.decorate(result, self.choices.pick(&["NoSignedWrap", "NoUnsignedWrap"]));
+    }
+
+    /// On an operand that a mask has made small, or that a branch has found so.
+    fn without_wrap(&mut self, scalar: Scalar, count: u32, depth: u32) -> Id {
+        let ty = &Ty::Basic(scalar, count);
+        let op = self.choices.pick(&["OpIAdd", "OpIMul", "OpShiftLeftLogical"]);
+        let (value, by) = (self.value(ty, depth), self.choices.between(1, 4).into());
+        let promised = |this: &mut Self, small: Id| {
+            let result = this.with_constant(op, ty, small, by);
+            this.promise_no_wrap(result);
+            result
+        };
+        if count == 1 && self.choices.one_in(2) {
+            let limit = self.out.splat(ty, 8);
+            let is_small = self.op("OpULessThan", &Ty::BOOL, &[value, limit]);
+            return self.choose(ty, is_small, |this| promised(this, value));
+        }
+        let small = self.with_constant("OpBitwiseAnd", ty, value, 7);
+        promised(self, small)
     }
 
     fn has_subgroups(&self) -> bool {
@@ -146,6 +172,14 @@ impl Generator<'_, '_> {
     fn float(&mut self, scalar: Scalar, count: u32, depth: u32) -> Id {
         let ty = &Ty::Basic(scalar, count);
         match self.choices.below(16) {
+            4 if scalar == Scalar::FLOAT => {
+                // In the range of 16 bits, as a driver may use those.
+                let operands = self.values::<2>(ty, depth).map(|value| self.tame(value, ty));
+                let op = self.choices.pick(&["OpFAdd", "OpFMul"]);
+                let result = self.op(op, ty, &operands);
+                self.out.decorate(result, "RelaxedPrecision");
+                result
+            }
             5 => self.any_of::<1>(&["OpFNegate", "FAbs", "Floor", "Fract", "FSign"], ty, depth),
             6 => self.any_of::<2>(&["FMin", "FMax", "NMin", "Step"], ty, depth),
             7 => self.any_of::<3>(&["FMix", "Fma"], ty, depth),

@@ -28,6 +28,10 @@ impl Generator<'_, '_> {
             self.out.line(&format!("OpLine %file {} 1", self.choices.between(1, 99)));
         }
         let may_nest = self.flow.depth < MAX_DEPTH && self.body.statements_left > 0;
+        self.describe_statement();
+        if self.wants_resource(2) {
+            return self.resource_statement(may_nest);
+        }
         match self.choices.below(24) {
             6..9 => self.declare(),
             9..12 if may_nest => self.selection(),
@@ -46,7 +50,7 @@ impl Generator<'_, '_> {
     }
 
     pub(crate) fn declare(&mut self) {
-        let ty = Ty::random(self.choices, 2);
+        let ty = self.focus.any_type(self.choices, 2);
         let variable = self.new_local(ty);
         self.scope.push(Item::Variable(variable));
     }
@@ -54,8 +58,9 @@ impl Generator<'_, '_> {
     pub(crate) fn new_local(&mut self, ty: Ty) -> Variable {
         let initializer = self.choices.one_in(6).then(|| self.constant(&ty));
         let pointer = self.out.local(&ty, initializer);
+        self.describe_local(pointer, &ty);
         if initializer.is_none() {
-            let value = self.value(&ty, 2);
+            let value = self.value(&ty, self.depth(2));
             self.out.store(pointer, value);
         }
         Variable::new(pointer, "Function", ty)
@@ -70,7 +75,8 @@ impl Generator<'_, '_> {
         let variable = variable.unwrap_or_else(|| self.results_or_recent());
         let ty = self.part_type(&variable);
         let depth = self.choices.between(1, 3);
-        let (mut value, pointer) = (self.value(&ty, depth), self.pointer_to(&variable, &ty));
+        let (mut value, pointer) =
+            (self.value(&ty, self.depth(depth)), self.pointer_to(&variable, &ty));
         let op = match ty {
             Ty::Basic(Scalar::Int { .. }, _) => Some("OpIAdd"),
             Ty::Basic(Scalar::Float { .. }, _) => Some("OpFAdd"),
@@ -81,6 +87,7 @@ impl Generator<'_, '_> {
             value = self.op(op, &ty, &[old, value]);
         }
         let value = self.tame(value, &ty);
+        self.describe_value(value, &ty);
         self.out.store(pointer, value);
     }
 

@@ -7,7 +7,7 @@ use spirula::{
     ErrorKind, Number, OptimizeOptions, SpecConstant, SpecKey, Specializer, ValidateOptions,
     Verdict,
 };
-use spirula_gen::{Case, Choices, Program, flag, passes};
+use spirula_gen::{Case, Choices, Family, Program, flag, passes};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -30,8 +30,7 @@ fn check_all(test: &str, cases: impl Iterator<Item = Case>) {
     for (number, (fault, case)) in failures.iter().filter(is_news).enumerate() {
         let path = format!("{}/{test}-{number}.spvasm", env!("CARGO_TARGET_TMPDIR"));
         std::fs::write(&path, &case.program.text).unwrap();
-        let arguments = case.arguments();
-        eprintln!("spirula opt --verify --validate-after-all {arguments} {path}\n{fault}\n");
+        eprintln!("{}\n{fault}\n", case.replay(&path));
     }
     assert_eq!(failures.len(), 0, "cases fail");
 }
@@ -39,17 +38,41 @@ fn check_all(test: &str, cases: impl Iterator<Item = Case>) {
 #[test]
 fn programs_are_valid_and_nearly_always_defined() {
     let (mut compared, mut dropped, mut reached, mut blocks) = (0, 0, 0, 0);
-    for seed in seeds(40) {
-        let program = Program::random(&mut Choices::from_seed(seed));
+    let general = seeds(40).map(|seed| (Family::General, seed));
+    for (family, seed) in general.chain(seeds(100).map(|seed| (Family::Bindless, seed))) {
+        let program = family.program(&mut Choices::from_seed(seed));
         let (words, options) = (program.words().unwrap(), ValidateOptions::new(program.env));
-        spirula::validate(&words, &options).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-        let found = spirula::verify(&words, &words, &Default::default()).unwrap();
-        assert_eq!(found.verdict, Verdict::Same, "seed {seed}");
+        spirula::validate(&words, &options)
+            .unwrap_or_else(|error| panic!("{family:?} {seed}: {error}"));
+        let found = spirula::verify(&words, &words, &program.verify_options()).unwrap();
+        assert_eq!(found.verdict, Verdict::Same, "{family:?} {seed}");
+        // An operand that is not uniform to begin with would excuse one that a pass makes so.
+        if let Ok(run) = spirula::run(&words, &Default::default()) {
+            assert!(run.warnings.is_empty(), "{family:?} {seed}: {:?}", run.warnings);
+        }
         (compared, dropped) = (compared + found.seeds_compared, dropped + found.seeds_dropped);
         (reached, blocks) = (reached + found.blocks_reached, blocks + found.blocks);
     }
     assert!(dropped * 50 <= compared, "{dropped} runs are undefined, and {compared} are not");
     assert!(reached * 3 >= blocks * 2, "only {reached} of {blocks} blocks run");
+}
+
+#[test]
+fn programs_have_each_hazard() {
+    let programs: Vec<_> =
+        (0..300).map(|seed| Case::random(&mut Choices::from_seed(seed)).program).collect();
+    let decorations = "NonUniform Uniform RelaxedPrecision NoContraction NoSignedWrap \
+                       NoUnsignedWrap Aliased AliasedPointer Restrict Volatile Coherent";
+    for decoration in decorations.split_whitespace() {
+        let is_it = |line: &str| {
+            line.starts_with("OpDecorate") && line.ends_with(&format!(" {decoration}"))
+        };
+        assert!(programs.iter().any(|it| it.text.lines().any(is_it)), "no {decoration}");
+    }
+    for word in ["BroadcastFirst", "RuntimeDescriptorArray", "OpConvertUToPtr", "DebugDeclare"] {
+        assert!(programs.iter().any(|program| program.text.contains(word)), "no {word}");
+    }
+    assert!(programs.iter().any(|program| !program.aliases.is_empty()));
 }
 
 #[test]
@@ -70,7 +93,8 @@ fn cases_of(recipes: bool, usual: u64) -> impl Iterator<Item = Case> {
         let salt = pass.flag.bytes().fold(0u64, |hash, byte| hash.rotate_left(7) ^ u64::from(byte));
         seeds(usual).map(move |seed| {
             let choices = &mut Choices::from_seed(salt.wrapping_add(seed));
-            Case::with_flags(vec![flag(pass, choices)], choices)
+            let family = if seed % 3 == 2 { Family::Bindless } else { Family::General };
+            Case::with_flags(family, vec![flag(pass, choices)], choices)
         })
     })
 }
@@ -92,30 +116,24 @@ fn random_orders_keep_meaning() {
 
 #[test]
 fn loops_keep_their_dependences() {
-    const LOOP_PASSES: [&str; 12] = [
-        "-O",
-        "-Os",
-        "--loop-fusion=100",
-        "--loop-fusion=100",
-        "--loop-fusion=100",
-        "--loop-fission=1",
-        "--loop-fission=1",
-        "--loop-invariant-code-motion",
-        "--code-sink",
-        "--loop-peeling",
-        "--loop-unswitch",
-        "--loop-unroll-partial=2",
-    ];
+    let case = |seed| Case::aimed(Family::Crowded, &mut Choices::from_seed(seed));
+    check_all("crowded", seeds(500).map(case));
+}
+
+#[test]
+fn resources_are_reached_only_as_before() {
     let case = |seed| {
         let choices = &mut Choices::from_seed(seed);
-        let last = (0..choices.between(1, 2)).map(|_| choices.pick(&LOOP_PASSES));
-        let flags = ["--ssa-rewrite", "--simplify-instructions"].into_iter().chain(last);
-        let flags = flags.map(String::from).collect();
-        let program = Program::crowded(choices);
-        spirula::validate(&program.words().unwrap(), &ValidateOptions::new(program.env)).unwrap();
-        Case { flags, strict_floats: false, program }
+        match seed % 3 {
+            0 => Case::with_flags(
+                Family::Bindless,
+                vec![choices.pick(&["-O", "-Os"]).into()],
+                choices,
+            ),
+            _ => Case::aimed(Family::Bindless, choices),
+        }
     };
-    check_all("crowded", seeds(500).map(case));
+    check_all("bindless", seeds(300).map(case));
 }
 
 #[test]
