@@ -39,6 +39,11 @@ const TASKS: &[Task] = &[
     ("counts", "[--update]: machine instructions executed, against the record", counts::run),
     ("reference", "[DIR...]: compare as, dis, val and opt with SPIRV-Tools", reference::run),
     ("debug-info", "[DIR...]: debug information stays valid and changes no code", debug_info::run),
+    (
+        "debug-values",
+        "[DIR...]: variables that keep a value, next to spirv-opt",
+        debug_info::values,
+    ),
     ("fuzz", "TARGET [SECONDS]: seed a target of cargo-fuzz, and run it", fuzz::run),
     ("install", ": install from git and from packages, and run the result", install::run),
     ("wasm", ": build with the oldest supported Rust, and run under Node", wasm::run),
