@@ -222,7 +222,7 @@ fn expand(
         Some(ty) => {
             let phi = f.insert_phi(join, ty, &[]);
             copies.iter().for_each(|&copy| f.set_phi_input(phi, f.block_of(copy), copy));
-            f.set_decor(phi, f.decor(user).only(Decor::RELAXED_PRECISION.with(Decor::NON_UNIFORM)));
+            f.carry(phi, f.decor(user));
             f.replace(user, phi);
         }
         None => f.remove(user),

@@ -98,14 +98,3 @@ pub(crate) fn spell_out_copies(
     }
     f.edits() != before
 }
-
-/// Replaces an instruction by a value that is known to equal its result. `NonUniform` must stay on
-/// the operand that the consumer sees, so a copy carries it if the value does not.
-pub(crate) fn replace_result(f: &mut Function, inst: Inst, value: Value) {
-    let is_marked = |inst| f.decor(inst).has(Decor::NON_UNIFORM);
-    if is_marked(inst) && value.local().is_some_and(|def| !is_marked(def)) {
-        f.rewrite(inst, Op::CopyObject, &[value]);
-    } else {
-        f.replace(inst, value);
-    }
-}

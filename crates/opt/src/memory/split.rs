@@ -233,7 +233,7 @@ impl Split {
         let member = self.member(f, g, index);
         let part =
             f.insert(At::Before(load), Op::Load, self.member_type(g, index), &[member.into()]);
-        f.set_decor(part, f.decor(load).only(Decor::FLAGS));
+        f.carry(part, f.decor(load));
         part.into()
     }
 
@@ -252,7 +252,7 @@ impl Split {
             let mut args = Args::from_slice(&f.args(extract)[1..]);
             args[0] = self.load_member(f, g, load, index);
             match args.len() {
-                1 => super::pointers::replace_result(f, extract, args[0]),
+                1 => f.replace(extract, args[0]),
                 _ => f.set_args(extract, &args),
             }
         }
@@ -268,7 +268,7 @@ impl Split {
             let part = known.or_else(|| g.constant_member(whole, index)).unwrap_or_else(|| {
                 let (ty, args) = (self.member_type(g, index), [whole, Value::Literal(index)]);
                 let part = f.insert(At::Before(store), Op::CompositeExtract, ty, &args);
-                f.set_decor(part, f.decor(member).only(Decor::RELAXED_PRECISION));
+                f.carry(part, f.decor(member));
                 part.into()
             });
             f.insert(At::Before(store), Op::Store, None, &[member.into(), part]);

@@ -142,10 +142,8 @@ impl Rules<'_> {
     }
 }
 
-/// The decorations of an instruction after a rewrite. Promises about wrapping were made for other
-/// operands; precision stays relaxed only if it was in each computation that is bypassed.
+/// The decorations of an instruction after a rewrite, which may bypass some of its operands.
 pub(super) fn decor_after(f: &Function, inst: Inst, rewrite: &Rewrite, first_new: usize) -> Decor {
-    let mut decor = f.decor(inst).without(Decor::NO_SIGNED_WRAP.with(Decor::NO_UNSIGNED_WRAP));
     let kept = match rewrite {
         Rewrite::Value(value) => std::slice::from_ref(value),
         Rewrite::Inst(_, args) => args.as_slice(),
@@ -154,13 +152,6 @@ pub(super) fn decor_after(f: &Function, inst: Inst, rewrite: &Rewrite, first_new
         let mut new = (first_new..f.inst_limit()).map(Inst::new);
         kept.contains(arg) || new.any(|new| f.args(new).contains(arg))
     };
-    for arg in f.args(inst) {
-        if let Some(bypassed) = arg.local().filter(|_| !is_kept(arg)).map(|arg| f.decor(arg)) {
-            decor = decor.with(bypassed.only(Decor::NON_UNIFORM));
-            if !bypassed.has(Decor::RELAXED_PRECISION) {
-                decor = decor.without(Decor::RELAXED_PRECISION);
-            }
-        }
-    }
-    decor
+    let bypassed = f.args(inst).iter().filter(|arg| arg.local().is_some() && !is_kept(arg));
+    bypassed.fold(f.decor(inst), |decor, &arg| decor.bypassing(f.decor_of(arg)))
 }
