@@ -114,11 +114,8 @@ impl Decor {
     pub const NONE: Decor = Decor(0);
     pub const RELAXED_PRECISION: Decor = Decor(1);
     pub const NO_CONTRACTION: Decor = Decor(2);
-    pub const NON_UNIFORM: Decor = Decor(4);
-    pub const NO_SIGNED_WRAP: Decor = Decor(8);
-    pub const NO_UNSIGNED_WRAP: Decor = Decor(16);
-    /// Every decoration that is a bit.
-    pub const FLAGS: Decor = Decor(ALL_BITS);
+    // Private, so that no pass can handle it in its own way.
+    const NON_UNIFORM: Decor = Decor(4);
 
     /// The bit for a decoration, if it has one.
     pub fn flag(kind: Decoration) -> Option<Decor> {
@@ -142,10 +139,10 @@ impl Decor {
         Decor(self.0 & !(flags.0 & ALL_BITS))
     }
 
-    /// Only those of its bits that `flags` has, and no other decoration.
+    /// Whether the value may choose another descriptor in each invocation.
     #[inline]
-    pub const fn only(self, flags: Decor) -> Decor {
-        Decor(self.0 & flags.0 & ALL_BITS)
+    pub const fn is_non_uniform(self) -> bool {
+        self.has(Decor::NON_UNIFORM)
     }
 
     /// Whether it has a decoration that is not a bit. That may change what the instruction computes,
@@ -256,6 +253,17 @@ mod tests {
     use super::*;
     use spirula_spirv::Kind;
 
+    fn bit(kind: Decoration) -> Decor {
+        Decor::flag(kind).unwrap()
+    }
+
+    #[test]
+    fn the_constants_are_the_bits_of_their_decorations() {
+        assert_eq!(Decor::RELAXED_PRECISION, bit(Decoration::RelaxedPrecision));
+        assert_eq!(Decor::NO_CONTRACTION, bit(Decoration::NoContraction));
+        assert_eq!(Decor::NON_UNIFORM, bit(Decoration::NonUniform));
+    }
+
     fn listed(number: usize, kind: Decoration) -> Decor {
         Decor::NONE.with_list(number, [kind].into_iter())
     }
@@ -274,7 +282,7 @@ mod tests {
     #[test]
     fn merging_keeps_cautions_and_drops_licences() {
         let cautions = Decor::NON_UNIFORM.with(Decor::NO_CONTRACTION);
-        let licences = Decor::RELAXED_PRECISION.with(Decor::NO_SIGNED_WRAP);
+        let licences = Decor::RELAXED_PRECISION.with(bit(Decoration::NoSignedWrap));
         assert_eq!(cautions.merged(licences), Some(cautions));
         assert_eq!(licences.merged(licences), Some(licences));
         let [up, down] = [1, 2].map(|number| listed(number, Decoration::FPRoundingMode));
@@ -287,7 +295,7 @@ mod tests {
         for kind in [Decoration::Uniform, Decoration::UniformId, Decoration::Alignment] {
             assert!(!listed(1, kind).may_speculate(), "{kind}");
         }
-        assert!(!Decor::NO_UNSIGNED_WRAP.may_speculate());
+        assert!(!bit(Decoration::NoUnsignedWrap).may_speculate());
         assert!(listed(1, Decoration::FPRoundingMode).with(Decor::NON_UNIFORM).may_speculate());
     }
 }

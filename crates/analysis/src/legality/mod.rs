@@ -117,15 +117,6 @@ impl Legality {
             || (f.op(inst) == Op::Load && is_handle() && from_descriptor())
     }
 
-    /// The decorations for one instruction that stands in for two equal ones; `None` if they may
-    /// not be merged. Promises that only one made are dropped, and restrictions of either are kept.
-    pub fn merged_decor(&self, a: Decor, b: Decor) -> Option<Decor> {
-        const PROMISES: Decor =
-            Decor::RELAXED_PRECISION.with(Decor::NO_SIGNED_WRAP).with(Decor::NO_UNSIGNED_WRAP);
-        let same_others = a.without(Decor::FLAGS) == b.without(Decor::FLAGS);
-        same_others.then(|| a.with(b).without(PROMISES).with(a.only(b).only(PROMISES)))
-    }
-
     /// Whether the type is made of numbers and booleans with full use: it can have constants, be
     /// built, taken apart and be undefined.
     #[inline]

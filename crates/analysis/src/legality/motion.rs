@@ -10,7 +10,7 @@
 //! | give way to an earlier, equal one | [`Legality::can_merge`] |
 
 use super::{Address, Effect, Legality, Root};
-use spirula_ir::{Decor, Function, Globals, Inst, Traits, Value};
+use spirula_ir::{Function, Globals, Inst, Traits, Value};
 use spirula_spirv::{Op, StorageClass};
 
 /// How far away an earlier, equal instruction may be and still stand in for a later one.
@@ -154,16 +154,14 @@ impl Legality {
             }
         };
         match f.op(inst) {
+            _ if !f.decor(inst).may_speculate() => false,
             Op::UDiv | Op::UMod => divisor_avoids(false),
             Op::SDiv | Op::SRem | Op::SMod => divisor_avoids(true),
             Op::AccessChain | Op::InBoundsAccessChain => {
                 self.is_in_bounds(f, g, &Address::of(f, g, inst.into()))
             }
             Op::Load => self.is_in_bounds(f, g, &Address::of(f, g, args[0])),
-            _ => {
-                self.effect(f, g, inst) == Effect::Pure
-                    && !f.decor(inst).has(Decor::NO_SIGNED_WRAP.with(Decor::NO_UNSIGNED_WRAP))
-            }
+            _ => self.effect(f, g, inst) == Effect::Pure,
         }
     }
 

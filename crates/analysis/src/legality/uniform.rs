@@ -6,7 +6,7 @@
 
 use super::Legality;
 use super::memory::descriptor_arrays;
-use spirula_ir::{Decor, Function, Globals, Inst, Traits, Type, Value};
+use spirula_ir::{Function, Globals, Inst, Traits, Type, Value};
 use spirula_spirv::{Decoration, Op, StorageClass};
 
 /// How many definitions of a pointer or a handle are looked at. One with more counts as picked.
@@ -73,7 +73,7 @@ impl Legality {
     pub fn is_picked(&self, f: &Function, g: &Globals, value: Value) -> bool {
         // Only the operand's own mark counts, and `NonUniform` does nothing for push constants.
         let is_marked = |def| {
-            f.decor(def).has(Decor::NON_UNIFORM)
+            f.decor(def).is_non_uniform()
                 && f.ty(def).and_then(|ty| g.storage_class(ty)) != Some(StorageClass::PushConstant)
         };
         self.variables.any_to_pick

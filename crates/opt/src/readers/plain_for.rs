@@ -199,7 +199,7 @@ impl CountedLoop {
     /// A new variable of the type of `like`, which holds `value` whenever the loop's test runs.
     fn carry(&self, f: &mut Function, g: &mut Globals, like: Inst, value: Value) -> Option<Inst> {
         let variable = f.insert_variable(g, f.ty(like)?);
-        f.set_decor(variable, f.decor(like).only(Decor::RELAXED_PRECISION));
+        f.carry(variable, f.decor(like));
         store(f, self.entering(f), variable, on_edge(f, value, self.entering(f), self.header));
         let next = on_edge(f, value, self.latch, self.header);
         for pred in f.preds(self.latch).to_vec() {

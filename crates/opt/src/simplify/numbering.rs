@@ -10,12 +10,6 @@ use spirula_graph::{Dominators, Entity};
 /// 2^64 divided by the golden ratio, which spreads neighbouring indices well.
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// Whether the two operands may be exchanged without changing a bit of the result, NaNs aside.
-#[inline]
-pub(super) fn is_commutative(op: Op) -> bool {
-    Mark::Commutative.is_on(op)
-}
-
 /// An index of an access chain by its value, so that `0` and `0u` are the same.
 #[inline]
 fn index_key(g: &Globals, index: Value) -> Value {
@@ -41,7 +35,7 @@ fn hash(f: &Function, g: &Globals, inst: Inst) -> u32 {
     let start = mix(0, u64::from(op as u16) << 32 | f.ty(inst).map_or(0, |ty| ty.index() as u64));
     let all = |start| args.iter().map(|&arg| bits(arg)).fold(start, mix);
     let state = match (op, args) {
-        (_, &[a, b]) if is_commutative(op) => {
+        (_, &[a, b]) if Mark::Commutative.is_on(op) => {
             mix(mix(start, bits(a).min(bits(b))), bits(a).max(bits(b)))
         }
         (Op::AccessChain, _) => args.iter().map(|&arg| bits(index_key(g, arg))).fold(start, mix),

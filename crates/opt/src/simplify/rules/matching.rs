@@ -4,7 +4,7 @@ use super::{Outcome, Rewrite, Rules, becomes};
 use crate::prelude::*;
 use crate::simplify::constants;
 use crate::simplify::fold::{self, Floats};
-use crate::simplify::numbering::is_commutative;
+use spirula_analysis::Mark;
 use spirula_scalar::{self as scalar, Scalar};
 use spirula_spirv::Glsl;
 
@@ -63,7 +63,8 @@ impl Rules<'_> {
     #[inline]
     pub(super) fn binary(&self, value: Value, op: Op) -> Option<(Value, Value)> {
         let &[a, b] = self.f.args(self.def(value, op)?) else { return None };
-        let is_reversed = a.global().is_some() && is_commutative(op) && !self.is_constant(b);
+        let is_reversed =
+            a.global().is_some() && Mark::Commutative.is_on(op) && !self.is_constant(b);
         Some(if is_reversed { (b, a) } else { (a, b) })
     }
 
