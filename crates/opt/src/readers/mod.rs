@@ -6,10 +6,22 @@ mod back_edges;
 mod plain_for;
 mod records;
 mod signs;
+mod switch_breaks;
 mod undefined;
 
-pub use back_edges::order_loop_phis;
 pub use plain_for::{has_only_essl_stages, keep_loops_plain};
 pub use records::load_used_members;
-pub use signs::match_signedness;
 pub use undefined::define_values;
+
+use crate::prelude::*;
+use spirula_analysis::Legality;
+
+/// Rewrites the forms that would be misread. Any pass can make them, so this runs before each export.
+pub fn avoid_misreadings(f: &mut Function, g: &mut Globals, legality: &Legality) {
+    // Only shaders are translated, and a kernel's integer types have no signedness.
+    if legality.features.structured {
+        signs::match_signedness(f, g, legality);
+        switch_breaks::continue_from_switches(f, g);
+        back_edges::order_loop_phis(f, g);
+    }
+}
