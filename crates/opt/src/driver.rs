@@ -103,8 +103,7 @@ pub fn optimize(
 pub fn finish(module: &mut Module, context: &Context) -> Result<Vec<u32>, Error> {
     for function in module.functions.iter_mut().filter(|function| function.has_body()) {
         crate::opaque::move_to_users(function, &module.globals, &context.legality);
-        crate::readers::match_signedness(function, &mut module.globals, &context.legality);
-        crate::readers::order_loop_phis(function, &mut module.globals);
+        crate::readers::avoid_misreadings(function, &mut module.globals, &context.legality);
         crate::constant_operands::disguise(function, &mut module.globals);
         crate::wide_phis::demote(function, &mut module.globals);
         function.finish_records(&mut module.globals);

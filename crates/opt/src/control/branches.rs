@@ -54,8 +54,6 @@ pub fn fold_branches(f: &mut Function, g: &mut Globals, context: &mut Context) -
     if f.edits() != before {
         f.prune_unreachable(g);
     }
-    if context.legality.features.structured {
-        single_trip::dissolve(f, g, &context.budget);
-    }
+    single_trip::dissolve_single_trips(f, g, context);
     f.edits() != before
 }

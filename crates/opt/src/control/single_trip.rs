@@ -56,7 +56,11 @@ fn is_single_trip(f: &Function, g: &Globals, header: Block) -> bool {
     })
 }
 
-pub(super) fn dissolve(f: &mut Function, g: &mut Globals, budget: &Budget) {
+pub(crate) fn dissolve_single_trips(f: &mut Function, g: &mut Globals, context: &Context) {
+    if !context.legality.features.structured {
+        return;
+    }
+    let budget = &context.budget;
     for round in 1.. {
         if !f.blocks().any(|block| is_single_trip(f, g, block)) {
             return;

@@ -11,7 +11,6 @@ mod undefined;
 
 pub use plain_for::{has_only_essl_stages, keep_loops_plain};
 pub use records::load_used_members;
-pub use undefined::define_values;
 
 use crate::prelude::*;
 use spirula_analysis::Legality;
@@ -23,5 +22,6 @@ pub fn avoid_misreadings(f: &mut Function, g: &mut Globals, legality: &Legality)
         signs::match_signedness(f, g, legality);
         switch_breaks::continue_from_switches(f, g);
         back_edges::order_loop_phis(f, g);
+        undefined::define_values(f, g, legality);
     }
 }

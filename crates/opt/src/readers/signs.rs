@@ -64,10 +64,6 @@ fn is_signed(g: &Globals, ty: Type) -> Option<bool> {
 
 /// Instructions of the input keep their types: the rules never take a cast away from one.
 pub fn match_signedness(f: &mut Function, g: &mut Globals, legality: &Legality) {
-    // A kernel's integer types have no signedness.
-    if !legality.features.structured {
-        return;
-    }
     let new = f.all_insts().filter(|&inst| f.input_id(inst).is_none());
     let mixed: Vec<_> = new.filter_map(|inst| mismatch(f, g, legality, inst)).collect();
     for (inst, convention, signed) in mixed {

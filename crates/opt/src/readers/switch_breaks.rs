@@ -27,7 +27,8 @@ pub fn continue_from_switches(f: &mut Function, g: &mut Globals) {
     let mut plans = Vec::new();
     for (header, merge, latch) in loops {
         let is_inside = |&pred: &Block| constructs.contains(f, header, pred);
-        let breaks: FxHashSet<Block> = f.preds(merge.block).iter().copied().filter(is_inside).collect();
+        let breaks: FxHashSet<Block> =
+            f.preds(merge.block).iter().copied().filter(is_inside).collect();
         let is_in_switch = |&block: &Block| {
             let innermost = constructs.enclosing_breakable(block).filter(|_| block != header);
             let innermost = innermost.filter(|&it| it != header).unwrap_or(block);

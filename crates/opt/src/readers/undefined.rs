@@ -10,7 +10,7 @@
 use crate::prelude::*;
 use spirula_analysis::Legality;
 
-pub fn define_values(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn define_values(f: &mut Function, g: &mut Globals, legality: &Legality) {
     let mut places = Vec::new();
     for inst in f.all_insts() {
         for (index, arg) in f.args(inst).iter().enumerate() {
@@ -21,14 +21,13 @@ pub fn define_values(f: &mut Function, g: &mut Globals, context: &mut Context) -
             }
         }
     }
-    let (before, mut known) = (f.edits(), FxHashMap::default());
+    let mut known = FxHashMap::default();
     for (inst, index, global) in places {
-        let value = defined(g, &context.legality, global, &mut known);
+        let value = defined(g, legality, global, &mut known);
         if value != global.into() {
             f.set_arg(inst, index, value);
         }
     }
-    f.edits() != before
 }
 
 /// What the input itself left undefined stays so.

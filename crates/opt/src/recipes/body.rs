@@ -31,7 +31,6 @@ const EXITS: Part = ("shorten exits", control::shorten_exits);
 pub(super) const BLOCKS: Part = ("merge blocks", control::merge_blocks_but_continues);
 const MEMBERS: Part = ("load used members", readers::load_used_members);
 const PLAIN_LOOPS: Part = ("keep loops plain", readers::keep_loops_plain);
-pub(super) const ZEROS: Part = ("define values", readers::define_values);
 
 /// Runs passes on one function, and skips a pass when nothing has changed since it last ran.
 pub struct Body<'d, 'a> {
@@ -143,7 +142,6 @@ impl<'d, 'a> Body<'d, 'a> {
         self.run(PLAIN_LOOPS)?;
         self.run(EXITS)?;
         self.run(BLOCKS)?;
-        self.run(ZEROS)?;
         Ok(())
     }
 

@@ -5,7 +5,7 @@
 //! become values, with loops unrolled and branches folded until each use has one descriptor left.
 
 use super::Body;
-use super::body::{BLOCKS, DEAD_CODE, PROPAGATE, Part, UNROLL, ZEROS};
+use super::body::{BLOCKS, DEAD_CODE, PROPAGATE, Part, UNROLL};
 use crate::calls::{self, Policy};
 use crate::interface::split_descriptors::{Splitting, groups_handles, split_descriptors};
 use crate::interface::{dynamic_index, flatten_arrays, pointers};
@@ -83,7 +83,6 @@ fn legalize_body(body: &mut Body, is_entry: bool) -> Result<(), Error> {
         body.run(INTERLOCK)?;
     }
     body.run(BLOCKS)?;
-    body.run(ZEROS)?;
     Ok(())
 }
 

@@ -58,6 +58,7 @@ fn fuse_within(f: &mut Function, g: &mut Globals, context: &mut Context, limit: 
     let changed = f.block_limit() > first_new;
     if changed {
         toolkit::join_blocks(f, first_new);
+        crate::control::dissolve_single_trips(f, g, context);
     }
     changed
 }

@@ -100,7 +100,11 @@ pub fn run<P: LoopPass>(
         f.prune_unreachable(g);
         join_blocks(f, first_new);
     }
-    changed.iter().next().is_some()
+    let has_changed = changed.iter().next().is_some();
+    if has_changed {
+        crate::control::dissolve_single_trips(f, g, context);
+    }
+    has_changed
 }
 
 type Refused = (Block, Obstacle);
