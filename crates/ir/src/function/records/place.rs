@@ -10,11 +10,11 @@
 //! Everything is decided from the order in which the code is written, in one walk each way.
 
 use super::{GONE, INDEXES, VALUE, VARIABLE};
-use crate::{Args, At, Function, Global, Globals, Inst, Location, Value};
+use crate::{Args, At, Function, Global, Globals, Inst, Location, Traits, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirula_graph::SideMap;
-use spirula_spirv::{Op, ShaderDebug};
+use spirula_spirv::{Capability, Op, ShaderDebug};
 
 /// Where a node is written. Positions count instructions and records alike.
 #[derive(Clone, Copy, Default)]
@@ -66,6 +66,25 @@ impl Nearest {
     fn overlapping(&self, part: &Part) -> Option<Inst> {
         self.covering(part).max(self.within.get(part).copied()).map(|found| found.1)
     }
+}
+
+/// An `OpUndef` to end a value of type `ty`. If that type may have none, an integer says the same.
+fn undefined(g: &mut Globals, ty: Type) -> Option<Value> {
+    let traits = g.traits(ty);
+    if traits.has(Traits::POINTER) {
+        return None;
+    }
+    let small = [
+        (Traits::INT8, Capability::Int8),
+        (Traits::INT16, Capability::Int16),
+        (Traits::FLOAT16, Capability::Float16),
+    ];
+    let is_storage_only =
+        small.iter().any(|&(it, arithmetic)| traits.has(it) && !g.has_capability(arithmetic));
+    let is_unusual = traits.has(Traits::OPAQUE.or(Traits::EXOTIC).or(Traits::RUNTIME_ARRAY));
+    let has_none = is_storage_only || is_unusual || g.is_removed(ty) || g[ty].op == Op::TypeVoid;
+    let ty = if has_none { g.int_type(32, false) } else { ty };
+    Some(g.intern(Op::Undef, Some(ty), &[]).into())
 }
 
 impl Function {
@@ -156,7 +175,7 @@ impl Function {
                 self.detach(record);
                 continue;
             }
-            self.spell_indexes(g, record);
+            self.spell_out(g, record);
             self.join_line(g, record);
         }
     }
@@ -208,14 +227,17 @@ impl Function {
         (Part { variable: (self.arg(record, VARIABLE), call), path }, is_exact)
     }
 
-    /// Indices stay literals until the end: a constant made earlier would be older than in a build
-    /// without debug information, and age decides the order of operands.
-    fn spell_indexes(&mut self, g: &mut Globals, record: Inst) {
+    /// Indices and "undefined" stay literals until the end: a constant made earlier would be older
+    /// than in a build without debug information, and age decides the order of operands.
+    fn spell_out(&mut self, g: &mut Globals, record: Inst) {
         let mut args = Args::from_slice(self.args(record));
         for index in args.iter_mut().skip(INDEXES) {
             *index = index.literal().map_or(*index, |word| g.u32_constant(word));
         }
-        args[VALUE] = self.shown(record);
+        args[VALUE] = match self.shown(record) {
+            GONE => self.ty(record).and_then(|ty| undefined(g, ty)).unwrap_or(GONE),
+            value => value,
+        };
         self.set_record_args(record, &args);
     }
 

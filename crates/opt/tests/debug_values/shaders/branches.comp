@@ -1,5 +1,5 @@
 #version 450
-#extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
 layout(local_size_x = 4) in;
 layout(binding = 0) readonly buffer Input { uint src[64]; };
 layout(binding = 1) buffer Output { uint dst[64]; };
@@ -50,4 +50,10 @@ void main() {
   int negative = int(scaled.x);
   dst[lane + 16u] = second + uint(negative) * scaled.y;
   dst[lane + 20u] = total;
+
+  // A narrow value is replaced by one that nothing needs.
+  uint8_t narrow = uint8_t(a);
+  dst[lane + 24u] = uint(narrow);
+  narrow += uint8_t(3);
+  dst[lane + 28u] = 0u;
 }
