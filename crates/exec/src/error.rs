@@ -88,6 +88,11 @@ impl Stop {
         self.0.kind
     }
 
+    /// The index of the instruction that is blamed.
+    pub fn inst(&self) -> Option<u32> {
+        self.0.inst
+    }
+
     /// Blames the instruction with this index, unless another is blamed already.
     pub fn at(mut self, inst: u32) -> Stop {
         self.0.inst.get_or_insert(inst);

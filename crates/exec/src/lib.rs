@@ -7,7 +7,7 @@
 //!
 //! `compile` turns an entry point into a flat `program`; `inputs` makes up what it reads; the
 //! `machine` runs it over a sparse `memory` and leaves an `outcome`, which [`run`] lists and
-//! [`verify`] compares.
+//! [`verify`] compares, on the inputs that `search` finds.
 //!
 //! The `spirula` crate re-exports the options and the results, which are plain data. They are part
 //! of its stable interface.
@@ -25,11 +25,15 @@ mod outcome;
 mod program;
 mod races;
 mod run;
+mod search;
 mod stage;
 mod types;
 mod verify;
 
 pub use error::{Error, ErrorKind};
+pub use inputs::Overrides;
 pub use options::{Binding, Number, RunLimits, RunOptions, VerifyOptions};
 pub use run::{Output, Run, run};
-pub use verify::{Difference, Verdict, Verification, check_defined, verify};
+pub use verify::{
+    Difference, Help, Unreached, Verdict, Verification, check_defined, find_defined, verify,
+};

@@ -1,5 +1,6 @@
 //! What a caller can choose.
 
+use crate::Overrides;
 use spirula_scalar::{Scalar, Type};
 use std::fmt;
 
@@ -174,9 +175,16 @@ pub struct VerifyOptions {
     pub entry: Option<String>,
     /// The first seed to try; the others follow it.
     pub first_seed: u64,
-    /// How many seeds to compare on. Dropped ones are replaced, and if more than one is asked for,
-    /// further seeds are added where they reach new code.
+    /// How many seeds to compare on. Dropped ones are replaced. If more than one is asked for, a
+    /// search for inputs that reach and show more of the first module follows.
     pub seeds: u32,
+    /// About how many steps the comparison may take; that of a full subgroup counts for several. The
+    /// default takes about two seconds. It grows in proportion with more than eight seeds, and does
+    /// not bound a single seed, or a run under a limit of steps that is above the default.
+    pub effort: u64,
+    /// Search only for unreached blocks, and for no longer than the seeds took. This is for callers
+    /// that compare thousands of small modules.
+    pub quick: bool,
     /// Compare floats bit for bit, and accept no rounding as an explanation.
     pub strict_floats: bool,
     /// Start the storage buffers that are not read-only as zeros, as most test harnesses do.
@@ -186,6 +194,16 @@ pub struct VerifyOptions {
     pub values_only: bool,
     /// Pairs of bindings that are one buffer, as in a dispatch in place.
     pub aliases: Vec<(Binding, Binding)>,
+    /// The workgroups to dispatch. By default, one that the seed or the search picks.
+    pub groups: Option<[u32; 3]>,
+    /// The size of a workgroup, for a kernel that does not fix it. By default, the seed picks it.
+    pub workgroup_size: Option<[u32; 3]>,
+    /// The bytes of buffers.
+    pub buffers: Vec<(Binding, Vec<u8>)>,
+    /// The scalars of stage inputs, as in [`RunOptions::inputs`].
+    pub inputs: Vec<(String, Vec<Number>)>,
+    /// Those of a difference, to see it again. Places that a module lacks are skipped.
+    pub overrides: Overrides,
     /// Values by `SpecId`, for whichever module has that constant. The other constants that both
     /// modules have vary with the seed, and the rest keep their defaults.
     pub spec_constants: Vec<(u32, Number)>,
@@ -193,16 +211,32 @@ pub struct VerifyOptions {
     pub limits: RunLimits,
 }
 
+/// As text, in which a NaN equals itself. That lets the options of the optimizer hold these.
+impl PartialEq for VerifyOptions {
+    fn eq(&self, other: &VerifyOptions) -> bool {
+        format!("{self:?}") == format!("{other:?}")
+    }
+}
+
+impl Eq for VerifyOptions {}
+
 impl Default for VerifyOptions {
     fn default() -> VerifyOptions {
         VerifyOptions {
             entry: None,
             first_seed: 0,
-            seeds: 8,
+            seeds: crate::verify::USUAL_SEEDS,
+            effort: 30_000_000,
+            quick: false,
             strict_floats: false,
             clear_outputs: false,
             values_only: false,
             aliases: Vec::new(),
+            groups: None,
+            workgroup_size: None,
+            buffers: Vec::new(),
+            inputs: Vec::new(),
+            overrides: Overrides::default(),
             spec_constants: Vec::new(),
             limits: RunLimits::default(),
         }

@@ -61,17 +61,7 @@ impl Operation {
     /// What an arithmetic operation computes.
     #[inline]
     pub fn function(&self) -> Function {
-        let number = self.literal & 0xffff;
-        match self.literal >> 16 {
-            0 if self.op == Op::ExtInst => Function::Glsl(Glsl(number)),
-            0 => Function::Core,
-            1 => Function::OpenCl(OpenCl(number)),
-            2 => Function::OpenClStored(OpenCl(number)),
-            _ => Function::Conversion(Conversion {
-                rounding: (number >> 1).checked_sub(1).map(FPRoundingMode),
-                saturates: number & 1 != 0,
-            }),
-        }
+        Function::of(self.op, self.literal)
     }
 }
 
@@ -88,6 +78,21 @@ pub enum Function {
 }
 
 impl Function {
+    #[inline]
+    pub fn of(op: Op, literal: u32) -> Function {
+        let number = literal & 0xffff;
+        match literal >> 16 {
+            0 if op == Op::ExtInst => Function::Glsl(Glsl(number)),
+            0 => Function::Core,
+            1 => Function::OpenCl(OpenCl(number)),
+            2 => Function::OpenClStored(OpenCl(number)),
+            _ => Function::Conversion(Conversion {
+                rounding: (number >> 1).checked_sub(1).map(FPRoundingMode),
+                saturates: number & 1 != 0,
+            }),
+        }
+    }
+
     /// The inverse of [`Operation::function`].
     pub fn literal(self) -> u32 {
         let (kind, number) = match self {
@@ -386,6 +391,8 @@ pub struct Program {
     pub functions: Vec<u32>,
     pub slots: u32,
     pub constants: Vec<(Slot, u64)>,
+    /// The first slot of each specialization constant, and of each constant that is made from one.
+    pub specialized: Vec<(Slot, Id)>,
     /// Private and output variables; those without an initializer copy from slot 0.
     pub variables: Vec<Move>,
     pub presets: Vec<Preset>,

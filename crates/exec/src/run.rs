@@ -1,16 +1,14 @@
 //! One run of one module, with its outputs by name.
 
-use crate::compile::{MAX_KERNEL_INVOCATIONS, Source, compile, entry_points, spec_constants};
+use crate::compile::{Source, compile, entry_points, spec_constants};
 use crate::error::{Result, Stop};
 use crate::events::Field;
-use crate::inputs::{Dispatch, Inputs};
+use crate::inputs::Inputs;
 use crate::machine::{Settings, execute};
 use crate::names::Names;
 use crate::outcome::{Outcome, Place};
-use crate::program::{Port, PortKey, Program};
 use crate::{Binding, Error, Number, RunOptions};
 use spirula_spirv::Module;
-use spirula_spirv::text::counted;
 
 /// One scalar that a shader wrote.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,20 +59,9 @@ fn run_module(module: &Module, options: &RunOptions) -> Result<Run> {
     let (spec_constants, limits) = (&options.spec_constants[..], options.limits);
     let program = compile(Source { module, entry, spec_constants, limits, jitter: false })?;
     let names = Names::new(module);
-    let inputs = given_inputs(&program, &names, options)?;
-    let mut settings = Settings { print: true, ..Settings::new(options.seed, limits) };
-    match options.groups {
-        Some(_) if !program.stage.has_workgroups() => {
-            return Err(Stop::bad_option(
-                "only a compute, task or mesh shader or a kernel has workgroups",
-            ));
-        }
-        Some(end) if end.contains(&0) => {
-            return Err(Stop::bad_option("there are no workgroups to run"));
-        }
-        Some(end) => settings.dispatch = Dispatch { first: [0; 3], end },
-        None => {}
-    }
+    let inputs = Inputs::given(&program, &names, options, options.seed)?;
+    let dispatch = inputs.dispatch(&program, options.groups)?;
+    let mut settings = Settings { dispatch, print: true, ..Settings::new(options.seed, limits) };
     let outcome = execute(&program, &inputs, &mut settings)?;
     let output = |place| {
         let (name, value) = (names.place(&outcome, place), outcome.number(place));
@@ -98,59 +85,6 @@ fn run_module(module: &Module, options: &RunOptions) -> Result<Run> {
     let warnings = outcome.hazards.divergences().map(|hazard| hazard.stop().describe(module));
     let warnings = warnings.map(|error| error.message).collect();
     Ok(Run { outputs, buffers, warnings, printed: outcome.printed, executed: outcome.executed })
-}
-
-fn given_inputs<'a>(
-    program: &'a Program,
-    names: &Names,
-    options: &'a RunOptions,
-) -> Result<Inputs<'a>> {
-    let mut inputs = Inputs::new(program, options.seed)?;
-    if let Some(size) = options.workgroup_size {
-        let invocations = size.iter().fold(1u64, |all, &side| all.saturating_mul(side.into()));
-        if program.workgroup_size.is_some() {
-            return Err(Stop::bad_option(
-                "only a kernel that does not fix its workgroup size takes one",
-            ));
-        } else if !(1..=MAX_KERNEL_INVOCATIONS).contains(&invocations) {
-            return Err(Stop::bad_option(format_args!(
-                "a workgroup has 1 to {MAX_KERNEL_INVOCATIONS} invocations"
-            )));
-        }
-        inputs.kernel_size = size;
-    }
-    for (binding, bytes) in &options.buffers {
-        inputs.give_buffer(*binding, bytes)?;
-    }
-    for &(first, second) in &options.aliases {
-        inputs.alias(first, second)?;
-    }
-    for (name, values) in &options.inputs {
-        let matches = |port: &&Port| {
-            names.of(port.variable.id) == Some(name)
-                || matches!(port.key, PortKey::Location { location, .. } if name.parse() == Ok(location))
-        };
-        let unknown = || Stop::bad_option(format_args!("the entry point reads no input {name:?}"));
-        let variable = program.inputs.iter().find(matches).ok_or_else(unknown)?.variable;
-        let each = program.types[variable.ty].slots as usize;
-        if values.is_empty() || values.len() % each != 0 {
-            return Err(Stop::bad_option(format_args!(
-                "the input {name:?} takes {} per invocation",
-                counted(each, "value")
-            )));
-        }
-        for port in program.inputs.iter().filter(|port| port.variable.id == variable.id) {
-            let (ty, signed) = (program.types[port.ty].scalar, program.types.is_signed(port.ty));
-            let mut own = values.iter().skip((port.slot - variable.slot) as usize).step_by(each);
-            if let Some(value) = own.find(|value| !value.fits(ty, signed)) {
-                return Err(Stop::bad_option(format_args!(
-                    "{value} does not fit the type of the input {name:?}"
-                )));
-            }
-        }
-        inputs.given_ports.insert(variable.id, values);
-    }
-    Ok(inputs)
 }
 
 /// The first bytes of a buffer; of the storage buffer, if a uniform buffer has the same binding.

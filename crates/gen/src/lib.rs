@@ -98,9 +98,10 @@ impl Program {
         generator.program()
     }
 
-    /// The defaults, with its aliases.
+    /// A quick comparison, with its aliases.
     pub fn verify_options(&self) -> VerifyOptions {
         let mut options = VerifyOptions::default();
+        options.quick = true;
         options.aliases.clone_from(&self.aliases);
         options
     }

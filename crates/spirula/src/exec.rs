@@ -3,8 +3,8 @@
 use crate::specialize::resolve_constants;
 use crate::{Binary, Error, ErrorKind, Result, SpecKey};
 pub use spirula_exec::{
-    Binding, Difference, Number, Output, Run, RunLimits, RunOptions, Verdict, Verification,
-    VerifyOptions,
+    Binding, Difference, Help, Number, Output, Overrides, Run, RunLimits, RunOptions, Unreached,
+    Verdict, Verification, VerifyOptions,
 };
 use std::borrow::Cow;
 

@@ -20,8 +20,8 @@ pub use binary::{Binary, to_bytes};
 pub use env::TargetEnv;
 pub use error::{Diagnostic, Error, ErrorKind, Result, Severity, SourceLocation, TextSpan};
 pub use exec::{
-    Binding, Difference, Number, Output, Run, RunLimits, RunOptions, Verdict, Verification,
-    VerifyOptions, run, verify,
+    Binding, Difference, Help, Number, Output, Overrides, Run, RunLimits, RunOptions, Unreached,
+    Verdict, Verification, VerifyOptions, run, verify,
 };
 pub use optimize::{OptimizeOptions, Optimized, Pass, PassInfo, Remark, optimize};
 pub use reduce::{ReduceOptions, Reduced, Reducer, reduce};

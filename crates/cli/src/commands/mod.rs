@@ -3,6 +3,7 @@
 mod assemble;
 mod completions;
 mod disassemble;
+mod given;
 mod graph;
 mod links;
 mod optimize;

@@ -1,13 +1,12 @@
 //! `spirula run`, and the flags that it shares with `spirula verify`.
 
-use super::{Command, validate};
-use crate::args::{Args, Flag, Given};
+use super::{Command, given, validate};
+use crate::args::{Args, Flag};
 use crate::failure::{Failure, Result};
 use crate::json::{Json, or_error};
-use crate::{input, output};
+use crate::output;
 use spirula::internal::{counted, printable, resolve_constants};
-use spirula::{Binding, Number, Run, RunLimits, RunOptions, SpecKey};
-use std::path::Path;
+use spirula::{Number, Run, RunLimits, RunOptions, SpecKey};
 use std::process::ExitCode;
 
 /// Read with [`spec_values`].
@@ -20,11 +19,6 @@ pub const SPEC: Flag = Flag::value(
 
 pub const SHARED_FLAGS: &[Flag] = &[
     SPEC,
-    Flag::value(
-        "--alias",
-        "BUFFER=BUFFER",
-        "Make two bindings one buffer, as in a dispatch in place: 0.0=0.1. Repeatable.",
-    ),
     Flag::value(
         "--max-steps",
         "N",
@@ -40,32 +34,20 @@ pub const SHARED_FLAGS: &[Flag] = &[
 ];
 
 pub static COMMAND: Command = Command {
-    about: "Runs a compute shader for one workgroup, a vertex shader for four vertices, or a \
-            fragment shader for one 2x2 quad, and prints what it wrote. Inputs that are not given \
-            are made up from the seed.\n\
-            BUFFER is SET.BINDING, such as 0.2, or `push` for the push constants.",
+    about: "Runs a shader or a kernel for one workgroup, one patch, one 2x2 quad, or four vertices, \
+            primitives or rays, and prints what it wrote. Inputs that are not given are made up \
+            from the seed.",
     flags: &[
         &[
             Flag::value("--entry", "NAME", "The entry point. Needed if there are several."),
             Flag::value("--seed", "N", "The seed of the made-up inputs. The default is 0."),
-            Flag::value("--groups", "X[,Y[,Z]]", "Dispatch this many workgroups."),
-            Flag::value(
-                "--buffer",
-                "BUFFER=FILE",
-                "Fill a buffer with the bytes of FILE. Repeatable.",
-            ),
             Flag::value(
                 "--save",
                 "BUFFER=FILE",
                 "Write the final bytes of a buffer that --buffer filled to FILE. Repeatable.",
             ),
-            Flag::value(
-                "--input",
-                "NAME=V,V,...",
-                "The values of a stage input, by name or location: for all invocations, or for one \
-                 after the other. Repeatable.",
-            ),
         ],
+        given::FLAGS,
         SHARED_FLAGS,
         validate::FLAGS,
     ],
@@ -91,25 +73,8 @@ pub fn spec_values(args: &Args) -> Result<Vec<(SpecKey<'_>, Number)>> {
     args.all(SPEC.name).map(|given| pair(given.text()?)).collect()
 }
 
-/// Each use of a flag whose value is `LEFT=RIGHT`.
-fn pairs<'a, T>(
-    args: &'a Args,
-    name: &'static str,
-    form: &str,
-    parse: impl Fn(&'a str, &'a str) -> Option<T>,
-) -> Result<Vec<T>> {
-    let one = |given: &'a Given| {
-        let text = given.text()?;
-        let pair = text.split_once('=').and_then(|(left, right)| parse(left, right));
-        pair.ok_or_else(|| {
-            Failure::about(format!("{name} {text}"), format_args!("expected {form}"))
-        })
-    };
-    args.all(name).map(one).collect()
-}
-
 /// `true`, an integer, a float, or the bits of any of them after `0x`.
-fn number(text: &str) -> Option<Number> {
+pub fn number(text: &str) -> Option<Number> {
     let text = text.trim();
     if let Some(digits) = text.strip_prefix("0x") {
         return u64::from_str_radix(digits, 16).ok().map(Number::Bits);
@@ -120,54 +85,18 @@ fn number(text: &str) -> Option<Number> {
         .or_else(|| text.parse().map(Number::Double).ok())
 }
 
-fn descriptor(text: &str) -> Option<Binding> {
-    let (set, binding) = text.split_once('.')?;
-    Some(Binding::Descriptor { set: set.parse().ok()?, binding: binding.parse().ok()? })
-}
-
-pub fn aliases(args: &Args) -> Result<Vec<(Binding, Binding)>> {
-    pairs(args, "--alias", "SET.BINDING=SET.BINDING", |a, b| descriptor(a).zip(descriptor(b)))
-}
-
-fn buffer_files<'a>(args: &'a Args, name: &'static str) -> Result<Vec<(Binding, &'a Path)>> {
-    pairs(args, name, "SET.BINDING=FILE or push=FILE", |buffer, file| {
-        let binding = if buffer == "push" { Binding::PushConstants } else { descriptor(buffer)? };
-        Some((binding, Path::new(file)))
-    })
-}
-
-fn groups(text: &str) -> Result<[u32; 3]> {
-    match text.split(',').map(|count| count.parse().ok()).collect::<Option<Vec<u32>>>().as_deref() {
-        Some(&[x]) => Ok([x, 1, 1]),
-        Some(&[x, y]) => Ok([x, y, 1]),
-        Some(&[x, y, z]) => Ok([x, y, z]),
-        _ => Err(Failure::about(
-            format!("--groups {text}"),
-            "expected one to three counts, such as 8,8",
-        )),
-    }
-}
-
 fn options(args: &Args) -> Result<RunOptions> {
-    let mut options = RunOptions::default();
+    let mut options = given::for_run(args)?;
     options.entry = args.text("--entry")?.map(str::to_owned);
     options.seed = args.value("--seed")?.unwrap_or(0);
-    options.groups = args.text("--groups")?.map(groups).transpose()?;
     options.limits = limits(args)?;
-    options.aliases = aliases(args)?;
-    options.inputs = pairs(args, "--input", "NAME=V,V,..., such as uv=0.5,1", |name, values| {
-        Some((name.to_owned(), values.split(',').map(number).collect::<Option<_>>()?))
-    })?;
-    for (binding, file) in buffer_files(args, "--buffer")? {
-        options.buffers.push((binding, input::read_bytes(file)?));
-    }
     Ok(options)
 }
 
 fn run(args: &Args) -> Result<ExitCode> {
     let (mut options, values) = (options(args)?, spec_values(args)?);
     let mut saves = Vec::new();
-    for (binding, file) in buffer_files(args, "--save")? {
+    for (binding, file) in given::buffer_files(args, "--save")? {
         let index = options.buffers.iter().rposition(|(filled, _)| *filled == binding);
         let unfilled = || args.usage_error(format_args!("--save needs a --buffer for {binding}"));
         saves.push((file, index.ok_or_else(unfilled)?));

@@ -25,19 +25,99 @@ fn run_reads_and_saves_buffers() {
 fn verify_has_the_statuses_of_diff_and_replays_a_difference() {
     let folder = folder();
     folder.write("wrong.spvasm", UBER.replace("OpIAdd %long", "OpISub %long"));
-    let outcome = |line: &str| {
-        let output = folder.run(line).0;
-        (output.status.code(), String::from_utf8(output.stdout).unwrap())
-    };
+    let outcome = |line: &str| outcome(&folder, line);
     let (status, json) = outcome("verify --json uber.spvasm uber.spvasm");
-    assert_eq!(status, Some(0));
+    assert_eq!(status, 0);
     assert!(json.contains("\"same\"") && json.contains("\"executed_after\""), "{json}");
     let (status, text) = outcome("verify uber.spvasm wrong.spvasm");
-    assert_eq!(status, Some(1));
+    assert_eq!(status, 1);
     assert!(text.starts_with("differs: dst.0[4]: -10 before, 0 after"), "{text}");
     assert_eq!(outcome(text.split_once("replay: spirula").unwrap().1), (status, text.clone()));
-    assert_eq!(outcome("verify --entry other uber.spvasm uber.spvasm").0, Some(2));
-    assert_eq!(outcome("verify uber.spvasm absent.spv").0, Some(2));
+    assert_eq!(outcome("verify --entry other uber.spvasm uber.spvasm").0, 2);
+    assert_eq!(outcome("verify uber.spvasm absent.spv").0, 2);
+}
+
+/// Writes `value` only if the push constant is 123456.
+fn guarded(value: u32) -> String {
+    format!(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main "main" %out %push
+        OpExecutionMode %main OriginUpperLeft
+        OpDecorate %out Location 0
+        OpDecorate %Push Block
+        OpMemberDecorate %Push 0 Offset 0
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %bool = OpTypeBool
+        %uint = OpTypeInt 32 0
+        %Push = OpTypeStruct %uint
+        %ptr_Push = OpTypePointer PushConstant %Push
+        %ptr_out = OpTypePointer Output %uint
+        %push = OpVariable %ptr_Push PushConstant
+        %out = OpVariable %ptr_out Output
+        %key = OpConstant %uint 123456
+        %value = OpConstant %uint {value}
+        %main = OpFunction %void None %signature
+        %start = OpLabel
+        %all = OpLoad %Push %push
+        %given = OpCompositeExtract %uint %all 0
+        %fits = OpIEqual %bool %given %key
+        OpSelectionMerge %end None
+        OpBranchConditional %fits %then %end
+        %then = OpLabel
+        OpStore %out %value
+        OpBranch %end
+        %end = OpLabel
+        OpReturn
+        OpFunctionEnd"#
+    )
+}
+
+fn outcome(folder: &Folder, line: &str) -> (i32, String) {
+    let output = folder.run(line).0;
+    (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
+}
+
+#[test]
+fn verify_replays_chosen_inputs_and_takes_given_ones() {
+    let folder = folder();
+    folder.write("a.spvasm", guarded(1));
+    folder.write("b.spvasm", guarded(2));
+    let (status, text) = outcome(&folder, "verify a.spvasm b.spvasm --effort 1");
+    assert!(status == 1 && text.contains(" --set push.0=0x1e240 "), "{text}");
+    assert_eq!(outcome(&folder, text.split_once("replay: spirula").unwrap().1), (1, text.clone()));
+    folder.write("zero.bin", [0; 4]);
+    let (status, text) = outcome(&folder, "verify a.spvasm b.spvasm --buffer push=zero.bin");
+    assert!(status == 0 && text.contains("little evidence\nnot reached: 1 block from"), "{text}");
+    for flag in ["--set push=1", "--effort 0", "--jobs 2", "--groups 2", "--input absent=1"] {
+        assert_eq!(outcome(&folder, &format!("verify a.spvasm a.spvasm {flag}")).0, 2, "{flag}");
+    }
+}
+
+#[test]
+fn verify_compares_two_folders() {
+    let folder = folder();
+    let build = |path: &str, value| {
+        folder.write("in.spvasm", guarded(value));
+        std::fs::create_dir_all(folder.path(path).parent().unwrap()).unwrap();
+        folder.run(&format!("as in.spvasm -o {path}")).bytes();
+    };
+    ["old/a.spv", "old/sub/b.spv", "new/a.spv"].iter().for_each(|path| build(path, 1));
+    let summary = |counts: &str| format!("2 modules: {counts}\n");
+    let missing = summary("1 same (0 on little evidence), 0 different, 0 inconclusive, 1 failed");
+    assert_eq!(outcome(&folder, "verify old new"), (2, missing));
+    build("new/sub/b.spv", 1);
+    let same = summary("2 same (0 on little evidence), 0 different, 0 inconclusive, 0 failed");
+    assert_eq!(outcome(&folder, "verify old new --jobs 2"), (0, same));
+    build("new/a.spv", 2);
+    let (status, text) = outcome(&folder, "verify old new --jobs 2");
+    assert!(status == 1 && text.starts_with("a.spv: differs: location0[0]"), "{text}");
+    let replay = text.lines().nth(1).unwrap().split_once("replay: spirula").unwrap().1;
+    assert_eq!(outcome(&folder, replay).0, 1);
+    let json = outcome(&folder, "verify old new --json").1;
+    assert!(json.contains(r#""differs":1,"#) && json.contains(r#"{"module":"a.spv","#), "{json}");
+    assert_eq!(outcome(&folder, "verify old new/a.spv").0, 2);
 }
 
 #[test]
@@ -97,7 +177,7 @@ fn one_of_a_thing_is_singular() {
     let folder = folder();
     folder.run("run in.spv --max-steps 1").fails_with("the limit of 1 step is");
     let text = folder.run("verify in.spv in.spv --seeds 1").text();
-    assert!(text.contains(" on 1 seed; 1 of 1 block reached"), "{text}");
+    assert!(text.contains(" on 1 input; 1 of 1 block reached"), "{text}");
     folder.write("list", "a.spv");
     let text = folder.run("specialize uber.spvasm --variants list --out-dir out").text();
     assert_eq!(text, "1 variant written, 0 failed\n");

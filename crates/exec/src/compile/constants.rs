@@ -63,10 +63,13 @@ impl Compiler<'_> {
         let ty = self.ty(def.type_id())?;
         let range = self.constants.get(&def.result_id()).cloned();
         let range = range.ok_or_else(|| Stop::unsupported(format_args!("this {}", def.op())))?;
-        if let [Some(bits)] = self.pool[range.clone()] {
+        // The search for inputs follows slots, so one that can vary is not shared.
+        let can_vary = (Op::SpecConstantTrue..=Op::SpecConstantOp).contains(&def.op());
+        if let (&[Some(bits)], false) = (&self.pool[range.clone()], can_vary) {
             return Ok(Value { ty, slot: self.literal(bits)?, view: None, known: None });
         }
         let value = self.temporary(ty)?;
+        self.program.specialized.extend(can_vary.then_some((value.slot, def.result_id())));
         let scalars = (value.slot..).zip(&self.pool[range]);
         self.program.constants.extend(scalars.filter_map(|(slot, bits)| Some((slot, (*bits)?))));
         Ok(value)

@@ -1,9 +1,12 @@
 //! What a run reads. Each value is a function of the seed and of its place in the interface (a
 //! binding and an offset, a location, a built-in), so ids, names and order do not matter.
 
+mod given;
+mod overrides;
 mod stage;
 mod style;
 
+pub use overrides::{Overrides, Space, Spot};
 pub use stage::{Dispatch, Invocation};
 pub use style::{STYLE_COUNT, mix, unit};
 
@@ -60,6 +63,7 @@ pub struct Inputs<'a> {
     pub quads: u32,
     /// The workgroup size of a kernel that does not fix it.
     pub kernel_size: [u32; 3],
+    pub overrides: Overrides,
     style: Style,
     /// Sorted by binding and class.
     regions: Vec<Region<'a>>,
@@ -98,6 +102,7 @@ impl<'a> Inputs<'a> {
             seed,
             quads: 1,
             kernel_size: stage::kernel_size(seed),
+            overrides: Overrides::default(),
             style: Style::of(seed),
             regions,
             given_ports: FxHashMap::default(),
@@ -229,6 +234,9 @@ impl<'a> Inputs<'a> {
         if let Some(given) = region.and_then(|region| region.given) {
             let byte = |at| given.get(offset as usize + at).copied().unwrap_or(0);
             return Some(u32::from_le_bytes([0, 1, 2, 3].map(byte)));
+        }
+        if let Some(chosen) = self.chosen_word(address) {
+            return Some(chosen);
         }
         let is_data = region.is_some_and(|region| region.resource.class != ResourceClass::Uniform);
         let (key, mut bits, mut byte) = (self.key(address), 0, 0);

@@ -107,6 +107,20 @@ impl Inputs<'_> {
             let at = index as usize * per_invocation + (port.slot - port.variable.slot) as usize;
             return given[at % given.len()].to_scalar(ty);
         }
+        if let Some(bits) = self.chosen(|| self.spot_of_port(program, port)) {
+            // Neighbours keep their distance in the built-ins that tell them apart.
+            let value = Scalar::new(ty, bits);
+            return match port.key {
+                PortKey::BuiltIn(BuiltIn::VertexIndex, _) => {
+                    Scalar::new(ty, bits.wrapping_add(index.into()))
+                }
+                PortKey::BuiltIn(BuiltIn::FragCoord, axis @ (0 | 1)) if ty.is_float() => {
+                    let pixel = value.to_f64().floor() + f64::from(index >> axis & 1);
+                    Scalar::from_f64(ty, pixel + 0.5)
+                }
+                _ => value,
+            };
+        }
         let hash = match port.key {
             PortKey::Location { element, location, component, .. } => mix(
                 mix(!self.seed, location.into()),

@@ -39,6 +39,36 @@ pub fn kernel_for(operation: &Operation) -> Option<Kernel> {
     }
 }
 
+impl Function {
+    /// One component of a result.
+    #[inline]
+    pub fn eval(self, op: Op, ty: Type, args: &[Scalar]) -> Result<Scalar, Fault> {
+        match self {
+            Function::Core => scalar::eval(op, ty, args),
+            Function::Glsl(number) => scalar::eval_glsl(number, ty, args),
+            Function::OpenCl(number) => scalar::eval_opencl(number, ty, args),
+            Function::OpenClStored(number) => scalar::eval_opencl_stored(number, ty, args),
+            Function::Conversion(how) => how.eval(op, ty, *args.first().ok_or(Fault::NotHandled)?),
+        }
+    }
+
+    /// All `len` components of a result that depends on whole vectors.
+    #[inline]
+    pub fn eval_whole(
+        self,
+        op: Op,
+        ty: Type,
+        len: usize,
+        args: &[&[Scalar]],
+    ) -> Result<Scalars, Fault> {
+        match self {
+            Function::Glsl(number) => scalar::eval_glsl_whole(number, ty, len, args),
+            Function::OpenCl(number) => scalar::eval_opencl_whole(number, ty, len, args),
+            _ => scalar::eval_whole(op, ty, len, args),
+        }
+    }
+}
+
 /// A result, with `None` for an undefined one.
 fn settle<T>(operation: &Operation, result: Result<T, Fault>) -> Result<Option<T>> {
     match result {
@@ -105,16 +135,7 @@ impl Registers {
                 for (operand, arg) in operands.iter_mut().zip(args) {
                     *operand = Scalar::new(arg.ty, self.raw(arg.at(component), lane));
                 }
-                let given = &operands[..args.len()];
-                let result = match function {
-                    Function::Core => scalar::eval(operation.op, to.ty, given),
-                    Function::Glsl(number) => scalar::eval_glsl(number, to.ty, given),
-                    Function::OpenCl(number) => scalar::eval_opencl(number, to.ty, given),
-                    Function::OpenClStored(number) => {
-                        scalar::eval_opencl_stored(number, to.ty, given)
-                    }
-                    Function::Conversion(how) => how.eval(operation.op, to.ty, operands[0]),
-                };
+                let result = function.eval(operation.op, to.ty, &operands[..args.len()]);
                 self.set(
                     to.slot + component,
                     lane,
@@ -160,15 +181,8 @@ impl Registers {
                 );
             }
             let slices: SmallVec<[&[Scalar]; 3]> = operands.iter().map(|all| &all[..]).collect();
-            let result = match operation.function() {
-                Function::Glsl(number) => {
-                    scalar::eval_glsl_whole(number, to.ty, to.len as usize, &slices)
-                }
-                Function::OpenCl(number) => {
-                    scalar::eval_opencl_whole(number, to.ty, to.len as usize, &slices)
-                }
-                _ => scalar::eval_whole(operation.op, to.ty, to.len as usize, &slices),
-            };
+            let result =
+                operation.function().eval_whole(operation.op, to.ty, to.len as usize, &slices);
             for (slot, value) in (to.slot..).zip(settle(operation, result)?.iter().flatten()) {
                 self.set(slot, lane, Some(value.bits));
             }

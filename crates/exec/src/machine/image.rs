@@ -211,6 +211,10 @@ impl Machine<'_, '_> {
         subgroup.registers.fill(texel, 1 << lane, |_, component, _| {
             let phase = 7.0 * unit(mix(key, u64::from(component) << 32));
             let wave = 0.5 + 0.48 * libm::sin(angle? * (1.0 + 0.25 * f64::from(component)) + phase);
+            if let Some(bits) = self.inputs.chosen(|| self.inputs.spot_of_texel(handle, component))
+            {
+                return Some(bits & ty.mask());
+            }
             Some(if ty.is_float() { Scalar::from_f64(ty, wave).bits } else { (wave * 8.0) as u64 })
         });
         Ok(())

@@ -6,7 +6,7 @@ use super::{Machine, Subgroup};
 use crate::error::{Result, Stop};
 use crate::inputs::Inputs;
 use crate::memory::Address;
-use crate::program::{Arg, Operation, Slot, Window};
+use crate::program::{Arg, Operation, Program, Slot, Window};
 use spirula_scalar::{Scalar, Type};
 use spirula_spirv::{GroupOperation, Op, StorageClass};
 
@@ -29,15 +29,17 @@ pub struct Collective {
     pub window: u64,
 }
 
-impl Machine<'_, '_> {
-    fn window_at(&self, address: u64) -> Option<Window> {
+impl Program {
+    pub(super) fn window_at(&self, address: u64) -> Option<Window> {
         let number = address.checked_sub(Address::SHARED)? >> Address::WINDOW_SHIFT;
-        self.program.windows.get((number % Address::WINDOWS) as usize).copied()
+        self.windows.get((number % Address::WINDOWS) as usize).copied()
     }
+}
 
+impl Machine<'_, '_> {
     /// Fails unless `size` bytes from `address` are within one variable or buffer.
     fn within_bounds(&self, address: u64, size: u64) -> Result<()> {
-        let left = match self.window_at(address) {
+        let left = match self.program.window_at(address) {
             Some(window) => window.size.saturating_sub(address % window.room()),
             None if self.inputs.region(address).is_some() && Inputs::element(address) == 0 => {
                 self.inputs.bytes_left(address)
@@ -75,7 +77,8 @@ impl Machine<'_, '_> {
     pub(super) fn cast_pointer(&self, subgroup: &mut Subgroup, operation: &Operation) {
         subgroup.registers.fill(operation.to, subgroup.control.mask, |registers, _, lane| {
             let address = registers.get(operation.arg(0).slot, lane)?;
-            let class = self.window_at(address).map_or(StorageClass::CrossWorkgroup, |w| w.class);
+            let class =
+                self.program.window_at(address).map_or(StorageClass::CrossWorkgroup, |w| w.class);
             Some(if class.0 == operation.literal { address } else { 0 })
         });
     }

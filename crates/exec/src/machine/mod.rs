@@ -12,6 +12,7 @@ mod image;
 mod kernel;
 mod print;
 mod rays;
+mod record;
 mod registers;
 
 pub use arithmetic::{Kernel, kernel_for};
@@ -19,6 +20,7 @@ pub use cooperative::{Cooperative, Matrix, Storage};
 pub use image::texel_name;
 pub use kernel::{Collective, Transfer};
 pub use rays::RAY_QUERY_SLOTS;
+pub use record::Recording;
 
 use crate::error::{Result, Stop};
 use crate::events::Event;
@@ -45,6 +47,8 @@ pub struct Settings {
     /// Track races, and read addresses that are raced for as undefined.
     pub races: Option<Races>,
     pub print: bool,
+    /// Filled in by the run, also by one that fails.
+    pub recording: Option<Box<Recording>>,
     /// Set by the run, also by one that fails.
     pub steps_taken: u64,
 }
@@ -52,7 +56,15 @@ pub struct Settings {
 impl Settings {
     pub fn new(seed: u64, limits: RunLimits) -> Settings {
         let dispatch = Dispatch::of(seed);
-        Settings { dispatch, limits, noise: 0, races: None, print: false, steps_taken: 0 }
+        Settings {
+            dispatch,
+            limits,
+            noise: 0,
+            races: None,
+            print: false,
+            recording: None,
+            steps_taken: 0,
+        }
     }
 }
 
@@ -215,12 +227,17 @@ impl Machine<'_, '_> {
     fn resume(&mut self, mut subgroup: Subgroup) -> Result<Option<Subgroup>> {
         let steps = &self.program.steps[..];
         while subgroup.control.mask != 0 {
-            let step = &steps[subgroup.control.next];
+            let (at, mask) = (subgroup.control.next, subgroup.control.mask);
+            let step = &steps[at];
             subgroup.control.next += 1;
             if let Action::Barrier = step.action {
                 return Ok(Some(subgroup));
             }
-            self.step(&mut subgroup, &step.action).map_err(|stop| stop.at(step.inst))?;
+            let result = self.step(&mut subgroup, &step.action);
+            if self.settings.recording.is_some() {
+                self.record(&subgroup, at, mask, result.is_err());
+            }
+            result.map_err(|stop| stop.at(step.inst))?;
         }
         let stage = self.program.stage;
         if stage.outputs != Outputs::None {

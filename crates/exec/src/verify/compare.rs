@@ -1,40 +1,53 @@
-//! Both modules on one seed.
+//! Both modules on one input.
 
+use super::budget::weighted;
 use super::{Difference, Side};
 use crate::error::{Result, Stop};
 use crate::hazards::{Hazard, Subject};
-use crate::inputs::Inputs;
-use crate::machine::{Settings, execute};
+use crate::inputs::{Dispatch, Inputs};
+use crate::machine::{SUBGROUP_SIZE, Settings, execute};
 use crate::names::Names;
 use crate::outcome::{Outcome, Place};
 use crate::program::Program;
-use crate::{Error, ErrorKind, Number, RunLimits};
+use crate::{Error, ErrorKind, Number, RunLimits, VerifyOptions};
 use spirula_scalar::{Scalar, Type};
+use std::cell::Cell;
 
 /// The second module is taken not to finish after this many times the first one's steps, plus an
 /// allowance for loops that were hoisted or made unconditional.
 const SLOWDOWN: u64 = 50;
 const SPARE_STEPS: u64 = 1_000_000;
 
+/// How many steps take as long as setting up a run does, as clearing this many registers of a lane,
+/// and as comparing one value.
+const SETUP_STEPS: u64 = 100;
+const REGISTERS_PER_STEP: u64 = 32;
+const STEPS_PER_VALUE: u64 = 8;
+
 /// The first of each pair is "before".
 pub struct Case<'a> {
     pub(super) sides: [Side<'a>; 2],
-    pub programs: &'a [Program; 2],
+    /// Of the first module.
+    pub program: &'a Program,
+    pub dispatch: Dispatch,
     pub inputs: &'a Inputs<'a>,
     pub constants: &'a [(u32, Number)],
     pub limits: RunLimits,
-    pub strict_floats: bool,
-    pub values_only: bool,
+    pub options: &'a VerifyOptions,
+    /// The effort so far.
+    pub spent: Cell<u64>,
 }
 
 #[derive(Default)]
 pub struct Compared {
     pub difference: Option<Difference>,
     /// Of the first module.
-    pub steps: u64,
     pub reached: Vec<bool>,
     pub values: u64,
     pub undefined_values: u64,
+    /// Whether the first module left more than that it discarded, or that it had no events.
+    pub has_written: bool,
+    pub has_undefined_memory: bool,
     /// Whether there were mismatches, and rounding or a race explains them all.
     pub explained: bool,
     pub executed: [u64; 2],
@@ -58,7 +71,8 @@ fn tolerance(ty: Type) -> (f64, f64) {
 
 impl<'a> Case<'a> {
     pub fn settings(&self, steps: u64) -> Settings {
-        Settings::new(self.inputs.seed, RunLimits { steps, ..self.limits })
+        let limits = RunLimits { steps, ..self.limits };
+        Settings { dispatch: self.dispatch, ..Settings::new(self.inputs.seed, limits) }
     }
 
     /// The step limit for a run that should take about as long as `like`.
@@ -72,23 +86,32 @@ impl<'a> Case<'a> {
         }
         let (x, y, (relative, absolute)) = (a.to_f64(), b.to_f64(), tolerance(a.ty));
         let near = (x - y).abs() <= relative * x.abs().min(y.abs()) + absolute;
-        (x.is_nan() && y.is_nan()) || (near && !self.strict_floats)
+        (x.is_nan() && y.is_nan()) || (near && !self.options.strict_floats)
     }
 
-    /// Runs the first module, and adds the steps that it takes to `spent` even if it fails.
-    pub fn run_first(&self, spent: &mut u64) -> Result<Outcome<'a>> {
-        let mut settings = self.settings(self.limits.steps);
-        let outcome = execute(&self.programs[0], self.inputs, &mut settings);
-        *spent = spent.saturating_add(settings.steps_taken);
+    pub fn spend(&self, steps: u64) {
+        self.spent.set(self.spent.get().saturating_add(steps));
+    }
+
+    /// Runs a program, and counts its effort even if it fails.
+    pub fn execute<'b>(&self, program: &'b Program, settings: &mut Settings) -> Result<Outcome<'b>>
+    where
+        'a: 'b,
+    {
+        let outcome = execute(program, self.inputs, settings);
+        let invocations = self.inputs.invocations(program);
+        let lanes = invocations.min(SUBGROUP_SIZE);
+        let ports = program.inputs.len() as u64 * u64::from(invocations);
+        let registers = u64::from(program.slots) * u64::from(lanes) / REGISTERS_PER_STEP;
+        self.spend(weighted(settings.steps_taken, lanes));
+        self.spend(SETUP_STEPS + registers + ports);
         outcome
     }
 
     /// The outer error drops the seed, and the inner one means that the modules cannot be compared.
-    pub fn compare(&self, before: Outcome) -> Result<Result<Compared, Error>> {
-        let mut compared =
-            Compared { steps: before.steps, executed: [before.executed, 0], ..Compared::default() };
-        match execute(&self.programs[1], self.inputs, &mut self.settings(Case::steps_like(&before)))
-        {
+    pub fn compare(&self, before: Outcome, second: &Program) -> Result<Result<Compared, Error>> {
+        let mut compared = Compared { executed: [before.executed, 0], ..Compared::default() };
+        match self.execute(second, &mut self.settings(Case::steps_like(&before))) {
             Ok(after) => self.outputs(&before, &after, &mut compared)?,
             Err(stop)
                 if matches!(stop.kind(), ErrorKind::UndefinedBehaviour | ErrorKind::StepLimit) =>
@@ -103,15 +126,22 @@ impl<'a> Case<'a> {
     fn outputs(&self, before: &Outcome, after: &Outcome, compared: &mut Compared) -> Result<()> {
         compared.executed[1] = after.executed;
         let mut places = before.places();
-        places.extend(
-            after.places().into_iter().filter(|place| matches!(place, Place::Memory { .. })),
-        );
+        let is_result = |&place: &Place| match place {
+            Place::Discarded { .. } | Place::EventCount { .. } => false,
+            _ => before.value(place).is_some(),
+        };
+        compared.has_written = places.iter().any(is_result);
+        // These have a value also where the first module writes none.
+        let lasts = |place: &Place| matches!(place, Place::Memory { .. } | Place::Payload { .. });
+        places.extend(after.places().into_iter().filter(lasts));
+        self.spend(STEPS_PER_VALUE * places.len() as u64 / 2);
         places.sort();
         places.dedup();
         let mut mismatches = Vec::new();
         for place in places {
             let Some(value) = before.value(place) else {
                 compared.undefined_values += 1;
+                compared.has_undefined_memory |= matches!(place, Place::Memory { .. });
                 continue;
             };
             compared.values += 1;
@@ -125,7 +155,7 @@ impl<'a> Case<'a> {
             compared.explained = left.is_empty();
             compared.difference = left.first().map(|first| self.at(first.place, before, after));
         }
-        if compared.difference.is_none() && !self.values_only {
+        if compared.difference.is_none() && !self.options.values_only {
             let hazards = after.hazards.beyond(&before.hazards);
             if !hazards.is_empty() {
                 let left = self.unexplained_hazards(before, hazards)?;
@@ -175,6 +205,7 @@ impl<'a> Case<'a> {
 
     fn difference(&self, output: String, before: String, after: String) -> Difference {
         let (entry, seed) = (self.sides[0].entry.string_arg(2), self.inputs.seed);
-        Difference { entry, seed, spec_constants: self.constants.to_vec(), output, before, after }
+        let (spec_constants, overrides) = (self.constants.to_vec(), self.inputs.overrides.clone());
+        Difference { entry, seed, spec_constants, overrides, output, before, after }
     }
 }

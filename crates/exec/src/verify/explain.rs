@@ -11,7 +11,7 @@ use super::compare::{Case, Mismatch};
 use crate::compile::{Source, compile};
 use crate::error::Result;
 use crate::hazards::Hazard;
-use crate::machine::{Settings, execute};
+use crate::machine::Settings;
 use crate::outcome::Outcome;
 use crate::program::{Action, Program};
 use crate::races::Races;
@@ -40,7 +40,8 @@ impl<'a> Case<'a> {
         let inexact = |program: &Program| {
             program.steps.iter().any(|step| matches!(step.action, Action::Jitter(..)))
         };
-        (!self.strict_floats).then(|| compile(source).ok().filter(inexact))?
+        self.spend(self.sides[side].decoding_steps());
+        (!self.options.strict_floats).then(|| compile(source).ok().filter(inexact))?
     }
 
     fn run_jittered<'b>(
@@ -49,11 +50,7 @@ impl<'a> Case<'a> {
         noise: u64,
         like: &Outcome,
     ) -> Result<Outcome<'b>> {
-        execute(
-            program,
-            self.inputs,
-            &mut Settings { noise, ..self.settings(Case::steps_like(like)) },
-        )
+        self.execute(program, &mut Settings { noise, ..self.settings(Case::steps_like(like)) })
     }
 
     /// The first module with raced addresses undefined; `None` if there are none.
@@ -61,12 +58,12 @@ impl<'a> Case<'a> {
         let mut settings =
             Settings { races: Some(Races::default()), ..self.settings(before.steps) };
         // The first run finds the addresses, too late for the accesses before the conflict.
-        execute(&self.programs[0], self.inputs, &mut settings)?;
+        self.execute(self.program, &mut settings)?;
         match settings.races.as_mut().filter(|races| !races.addresses.is_empty()) {
             Some(races) => races.barrier(),
             None => return Ok(None),
         }
-        execute(&self.programs[0], self.inputs, &mut settings).map(Some)
+        self.execute(self.program, &mut settings).map(Some)
     }
 
     /// Fails if rounding or a race can make the first module fail.

@@ -2,93 +2,20 @@
 //!
 //! The second module may refine the first: where the first is undefined, anything will do.
 
+mod budget;
 mod compare;
 mod explain;
-mod seeds;
+mod report;
+mod trial;
 
-use crate::compile::entry_points;
+pub use budget::USUAL_SEEDS;
+pub use report::{Difference, Help, NAMED_REGIONS, Unreached, Verdict, Verification};
+
+use crate::compile::{Source, entry_points};
 use crate::error::Stop;
-use crate::{Error, ErrorKind, Number, VerifyOptions};
-use seeds::Trial;
+use crate::{Error, ErrorKind, Number, RunLimits, VerifyOptions};
 use spirula_spirv::{Inst, Module};
-use std::fmt;
-
-/// Whether two modules behaved alike.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Verdict {
-    /// No difference was found. That is evidence, not proof.
-    Same,
-    /// The second module did something that the first does not allow.
-    Differs(Difference),
-    /// Nothing could be compared, for this reason.
-    Inconclusive(String),
-}
-
-/// The first difference that was found.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Difference {
-    /// The entry point's name.
-    pub entry: String,
-    /// With the constants, all that is needed to see it again.
-    pub seed: u64,
-    /// The specialization constants that did not have their defaults, by `SpecId`.
-    pub spec_constants: Vec<(u32, Number)>,
-    /// What differs, such as `color[2] of invocation 1`.
-    pub output: String,
-    /// Its value in the first module, as text.
-    pub before: String,
-    /// Its value in the second module, as text.
-    pub after: String,
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Difference { output, before, after, seed, .. } = self;
-        write!(f, "{output}: {before} before, {after} after (seed {seed})")
-    }
-}
-
-/// The result of `verify`. The counts are over all entry points, and over the seeds that were compared.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Verification {
-    /// The result.
-    pub verdict: Verdict,
-    /// Seeds on which both modules ran.
-    pub seeds_compared: u32,
-    /// Seeds on which the first module is undefined or runs away.
-    pub seeds_dropped: u32,
-    /// Compared seeds with differences that rounding or a data race explains.
-    pub seeds_explained: u32,
-    /// Scalars that the first module gave a defined value.
-    pub values_compared: u64,
-    /// Instructions, without labels, merges and debug instructions.
-    pub executed_before: u64,
-    /// The same for the second module.
-    pub executed_after: u64,
-    /// The first module's blocks that ran.
-    pub blocks_reached: u32,
-    /// The first module's blocks that have a path from an entry point.
-    pub blocks: u32,
-}
-
-impl Verification {
-    fn new() -> Verification {
-        Verification {
-            verdict: Verdict::Same,
-            seeds_compared: 0,
-            seeds_dropped: 0,
-            seeds_explained: 0,
-            values_compared: 0,
-            executed_before: 0,
-            executed_after: 0,
-            blocks_reached: 0,
-            blocks: 0,
-        }
-    }
-}
+use trial::Trial;
 
 /// An entry point.
 #[derive(Clone, Copy)]
@@ -98,7 +25,17 @@ struct Side<'a> {
     label: &'static str,
 }
 
-impl Side<'_> {
+impl<'a> Side<'a> {
+    fn source(self, spec_constants: &'a [(u32, Number)], limits: RunLimits) -> Source<'a> {
+        let (module, entry) = (self.entry.module(), self.entry);
+        Source { module, entry, spec_constants, limits, jitter: false }
+    }
+
+    /// About how many steps take as long as decoding it.
+    fn decoding_steps(self) -> u64 {
+        4 * self.entry.module().inst_count() as u64
+    }
+
     fn describe(self, stop: &Stop) -> Error {
         labelled(self.label, stop.describe(self.entry.module()))
     }
@@ -128,8 +65,9 @@ fn modules(
     let before = Module::parse(before).map_err(|error| labelled(BEFORE, error.into()))?;
     let after = Module::parse(after).map_err(|error| labelled(AFTER, error.into()))?;
     let entries = entry_points(&before, options.entry.as_deref());
+    let entries = entries.map_err(|stop| labelled(BEFORE, stop.describe(&before)))?;
     let mut verdict = Ok(Verdict::Same);
-    for entry in entries.map_err(|stop| labelled(BEFORE, stop.describe(&before)))? {
+    for &entry in &entries {
         let name = entry.string_arg(2);
         let named = entry_points(&after, Some(&name)).unwrap_or_default();
         let alike: Vec<_> =
@@ -140,7 +78,10 @@ fn modules(
             return Err(Error { kind: ErrorKind::BadOption, message });
         };
         let sides = [Side { entry, label: BEFORE }, Side { entry: other, label: AFTER }];
-        match Trial::new(sides[0], Some(sides[1]), options).run(report) {
+        match Trial::new(sides[0], sides[1], options)
+            .run(entries.len(), report)
+            .map(|it| it.difference)
+        {
             Ok(Some(difference)) => return Ok(Verdict::Differs(difference)),
             Ok(None) => {}
             Err(error) => verdict = verdict.and(Err(error)),
@@ -156,7 +97,28 @@ pub fn check_defined(words: &[u32], seeds: &[u64], options: &VerifyOptions) -> R
     let module = Module::parse(words)?;
     let entries = entry_points(&module, options.entry.as_deref());
     for entry in entries.map_err(|stop| stop.describe(&module))? {
-        Trial::new(Side { entry, label: "" }, None, options).check_defined(seeds)?;
+        let side = Side { entry, label: "" };
+        Trial::new(side, side, options).check_defined(seeds)?;
     }
     Ok(())
+}
+
+/// Searches for inputs that [`check_defined`] accepts and on which the module writes something. Gives
+/// `options` narrowed to one such run, with its seed as the first, for each entry point that has any.
+pub fn find_defined(words: &[u32], options: &VerifyOptions) -> Vec<VerifyOptions> {
+    let Ok(module) = Module::parse(words) else { return Vec::new() };
+    let entries = entry_points(&module, options.entry.as_deref()).unwrap_or_default();
+    let find = |&entry: &Inst| {
+        let side = Side { entry, label: "" };
+        let finding = Trial::new(side, side, options).run(entries.len(), &mut Verification::new());
+        let input = finding.ok()?.defined?;
+        Some(VerifyOptions {
+            entry: Some(entry.string_arg(2)),
+            first_seed: input.seed,
+            spec_constants: [options.spec_constants.clone(), input.constants].concat(),
+            overrides: options.overrides.with(&input.overrides),
+            ..options.clone()
+        })
+    };
+    entries.iter().filter_map(find).collect()
 }

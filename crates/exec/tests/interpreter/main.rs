@@ -8,6 +8,7 @@ mod images;
 mod kernels;
 mod memory;
 mod rays;
+mod search;
 mod stages;
 mod subgroups;
 mod support;

@@ -68,7 +68,7 @@ fn comparing_nothing_is_inconclusive() {
     let always = "%y = OpUDiv %uint %x %u0";
     assert_kernels(1, [always, ""], "inconclusive: every seed was dropped");
     assert_kernels(1, ["put %u0 %undef", ""], "inconclusive: no seed made");
-    let rare = only_if("OpIEqual %bool %x %u123456789", "put %u0 %u1");
+    let rare = only_if("OpULessThan %bool %x %u0", "put %u0 %u1");
     assert_kernels(1, [&rare, ""], "inconclusive: no seed made");
     assert_kernels(1, ["", ""], "same");
     assert!(verdict(&[1, 2, 3], &compute(1, ""), false).starts_with("inconclusive: before:"));

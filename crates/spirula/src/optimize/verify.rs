@@ -22,9 +22,11 @@ impl Verifier<'_> {
             let (pass, end) = (stretch[0].pass(), first + stretch.len());
             let gap = match pass.keeps_meaning {
                 true => self.compare(first, end)?,
-                false => Some(format!("{} may change what the module does", pass.flag)),
+                false => {
+                    Some(format!("not verified: {} may change what the module does", pass.flag))
+                }
             };
-            warnings.extend(gap.map(|why| format!("not verified: {why}")));
+            warnings.extend(gap);
             first = end;
         }
         Ok(warnings)
@@ -45,19 +47,24 @@ impl Verifier<'_> {
         Ok(outcome.map_err(failure)?.words)
     }
 
-    /// Checks the steps from `first` up to `end`, and says why if that is inconclusive.
+    /// Checks the steps from `first` up to `end`, and gives a warning if that shows little.
     fn compare(&self, first: usize, end: usize) -> Result<Option<String>> {
         let (before, after) = (self.after(first)?, self.after(end)?);
         let mut options = VerifyOptions::default();
-        options.strict_floats = self.options.strict_floats;
-        let difference = match spirula_exec::verify(&before, &after, &options).verdict {
+        options.strict_floats |= self.options.strict_floats;
+        let found = spirula_exec::verify(&before, &after, &options);
+        let with_advice = |gap: String| Some([vec![gap], found.advice()].concat().join("; "));
+        let difference = match found.verdict.clone() {
             Verdict::Differs(difference) => difference,
-            Verdict::Inconclusive(why) => return Ok(Some(why)),
+            Verdict::Inconclusive(why) => return Ok(with_advice(format!("not verified: {why}"))),
+            _ if found.rests_on_little() => {
+                let (reached, blocks) = (found.blocks_reached, found.blocks);
+                let gap = format!("verified on little evidence: {reached} of {blocks} blocks ran");
+                return Ok(with_advice(gap));
+            }
             _ => return Ok(None),
         };
-        options.entry = Some(difference.entry.clone());
-        (options.first_seed, options.seeds) = (difference.seed, 1);
-        options.spec_constants = difference.spec_constants.clone();
+        let options = difference.replay(&options);
         let mut earlier = Count(0);
         self.replay(first, &mut earlier)?;
         let mut search = Search { before: &before, options, skipped: earlier.0, found: None };

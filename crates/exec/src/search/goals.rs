@@ -1,0 +1,126 @@
+//! What the search has yet to bring about, and for each a run from which it might.
+
+use super::sensitivity::Obstacle;
+use super::trace::{Trace, Want};
+use super::{Dice, Grade, Input};
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::{Rc, Weak};
+
+/// The nodes of all traces that are kept: about 150 MB. The oldest go first.
+const KEPT_NODES: usize = 2_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Goal {
+    /// To take an edge, which leads to this block, in a run that writes something.
+    Edge(u32, u32),
+    /// To get past the failure of the step at this instruction; 0 for the step limit.
+    Finish(u32),
+    Show(Obstacle),
+}
+
+impl Goal {
+    /// Each attempt takes another value and often another run, so a few are worth making. A failure
+    /// gets more, since it may stand before all the rest.
+    fn attempts(self) -> u32 {
+        match self {
+            Goal::Edge(..) => 8,
+            Goal::Finish(_) => 16,
+            Goal::Show(_) => 3,
+        }
+    }
+}
+
+pub struct Traced {
+    pub input: Input,
+    pub trace: Trace,
+    pub grade: Grade,
+    /// By block, if it failed.
+    pub reached: Vec<bool>,
+}
+
+struct Entry {
+    run: Weak<Traced>,
+    /// Any of these may do it; the first is the most likely.
+    wants: Vec<Want>,
+    attempts: u32,
+    /// Whether it has been attempted from this run.
+    is_stale: bool,
+    /// What reaching it was worth when it was last asked; that only falls.
+    worth: f64,
+}
+
+#[derive(Default)]
+pub struct Goals {
+    entries: BTreeMap<Goal, Entry>,
+    runs: VecDeque<Rc<Traced>>,
+    nodes: usize,
+}
+
+impl Goals {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Keeps a run for as long as something points to it and there is room.
+    pub fn keep(&mut self, run: Rc<Traced>) {
+        self.runs.push_back(run);
+        self.runs.retain(|run| Rc::weak_count(run) > 0);
+        self.nodes = self.runs.iter().map(|run| run.trace.nodes.len()).sum();
+        while self.nodes > KEPT_NODES
+            && let Some(oldest) = self.runs.pop_front()
+        {
+            self.nodes -= oldest.trace.nodes.len();
+        }
+    }
+
+    /// Says whether the goal is new.
+    pub fn offer(&mut self, goal: Goal, run: &Rc<Traced>, wants: &[Want], dice: &mut Dice) -> bool {
+        let (weak, worth) = (Rc::downgrade(run), f64::INFINITY);
+        let Some(entry) = self.entries.get_mut(&goal) else {
+            let wants = wants.to_vec();
+            self.entries
+                .insert(goal, Entry { run: weak, wants, attempts: 0, is_stale: false, worth });
+            return true;
+        };
+        let is_better = entry.run.upgrade().is_none_or(|old| match goal {
+            Goal::Finish(_) => true,
+            // Of the visits of one run any may be the one to change, and the first is often special.
+            _ if Rc::ptr_eq(&old, run) => dice.one_in(3),
+            _ => old.grade < run.grade || (old.grade == run.grade && entry.is_stale),
+        });
+        if is_better {
+            (entry.run, entry.is_stale, entry.worth) = (weak, false, worth);
+            wants.clone_into(&mut entry.wants);
+        }
+        false
+    }
+
+    /// Forgets a goal and its attempts, until it is offered again.
+    pub fn close(&mut self, goal: Goal) {
+        self.entries.remove(&goal);
+    }
+
+    /// The goal that is worth most for the attempts that it has had, with where to start from.
+    pub fn attempt(
+        &mut self,
+        worth: impl Fn(Goal, &Traced) -> f64,
+    ) -> Option<(Goal, Rc<Traced>, Vec<Want>)> {
+        loop {
+            let score = |entry: &Entry| entry.worth / f64::from(1 + entry.attempts).powi(2);
+            let open = (self.entries.iter_mut())
+                .filter(|(goal, entry)| entry.worth > 0.0 && entry.attempts < goal.attempts());
+            let (&goal, entry) = open.max_by(|a, b| score(a.1).total_cmp(&score(b.1)))?;
+            let run = entry.run.upgrade();
+            let now = run.as_ref().map_or(0.0, |run| worth(goal, run));
+            if now >= entry.worth {
+                (entry.attempts, entry.is_stale) = (entry.attempts + 1, true);
+                return Some((goal, run?, entry.wants.clone()));
+            }
+            entry.worth = now;
+            // Finding the best takes a look at each, so all that are new are rated together.
+            for (&goal, entry) in self.entries.iter_mut().filter(|it| it.1.worth.is_infinite()) {
+                entry.worth = entry.run.upgrade().map_or(0.0, |run| worth(goal, &run));
+            }
+        }
+    }
+}
