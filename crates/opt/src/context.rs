@@ -10,6 +10,7 @@ use spirula_spirv::{TargetEnv, Version};
 pub struct Options {
     pub env: TargetEnv,
     pub strict_floats: bool,
+    pub overlapping_bindings: bool,
     pub preserve_bindings: bool,
     pub preserve_interface: bool,
     pub preserve_spec_constants: bool,
@@ -32,6 +33,7 @@ impl Default for Options {
         Options {
             env: TargetEnv::DEFAULT,
             strict_floats: false,
+            overlapping_bindings: false,
             preserve_bindings: false,
             preserve_interface: false,
             preserve_spec_constants: false,
@@ -42,6 +44,18 @@ impl Default for Options {
             loop_peeling_threshold: 1000,
             explain: false,
             input_is_valid: true,
+        }
+    }
+}
+
+impl Options {
+    /// What these options allow in a module, with nothing known about its calls.
+    pub fn legality(&self, globals: &Globals) -> Legality {
+        let legality = Legality::new(globals, self.strict_floats);
+        if self.overlapping_bindings {
+            legality.with_overlapping_bindings(globals)
+        } else {
+            legality
         }
     }
 }
@@ -86,7 +100,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(module: &Module, options: Options) -> Context {
-        let legality = Legality::new(&module.globals, options.strict_floats);
+        let legality = options.legality(&module.globals);
         Context {
             budget: Budget::new(module, &options),
             options,

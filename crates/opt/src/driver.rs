@@ -1,7 +1,6 @@
 //! Runs passes: import, what happens between passes, and export.
 
 use crate::{Context, Goal, Options, Refusal, Remark, Run, Step};
-use spirula_analysis::Legality;
 use spirula_ir::{Function, Globals, Module};
 use std::fmt;
 
@@ -212,8 +211,7 @@ impl<'a> Driver<'a> {
 
     fn refresh(&mut self) {
         if !std::mem::replace(&mut self.knows_globals, true) {
-            self.context.legality =
-                Legality::new(&self.module.globals, self.context.options.strict_floats);
+            self.context.legality = self.context.options.legality(&self.module.globals);
             self.knows_calls = false;
         }
     }

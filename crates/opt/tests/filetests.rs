@@ -53,6 +53,7 @@ fn command(flags: &str) -> Result<Command> {
                 options.env = TargetEnv::from_name(name).ok_or("unknown environment")?
             }
             ("--strict-floats", _) => options.strict_floats = true,
+            ("--overlapping-bindings", _) => options.overlapping_bindings = true,
             ("--preserve-bindings", _) => options.preserve_bindings = true,
             ("--preserve-interface", _) => options.preserve_interface = true,
             ("--preserve-spec-constants", _) => options.preserve_spec_constants = true,

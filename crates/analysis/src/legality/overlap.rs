@@ -7,6 +7,7 @@
 //! | any others | never |
 
 use super::offsets::{IndexPairs, compare_offsets};
+use super::variables::Variables;
 use super::{Address, Effect, Legality, Root};
 use spirula_ir::{Function, Global, Globals, Inst, Value};
 use spirula_spirv::{Op, StorageClass};
@@ -50,6 +51,11 @@ fn variable_of(f: &Function, g: &Globals, mut image: Value) -> Option<Global> {
 }
 
 impl Legality {
+    /// As if every variable with a binding were `Aliased`. Call it before any function is summarized.
+    pub fn with_overlapping_bindings(self, g: &Globals) -> Legality {
+        Legality { variables: Variables::new(g, &self.features, true), ..self }
+    }
+
     /// Whether anything derived from one root may overlap anything derived from another, different
     /// one.
     pub fn roots_may_alias(&self, a: &Address, b: &Address) -> bool {

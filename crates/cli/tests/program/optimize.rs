@@ -99,3 +99,49 @@ fn a_folder_keeps_its_tree_and_goes_on_past_a_bad_file() {
     assert_eq!(folder.read("out/in.spv"), folder.run("opt -O in.spvasm -o -").bytes());
     folder.run("opt -O in.spv in.spvasm --out-dir out").fails_with("both in.spv and in.spvasm");
 }
+
+#[test]
+fn overlapping_bindings_keep_a_load_after_a_store_to_another_offset() {
+    let folder = Folder::new();
+    folder.write(
+        "two.spvasm",
+        "OpCapability Shader
+         OpMemoryModel Logical GLSL450
+         OpEntryPoint GLCompute %main \"main\" %src %dst
+         OpExecutionMode %main LocalSize 1 1 1
+         OpDecorate %Pair Block
+         OpMemberDecorate %Pair 0 Offset 0
+         OpMemberDecorate %Pair 1 Offset 4
+         OpDecorate %src DescriptorSet 0
+         OpDecorate %src Binding 0
+         OpDecorate %dst DescriptorSet 0
+         OpDecorate %dst Binding 1
+         %void = OpTypeVoid
+         %fn = OpTypeFunction %void
+         %uint = OpTypeInt 32 0
+         %zero = OpConstant %uint 0
+         %one = OpConstant %uint 1
+         %unused = OpConstant %uint 2
+         %Pair = OpTypeStruct %uint %uint
+         %ptr_Pair = OpTypePointer StorageBuffer %Pair
+         %ptr_uint = OpTypePointer StorageBuffer %uint
+         %src = OpVariable %ptr_Pair StorageBuffer
+         %dst = OpVariable %ptr_Pair StorageBuffer
+         %main = OpFunction %void None %fn
+         %entry = OpLabel
+         %from = OpAccessChain %ptr_uint %src %zero
+         %to = OpAccessChain %ptr_uint %dst %one
+         %first = OpLoad %uint %from
+         OpStore %to %first
+         %second = OpLoad %uint %from
+         OpStore %to %second
+         OpReturn
+         OpFunctionEnd",
+    );
+    folder.run("as two.spvasm -o two.spv").bytes();
+    // After a pass over the whole module, what is known of its variables is gathered anew.
+    for (flag, loads) in [("", 1), ("--overlapping-bindings", 2)] {
+        folder.run(&format!("opt --eliminate-dead-const -O {flag} two.spv -o out.spv")).bytes();
+        assert_eq!(folder.run("dis out.spv").text().matches("OpLoad").count(), loads, "{flag}");
+    }
+}

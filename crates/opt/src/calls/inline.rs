@@ -5,7 +5,7 @@
 //! finishing it first would copy a long chain of calls over and over.
 
 use super::aborts::{self, Site};
-use super::{returns, splice, worth};
+use super::{aliased, returns, splice, worth};
 use crate::budget::{Budget, Bulk};
 use crate::prelude::*;
 use spirula_analysis::CallGraph;
@@ -53,6 +53,8 @@ pub struct Inliner {
     shrinks: SideMap<u32, Option<bool>>,
     /// How many variables the function that is being filled has.
     variables: usize,
+    /// A variable has become `Aliased` since the legality was made.
+    has_new_aliases: bool,
     map: CloneMap,
 }
 
@@ -88,6 +90,7 @@ impl Inliner {
             callees: SideMap::default(),
             shrinks: SideMap::default(),
             variables: 0,
+            has_new_aliases: false,
             map: CloneMap::default(),
         }
     }
@@ -126,6 +129,9 @@ impl Inliner {
             if f.graph_edits() != graph_edits {
                 f.prune_unreachable(&mut module.globals);
             }
+        }
+        if std::mem::take(&mut self.has_new_aliases) {
+            context.legality = context.options.legality(&module.globals);
         }
         changed
     }
@@ -218,6 +224,7 @@ impl Inliner {
         let pair = module.functions.get_disjoint_mut([target as usize, source as usize]);
         let (Ok([f, body]), Some(callee)) = (pair, &self.callees[source]) else { return };
         self.variables += callee.variables;
+        self.has_new_aliases |= aliased::pass_on(f, &mut module.globals, site.call, body);
         splice::splice(f, &mut module.globals, site.call, body, self.structured, &mut self.map);
         work.extend(callee.calls.iter().filter_map(|inner| {
             let call = self.map.value(inner.call.into()).local()?;

@@ -1,6 +1,7 @@
 //! Inlining, returns and dead functions.
 
 mod aborts;
+mod aliased;
 mod dead;
 mod inline;
 mod inlined_at;

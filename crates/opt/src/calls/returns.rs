@@ -14,7 +14,7 @@
 use crate::budget::MAX_PHI_INPUTS;
 use crate::prelude::*;
 use crate::ssa::SsaBuilder;
-use spirula_analysis::{Constructs, Effect, Legality};
+use spirula_analysis::{Constructs, Legality};
 
 /// A block that leaves the function, and the value that it returns.
 type Exit = (Block, Option<Value>);
@@ -220,9 +220,7 @@ fn restore_dominance(
             builder.repair(f, g, def, headers.map(|header| (header, undefined)));
             continue;
         }
-        let is_timeless = matches!(legality.effect(f, g, def), Effect::Pure | Effect::Partial)
-            || legality.is_constant_load(f, g, def);
-        if !is_timeless || stranded.len() > copies_left {
+        if !legality.can_recompute(f, g, def) || stranded.len() > copies_left {
             return false;
         }
         copies_left -= stranded.len();

@@ -24,6 +24,8 @@ pub struct OptimizeOptions {
     pub verify: bool,
     /// Keep every float result bit for bit.
     pub strict_floats: bool,
+    /// Treat all buffers and images as overlapping in any way, even those that are `Restrict`.
+    pub overlapping_bindings: bool,
     /// Keep unused resources that have a binding.
     pub preserve_bindings: bool,
     /// Keep unused input and output variables.
@@ -51,6 +53,7 @@ impl Default for OptimizeOptions {
             validator: ValidateOptions::default(),
             verify: false,
             strict_floats: inner.strict_floats,
+            overlapping_bindings: inner.overlapping_bindings,
             preserve_bindings: inner.preserve_bindings,
             preserve_interface: inner.preserve_interface,
             preserve_spec_constants: inner.preserve_spec_constants,
@@ -86,6 +89,7 @@ impl OptimizeOptions {
             max_local_variables: limits.local_variables,
             env: self.target_env.0,
             strict_floats: self.strict_floats,
+            overlapping_bindings: self.overlapping_bindings,
             preserve_bindings: self.preserve_bindings,
             preserve_interface: self.preserve_interface,
             preserve_spec_constants: self.preserve_spec_constants,

@@ -57,6 +57,11 @@ pub const FLAGS: &[Flag] = &[
 /// Those that `specialize` takes too. Read with [`shared_options`].
 pub const SHARED: &[Flag] = &[
     Flag::switch("--strict-floats", "Keep every float result bit for bit."),
+    Flag::switch(
+        "--overlapping-bindings",
+        "Treat all buffers and images as overlapping in any way. By default, two may only be one \
+         buffer or image that is used in place.",
+    ),
     Flag::switch("--preserve-bindings", "Keep unused resources that have a binding."),
     Flag::switch("--preserve-interface", "Keep unused input and output variables."),
     validate::SKIP,
@@ -129,6 +134,7 @@ pub fn shared_options(args: &Args) -> Result<OptimizeOptions> {
     options.validate_input = !args.has(validate::SKIP.name);
     options.verify = args.has("--verify");
     options.strict_floats = args.has("--strict-floats");
+    options.overlapping_bindings = args.has("--overlapping-bindings");
     options.preserve_bindings = args.has("--preserve-bindings");
     options.preserve_interface = args.has("--preserve-interface");
     Ok(options)

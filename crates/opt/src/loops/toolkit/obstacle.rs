@@ -100,7 +100,7 @@ impl fmt::Display for Obstacle {
             MaybeUndefined => "the condition may be undefined where the loop does not test it",
             Divergent => {
                 "the condition may differ between invocations, and the loop has a barrier, a \
-                 derivative or a subgroup operation"
+                 derivative, a subgroup operation or an index that must be uniform"
             }
         })
     }
