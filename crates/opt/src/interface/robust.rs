@@ -24,6 +24,7 @@ pub fn clamp_indices(module: &mut Module, _: &mut Context) -> Result<bool, Refus
     let mut changed = false;
     for f in &mut module.functions {
         let edits = f.edits();
+        bring_chains_to_users(f, g);
         for inst in in_order(f) {
             clamp_inst(&mut Emit::before(f, g, inst), inst).map_err(|what| {
                 Refusal(format!("the bounds of {what} in {} are unknown", describe(g, f.global)))
@@ -32,6 +33,39 @@ pub fn clamp_indices(module: &mut Module, _: &mut Context) -> Result<bool, Refus
         changed |= f.edits() != edits;
     }
     Ok(changed)
+}
+
+/// Asking for the length of a runtime array accesses its buffer, which making a pointer does not. So
+/// a chain into one is made again for each user in another block, behind the branches that keep its
+/// descriptor bound and its index uniform.
+fn bring_chains_to_users(f: &mut Function, g: &Globals) {
+    let (mut chains, mut is_listed) = (Vec::new(), EntitySet::default());
+    for inst in in_order(f) {
+        if matches!(f.op(inst), Op::AccessChain | Op::InBoundsAccessChain) {
+            let base = f.arg(inst, 0);
+            let whole = f.type_of(g, base).and_then(|ty| g.pointee(ty));
+            if whole.is_some_and(|ty| g.traits(ty).has(Traits::RUNTIME_ARRAY))
+                || base.local().is_some_and(|base| is_listed.contains(base))
+            {
+                is_listed.insert(inst);
+                chains.push(inst);
+            }
+        }
+    }
+    // The last link of several goes first, and so draws the others after it.
+    for chain in chains.into_iter().rev() {
+        let is_far = |user| f.op(user) != Op::Phi && f.block_of(user) != f.block_of(chain);
+        let far: Vec<_> = f.uses(chain).filter(|found| is_far(found.user)).collect();
+        let args = f.args(chain).to_vec();
+        for found in &far {
+            let copy = f.insert(At::Before(found.user), f.op(chain), f.ty(chain), &args);
+            f.set_decor(copy, f.decor(chain));
+            f.set_arg(found.user, found.index, copy);
+        }
+        if !far.is_empty() && !f.is_used(chain) {
+            f.remove(chain);
+        }
+    }
 }
 
 /// An error says what cannot be clamped.
