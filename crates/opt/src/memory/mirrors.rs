@@ -16,6 +16,8 @@ use std::cell::OnceCell;
 const MAX_COPIES: usize = 8;
 /// The most uses of an original that are checked: it may have any number of copies.
 const MAX_USES: usize = 1024;
+/// The most source variables that one original stands for: each gets a record at each of its stores.
+const MAX_MIRRORS: usize = 16;
 
 /// Call it before the variables that `is_dead` picks are removed with their stores.
 pub(crate) fn show_dead_variables(f: &mut Function, g: &Globals, is_dead: impl Fn(Inst) -> bool) {
@@ -36,7 +38,9 @@ pub(crate) fn show_dead_variables(f: &mut Function, g: &Globals, is_dead: impl F
                     }
                 }
             }
-            if !is_dead(holder) {
+            let mirrors = declares.entry(holder).or_default();
+            if !is_dead(holder) && mirrors.len() < MAX_MIRRORS {
+                mirrors.push(declare);
                 f.move_declare(declare, holder);
             }
         }
