@@ -1,6 +1,6 @@
 //! Instructions that hand something to the rest of the pipeline: a vertex, a ray, a number of
-//! workgroups. Each invocation keeps a list of them with their operands, and two modules must
-//! make the same list.
+//! workgroups; and calls of imported functions. Each invocation keeps a list of them with their
+//! operands, and two modules must make the same list.
 
 use crate::program::{PortKey, Slot};
 use crate::types::TypeId;
@@ -22,9 +22,11 @@ pub enum Field {
 #[derive(Debug)]
 pub struct Signal {
     pub op: Op,
+    /// A call that may be dropped or merged with another gets its answer, and is no event.
+    pub is_pure: bool,
     /// Sorted.
     pub operands: Vec<(Field, Slot, TypeId)>,
-    /// The scalars that it gets back: a payload, or whether a hit is accepted.
+    /// The scalars that it gets back: a payload, whether a hit is accepted, or a call's result.
     pub replies: Vec<(Slot, TypeId)>,
 }
 

@@ -54,13 +54,19 @@ impl<'a> Names<'a> {
                         let mut specs =
                             op.info().operands().iter().filter(|spec| !spec.name().is_empty());
                         let name = specs.nth(operand as usize).map_or("", |spec| spec.name());
+                        let name = match operand.checked_sub(1) {
+                            Some(argument) if op == Op::FunctionCall => {
+                                format!("Argument{argument}")
+                            }
+                            _ => name.replace(' ', ""),
+                        };
                         let second = Field::Operand { operand, scalar: 1 };
                         let has_several =
                             outcome.event(invocation, number, op).is_some_and(|event| {
                                 event.signal.operands.iter().any(|other| other.0 == second)
                             });
                         let index = if has_several { format!("[{scalar}]") } else { String::new() };
-                        format!("{event}.{}{index}", name.replace(' ', ""))
+                        format!("{event}.{name}{index}")
                     }
                 }
             }

@@ -195,7 +195,8 @@ impl<'a> Outcome<'a> {
                 }
             }
             Place::EventCount { invocation } => {
-                let count = self.invocations.get(invocation)?.events.len();
+                let count =
+                    self.invocations.get(invocation).map_or(0, |finished| finished.events.len());
                 Some((Scalar::new(Type::I32, count as u64), false))
             }
             Place::Shared { team, key } => among(self.shared_outputs.get(team)?, key),

@@ -79,6 +79,14 @@ impl Stage {
         Ok(Stage { team, outputs, has_events, is_kernel: model == M::Kernel, model })
     }
 
+    /// For an entry point that turns out to call an imported function.
+    pub fn allow_events(&mut self) {
+        self.has_events = true;
+        if self.outputs == Outputs::None {
+            self.outputs = Outputs::Own;
+        }
+    }
+
     pub fn is_fragment(self) -> bool {
         self.team == Team::Quad
     }

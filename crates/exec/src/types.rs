@@ -84,6 +84,8 @@ pub struct Decorations {
     pub relaxed: bool,
     pub rounding: Option<FPRoundingMode>,
     pub saturates: bool,
+    /// The index of the instruction that gives it a name for linking.
+    pub linkage: Option<u32>,
     pub packed: bool,
     pub patch: bool,
     pub per_task: bool,

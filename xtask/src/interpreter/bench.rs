@@ -1,11 +1,9 @@
 //! `cargo xtask bench-verify`: verdicts and speed of `verify`, on modules against their optimized
 //! forms.
 
-use super::read_module;
 use crate::Result;
 use crate::measure::fastest;
 use crate::shell::{self, Scratch, command};
-use spirula_spirv::{ExecutionModel, Module, Op};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -37,8 +35,7 @@ pub fn run(arguments: &[String]) -> Result {
                 None => command!(&spirula, "opt"),
             };
             optimize.args(if flags.is_empty() { &["-O"] } else { &flags[..] });
-            if can_run(&module) && shell::succeeds(optimize.arg(&module).arg("-o").arg(&optimized))
-            {
+            if shell::succeeds(optimize.arg(&module).arg("-o").arg(&optimized)) {
                 totals.add(&spirula, &module, &optimized)?;
             }
         }
@@ -51,17 +48,6 @@ pub fn run(arguments: &[String]) -> Result {
     let rate = totals.executed / totals.seconds.iter().sum::<f64>();
     println!("instructions per second, start-up included: {:.1} million", rate / 1e6);
     if totals.verdicts.contains_key("differs") { Err("modules differ".into()) } else { Ok(()) }
-}
-
-/// Whether all entry points are of the stages that the interpreter has.
-fn can_run(path: &Path) -> bool {
-    let stages = [ExecutionModel::GLCompute, ExecutionModel::Vertex, ExecutionModel::Fragment];
-    read_module(path).is_ok_and(|words| {
-        Module::parse(&words).is_ok_and(|module| {
-            let mut entries = module.insts().filter(|inst| inst.op() == Op::EntryPoint);
-            entries.all(|entry| stages.contains(&ExecutionModel(entry.arg(0))))
-        })
-    })
 }
 
 impl Totals {

@@ -142,6 +142,67 @@ fn a_miscompile_stays_one() {
     assert_eq!(verified.0.status.code(), Some(1));
 }
 
+/// Each hands on a sum, in its own way. The quotient before it is not needed to show a wrong sum.
+const OTHER_STAGES: [&str; 2] = [
+    r#"OpCapability Kernel
+       OpCapability Addresses
+       OpMemoryModel Physical64 OpenCL
+       OpEntryPoint Kernel %main "main"
+       %void = OpTypeVoid
+       %uint = OpTypeInt 32 0
+       %three = OpConstant %uint 3
+       %pointer = OpTypePointer CrossWorkgroup %uint
+       %signature = OpTypeFunction %void %pointer %uint
+       %main = OpFunction %void None %signature
+       %target = OpFunctionParameter %pointer
+       %x = OpFunctionParameter %uint
+       %start = OpLabel
+       %third = OpUDiv %uint %x %three
+       %sum = OpIAdd %uint %third %three
+       OpStore %target %sum
+       OpReturn
+       OpFunctionEnd"#,
+    r#"OpCapability Geometry
+       OpMemoryModel Logical GLSL450
+       OpEntryPoint Geometry %main "main" %source %target
+       OpExecutionMode %main InputPoints
+       OpExecutionMode %main OutputPoints
+       OpExecutionMode %main OutputVertices 1
+       OpDecorate %source BuiltIn PrimitiveId
+       OpDecorate %target Location 0
+       %void = OpTypeVoid
+       %uint = OpTypeInt 32 0
+       %three = OpConstant %uint 3
+       %input = OpTypePointer Input %uint
+       %output = OpTypePointer Output %uint
+       %source = OpVariable %input Input
+       %target = OpVariable %output Output
+       %signature = OpTypeFunction %void
+       %main = OpFunction %void None %signature
+       %start = OpLabel
+       %x = OpLoad %uint %source
+       %third = OpUDiv %uint %x %three
+       %sum = OpIAdd %uint %third %three
+       OpStore %target %sum
+       OpEmitVertex
+       OpReturn
+       OpFunctionEnd"#,
+];
+
+#[test]
+fn a_miscompile_of_a_kernel_or_a_geometry_shader_stays_one() {
+    let miscompiler = format!("'{PROGRAM}' dis $1 | sed s/OpIAdd/OpISub/ | '{PROGRAM}' as - -o $2");
+    for text in OTHER_STAGES {
+        let folder = with_test(&miscompiler);
+        folder.write("in.spvasm", text);
+        folder.run("as in.spvasm -o in.spv").text();
+        folder.shell(&format!("$0 {REDUCE} --miscompiles './test.sh {{in}} {{out}}'")).text();
+        assert!(!result(&folder).contains("OpUndef") && !result(&folder).contains("OpUDiv"));
+        let verified = folder.shell("./test.sh out.spv bad.spv && $0 verify out.spv bad.spv");
+        assert_eq!(verified.0.status.code(), Some(1));
+    }
+}
+
 #[test]
 fn a_target_function_may_be_written_as_listings_show_it() {
     let folder = with_test("has OpIAdd");

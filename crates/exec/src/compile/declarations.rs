@@ -65,6 +65,10 @@ impl Compiler<'_> {
                 {
                     groups.entry(a).or_default().insert(b, c);
                 }
+                Op::Decorate if b == Decoration::LinkageAttributes.0 => {
+                    self.decorations.entry((a, None)).or_default().linkage =
+                        Some(inst.index() as u32);
+                }
                 Op::Decorate => decorate((a, None), b, c),
                 Op::DecorateId if b == Decoration::UniformId.0 => decorate((a, None), b, c),
                 Op::MemberDecorate => decorate((a, Some(b)), c, d),

@@ -3,9 +3,11 @@
 use super::{Compiler, Value, globals};
 use crate::error::{Result, Stop};
 use crate::events::{Field, Signal};
+use crate::inputs::mix;
 use crate::program::{Action, Slot};
-use crate::types::{Packing, TypeId, View};
-use spirula_spirv::{Id, Inst, Op, StorageClass};
+use crate::types::{Packing, Shape, TypeId, TypeInfo, View};
+use spirula_scalar::Type;
+use spirula_spirv::{FunctionControl, Id, Inst, Op, StorageClass};
 
 pub fn is_event(op: Op) -> bool {
     use Op::*;
@@ -63,23 +65,66 @@ impl Compiler<'_> {
         let mut values =
             ids.iter().take(count).map(|&id| self.value(id)).collect::<Result<Vec<_>>>()?;
         values.extend(payload.map(|(_, contents)| contents));
-        let mut operands = Vec::new();
-        for (operand, value) in (0..).zip(values) {
-            let scalars = (0..).zip(self.scalars_of(value)?);
-            operands.extend(
-                scalars.map(|(scalar, (slot, ty))| (Field::Operand { operand, scalar }, slot, ty)),
-            );
-        }
+        let operands = self.fields_of(values)?;
         let result = (inst.type_id() != 0).then(|| self.result(inst)).transpose()?;
         let replies = match result.or(payload.map(|(_, contents)| contents)) {
             Some(value) => self.scalars_of(value)?,
             None => Vec::new(),
         };
-        self.emit(Action::Signal(Signal { op, operands, replies }.into()));
+        self.emit(Action::Signal(Signal { op, is_pure: false, operands, replies }.into()));
         if ends_invocation(op) {
             self.emit(Action::Kill);
         }
         payload.map_or(Ok(()), |(pointer, contents)| self.store(pointer, contents))
+    }
+
+    /// A call of a function that is linked in later. Its name is the first operand, as a number.
+    pub(super) fn imported_call(&mut self, inst: Inst, function: Inst) -> Result<()> {
+        let mut values = vec![self.import_name(function)?];
+        for &id in &inst.args()[1..] {
+            values.push(self.value(id)?);
+        }
+        let result = self.result(inst)?;
+        let (operands, replies) = (self.fields_of(values)?, self.scalars_of(result)?);
+        // Only the address of a buffer means the same in two modules.
+        let is_local = |ty: TypeId| matches!(self.program.types[ty].shape, Shape::Pointer { class, .. } if class != StorageClass::CrossWorkgroup);
+        let is_address = |ty: TypeId| !matches!(self.program.types[ty].shape, Shape::Scalar { .. });
+        if operands.iter().any(|operand| is_local(operand.2))
+            || replies.iter().any(|reply| is_address(reply.1))
+        {
+            return Err(Stop::unsupported(
+                "an imported function that takes or gives such a pointer",
+            ));
+        }
+        let is_pure = FunctionControl(function.arg(0))
+            .intersects(FunctionControl::Pure | FunctionControl::Const);
+        if !is_pure {
+            self.program.stage.allow_events();
+        }
+        self.emit(Action::Signal(Signal { op: inst.op(), is_pure, operands, replies }.into()));
+        Ok(())
+    }
+
+    fn import_name(&mut self, function: Inst) -> Result<Value> {
+        if let Some(value) = self.values[function.index()] {
+            return Ok(value);
+        }
+        let name = self.decorated(function.result_id()).linkage;
+        let name = self.module.inst(name.ok_or_else(Stop::malformed)? as usize).string_arg(2);
+        let slot = self.literal(name.bytes().fold(0, |hash, byte| mix(hash, byte.into())))?;
+        let ty = self.program.types.add(TypeInfo::leaf(Shape::Scalar { signed: false }, Type::I64));
+        Ok(*self.values[function.index()].insert(Value { ty, slot, view: None, known: None }))
+    }
+
+    fn fields_of(&mut self, values: Vec<Value>) -> Result<Vec<(Field, Slot, TypeId)>> {
+        let mut fields = Vec::new();
+        for (operand, value) in (0..).zip(values) {
+            let scalars = (0..).zip(self.scalars_of(value)?);
+            fields.extend(
+                scalars.map(|(scalar, (slot, ty))| (Field::Operand { operand, scalar }, slot, ty)),
+            );
+        }
+        Ok(fields)
     }
 
     fn scalars_of(&mut self, value: Value) -> Result<Vec<(Slot, TypeId)>> {

@@ -128,6 +128,12 @@ fn head(function: Inst<'_>) -> impl Iterator<Item = Inst<'_>> {
     rest.filter(|&inst| !is_annotation(inst)).take_while(|inst| inst.op() == Op::FunctionParameter)
 }
 
+fn is_imported(function: Inst) -> bool {
+    let module = function.module();
+    let mut ops = (function.index() + 1..module.inst_count()).map(|index| module.inst(index).op());
+    ops.find(|op| matches!(op, Op::Label | Op::FunctionEnd)) == Some(Op::FunctionEnd)
+}
+
 impl<'a> Compiler<'a> {
     /// Decodes the entry point and all that it calls.
     pub(super) fn functions(&mut self) -> Result<()> {
@@ -156,6 +162,10 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn call(&mut self, inst: Inst) -> Result<()> {
+        let target = self.def(inst.arg(0))?;
+        if target.op() == Op::Function && is_imported(target) {
+            return self.imported_call(inst, target);
+        }
         let function = self.callee(inst.arg(0))?;
         let (callee, arguments) = (function as usize, args_from(inst, 1));
         let returned = self.callees[callee].result;

@@ -166,17 +166,20 @@ impl Compiler<'_> {
     }
 
     fn printf(&mut self, inst: Inst) -> Result<()> {
-        let text =
-            |id| self.string_at(id).ok_or_else(|| Stop::unsupported("this string in printf"));
-        let (mut format, mut numbers) = (text(inst.arg(2))?, Vec::new());
+        let unknown = || Stop::unsupported("this string in printf");
+        let (mut format, mut numbers) =
+            (self.string_at(inst.arg(2)).ok_or_else(unknown)?, Vec::new());
+        self.spend(format.len() as u32)?;
         for &id in args_from(inst, 3) {
             let ty = self.module.type_of(id).filter(|ty| ty.op() == Op::TypePointer);
-            match ty.is_some_and(|ty| ty.arg(0) == StorageClass::UniformConstant.0) {
-                true => format = format.replacen("%s", &text(id)?.replace('%', "%%"), 1),
-                false => numbers.push(id),
+            if ty.is_none_or(|ty| ty.arg(0) != StorageClass::UniformConstant.0) {
+                numbers.push(id);
+                continue;
             }
+            let text = self.string_at(id).ok_or_else(unknown)?;
+            self.spend((format.len() + text.len()) as u32)?;
+            format = format.replacen("%s", &text.replace('%', "%%"), 1);
         }
-        self.spend(format.len() as u32)?;
         let args = numbers.into_iter().map(|id| self.arg(id)).collect::<Result<_>>()?;
         self.emit(Action::Print(format.trim_end_matches('\n').into(), args));
         let success = self.literal(0)?;

@@ -3,9 +3,9 @@
 //! No other shader runs. What a trace or a call leaves in its payload is made up like an input, anew
 //! for each event, and then moved a little by a smooth function of the operands. What the payload
 //! held before is recorded but moves nothing, since it is often undefined in part, and an optimizer
-//! may put any value there.
+//! may put any value there. The result of an imported function follows from its operands alone.
 
-use super::rays::{angle, wave};
+use super::rays::{angle, of_wave, wave};
 use super::registers::lanes;
 use super::{Machine, Subgroup};
 use crate::error::Result;
@@ -29,6 +29,10 @@ impl Machine<'_, '_> {
         };
         let scalars = signal.operands.len() + signal.replies.len() + ports.len();
         self.charge(scalars as u64)?;
+        if signal.is_pure {
+            lanes(mask).for_each(|lane| self.reply(subgroup, signal, lane));
+            return Ok(());
+        }
         self.hold(scalars, mask.count_ones())?;
         subgroup.events.resize_with(subgroup.present.count_ones() as usize, Vec::new);
         for lane in lanes(mask) {
@@ -52,12 +56,23 @@ impl Machine<'_, '_> {
 
     fn reply(&self, subgroup: &mut Subgroup, signal: &Signal, lane: u32) {
         let (types, registers) = (&self.program.types, &mut subgroup.registers);
-        let reports = signal.op == Op::ReportIntersectionKHR;
-        let sent = signal.operands.len() - if reports { 0 } else { signal.replies.len() };
+        let (reports, calls) =
+            (signal.op == Op::ReportIntersectionKHR, signal.op == Op::FunctionCall);
+        let sent = signal.operands.len() - if reports || calls { 0 } else { signal.replies.len() };
         let operands = signal.operands[..sent].iter().map(|&(_, slot, ty)| {
             registers.get(slot, lane).map(|bits| Scalar::new(types[ty].scalar, bits))
         });
         let angle = angle(self.inputs.seed, operands);
+        if calls {
+            for (index, &(slot, ty)) in (0..).zip(&signal.replies) {
+                registers.set(
+                    slot,
+                    lane,
+                    angle.map(|angle| of_wave(types[ty].scalar, wave(angle, index))),
+                );
+            }
+            return;
+        }
         let number = subgroup.events[lane as usize].len() as u32;
         for (index, &(slot, ty)) in (0..).zip(&signal.replies) {
             let base = self.inputs.reply(self.program, ty, index, number, subgroup.first + lane);

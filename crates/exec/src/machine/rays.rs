@@ -49,6 +49,15 @@ pub(super) fn wave(angle: f64, key: u64) -> f64 {
     0.5 + 0.48 * libm::sin(angle * (1.0 + 0.25 * (hash % 4) as f64) + TAU * unit(hash))
 }
 
+/// The bits of a scalar that follows a wave. An integer is small enough for an index.
+pub(super) fn of_wave(ty: Type, wave: f64) -> u64 {
+    match ty {
+        Type::Bool => (wave > 0.5).into(),
+        _ if ty.is_float() => Scalar::from_f64(ty, wave).bits,
+        _ => (8.0 * wave) as u64,
+    }
+}
+
 /// The query of one lane.
 struct Query<'a> {
     registers: &'a mut Registers,
@@ -159,14 +168,10 @@ impl Query<'_> {
             RayQueryGetIntersectionTKHR if committed => self.get(COMMITTED_T),
             RayQueryGetIntersectionTKHR => self.distance(Some(hit)),
             op => {
-                let (wave, ty) = (self.wave(op, hit, component)?, operation.to.ty);
-                Some(match ty {
-                    _ if ty == Type::Bool || op == RayQueryGetIntersectionTypeKHR => {
-                        (wave > 0.5).into()
-                    }
-                    _ if ty.is_float() => Scalar::from_f64(ty, wave).bits,
-                    _ => (8.0 * wave) as u64,
-                })
+                // A candidate is of one of two types.
+                let ty =
+                    if op == RayQueryGetIntersectionTypeKHR { Type::Bool } else { operation.to.ty };
+                Some(of_wave(ty, self.wave(op, hit, component)?))
             }
         }
     }

@@ -247,6 +247,26 @@ fn the_library_stores_selects_and_rounds() {
 }
 
 #[test]
+fn an_imported_function_is_known_by_its_name_and_its_arguments() {
+    let text = "OpCapability Linkage
+                OpDecorate %import LinkageAttributes \"first\" Import
+                %fn_import = OpTypeFunction %uint %uint
+                import %import %uint None %fn_import %uint
+                %x = OpFunctionCall %uint %import %n
+                %y = OpFunctionCall %uint %import %n ; again
+                put %tid %y";
+    let again = "OpFunctionCall %uint %import %n ; again";
+    let verdict = |old, new| after_replacing(kernel, text, old, new);
+    assert_eq!(verdict("%tid %y", "%tid %x"), "same");
+    assert_eq!(verdict("first", "second"), "FunctionCall#0.Function of invocation 0");
+    assert_eq!(verdict("%n ; again", "%tid"), "FunctionCall#1.Argument0 of invocation 0");
+    assert_eq!(verdict(again, "OpCopyObject %uint %x"), "FunctionCall#1 of invocation 0");
+    let pure = text.replace("None", "Const");
+    assert_eq!(after_replacing(kernel, &pure, again, "OpCopyObject %uint %x"), "same");
+    assert!(after_replacing(kernel, &pure, "%n ; again", "%tid").starts_with("dst"));
+}
+
+#[test]
 fn printf_takes_its_format_from_a_constant() {
     let text = "%Text = OpTypeArray %uchar %u5
                 %ptr_Text = OpTypePointer UniformConstant %Text

@@ -3,6 +3,7 @@
 //! In a shader's text, `%u7`, `%n7` and `%f7` are the constants 7, -7 and 7.0, and `put I V` stores
 //! the integer `V` at index `I` of the buffer `dst`. `%tid` is the invocation's index in its
 //! workgroup or quad. Declarations may stand anywhere, and `function NAME` ends `main`.
+//! `import NAME RESULT CONTROL TYPE PARAMETER` declares a function without a body.
 
 use spirula_exec::{Error, ErrorKind, Number, Run, RunOptions, Verdict, run, verify};
 use spirula_spirv::Module;
@@ -104,6 +105,7 @@ fn section(line: &str) -> usize {
         {
             GLOBALS
         }
+        None if line.trim().starts_with("import ") => LOCALS - 1,
         None => CODE,
     }
 }
@@ -127,6 +129,9 @@ fn expanded((number, line): (usize, &str)) -> String {
     match line.split_whitespace().collect::<Vec<_>>()[..] {
         ["put", index, value] => format!(
             "%put{number} = OpAccessChain %ptr_buffer %dst %u0 {index}\nOpStore %put{number} {value}"
+        ),
+        ["import", name, result, control, ty, parameter] => format!(
+            "{name} = OpFunction {result} {control} {ty}\n{name}_0 = OpFunctionParameter {parameter}\nOpFunctionEnd"
         ),
         ["function", name] => format!(
             "OpReturn\nOpFunctionEnd\n{name} = OpFunction %void None %fn_void\n{name}_start = OpLabel"
