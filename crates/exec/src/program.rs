@@ -300,7 +300,7 @@ pub struct Edge {
 }
 
 /// Identifies a scalar of a stage input or output, whatever variable holds it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PortKey {
     /// `element` counts the vertices or primitives of a variable from 1; 0 if it is not for several.
     Location { element: u32, location: u32, component: u32, blend_index: u32 },

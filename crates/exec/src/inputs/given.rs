@@ -54,15 +54,15 @@ impl<'a> Inputs<'a> {
             for port in program.inputs.iter().filter(|port| port.variable.id == variable.id) {
                 let (ty, signed) =
                     (program.types[port.ty].scalar, program.types.is_signed(port.ty));
-                let mut own =
-                    values.iter().skip((port.slot - variable.slot) as usize).step_by(each);
-                if let Some(value) = own.find(|value| !value.fits(ty, signed)) {
+                let own = values.iter().skip((port.slot - variable.slot) as usize).step_by(each);
+                let own: Vec<_> = own.copied().collect();
+                if let Some(value) = own.iter().find(|value| !value.fits(ty, signed)) {
                     return Err(Stop::bad_option(format_args!(
                         "{value} does not fit the type of the input {name:?}"
                     )));
                 }
+                inputs.given_ports.insert(port.key, own);
             }
-            inputs.given_ports.insert(variable.id, values);
         }
         Ok(inputs)
     }

@@ -12,16 +12,17 @@ pub use style::{STYLE_COUNT, mix, unit};
 
 use crate::error::{Result, Stop};
 use crate::memory::Address;
-use crate::program::{Program, Resource, ResourceClass};
+use crate::program::{PortKey, Program, Resource, ResourceClass};
 use crate::types::{DESCRIPTOR_SHIFT, Packing, Shape, TypeId, Types, View};
 use crate::{Binding, ErrorKind, Number};
 use rustc_hash::FxHashMap;
-use spirula_spirv::Id;
 use style::Style;
 
 pub const DESCRIPTORS_PER_RUNTIME_ARRAY: u32 = 1024;
 
 /// The elements of a runtime array: few if the shader asks, since it may loop over all of them.
+/// On half of the later seeds they are fewer than a workgroup has invocations, which tests the guard.
+const TINY_ARRAY: u64 = 5;
 const SHORT_ARRAY: u64 = 256;
 const LONG_ARRAY: u64 = 1 << 24;
 
@@ -67,8 +68,8 @@ pub struct Inputs<'a> {
     style: Style,
     /// Sorted by binding and class.
     regions: Vec<Region<'a>>,
-    /// The scalars of stage inputs that the user gave, by variable.
-    pub given_ports: FxHashMap<Id, &'a [Number]>,
+    /// The scalars of stage inputs that the user gave: of one invocation after the other.
+    pub given_ports: FxHashMap<PortKey, Vec<Number>>,
 }
 
 impl<'a> Inputs<'a> {
@@ -81,7 +82,11 @@ impl<'a> Inputs<'a> {
         if resources.len() > MAX_RESOURCES {
             return Err(Stop::unsupported(format_args!("more than {MAX_RESOURCES} resources")));
         }
-        let length = if program.asks_array_length { SHORT_ARRAY } else { LONG_ARRAY };
+        let length = match program.asks_array_length {
+            true if seed >= STYLE_COUNT && mix(seed, 2).is_multiple_of(2) => TINY_ARRAY,
+            true => SHORT_ARRAY,
+            false => LONG_ARRAY,
+        };
         let region = |(home, resource): (usize, Resource)| {
             let ty = types.without_arrays(resource.variable.ty);
             let (fixed, stride) = types.extent(View::new(ty, Packing::Explicit));

@@ -192,7 +192,7 @@ impl Inputs<'_> {
 
     pub fn spot_of_port(&self, program: &Program, port: &Port) -> Option<Spot> {
         let is_number = matches!(program.types[port.ty].shape, Shape::Scalar { .. });
-        let is_made_up = !self.given_ports.contains_key(&port.variable.id);
+        let is_made_up = !self.given_ports.contains_key(&port.key);
         Spot::of_port(port.key).filter(|_| is_number && is_made_up)
     }
 

@@ -102,10 +102,8 @@ impl Inputs<'_> {
     /// The value of one scalar of a stage input of `program`.
     pub fn port(&self, program: &Program, port: &Port, invocation: Invocation) -> Scalar {
         let (ty, index) = (program.types[port.ty].scalar, invocation.index);
-        if let Some(given) = self.given_ports.get(&port.variable.id) {
-            let per_invocation = program.types[port.variable.ty].slots as usize;
-            let at = index as usize * per_invocation + (port.slot - port.variable.slot) as usize;
-            return given[at % given.len()].to_scalar(ty);
+        if let Some(given) = self.given_ports.get(&port.key) {
+            return given[index as usize % given.len()].to_scalar(ty);
         }
         if let Some(bits) = self.chosen(|| self.spot_of_port(program, port)) {
             // Neighbours keep their distance in the built-ins that tell them apart.
@@ -196,6 +194,7 @@ impl Inputs<'_> {
         let lane = index % SUBGROUP_SIZE;
         let below = (1u32 << lane) - 1;
         let hash = (mix(self.seed, built_in.0.into()) >> 32) as u32;
+        let base = u32::from(self.seed % 4 == 3);
         let global_size = |axis: usize| at.dispatch.end[axis].wrapping_mul(size[axis]);
         match built_in {
             BuiltIn::LocalInvocationIndex => index,
@@ -235,9 +234,9 @@ impl Inputs<'_> {
             BuiltIn::SubgroupLeMask => below | 1 << lane,
             BuiltIn::SubgroupGeMask => !below,
             BuiltIn::SubgroupGtMask => !below << 1,
-            BuiltIn::VertexIndex | BuiltIn::VertexId => index + u32::from(self.seed % 4 == 3),
-            BuiltIn::InstanceIndex | BuiltIn::InstanceId => hash % 3,
-            BuiltIn::BaseVertex | BuiltIn::BaseInstance => 0,
+            BuiltIn::VertexIndex | BuiltIn::VertexId => index + base,
+            BuiltIn::InstanceIndex | BuiltIn::InstanceId => hash % 3 + base,
+            BuiltIn::BaseVertex | BuiltIn::BaseInstance => base,
             BuiltIn::HelperInvocation => self.helpers(program) >> lane & 1,
             BuiltIn::SampleMask => 1 | (hash % 16),
             BuiltIn::ShadingRateKHR => hash & 0b0101,

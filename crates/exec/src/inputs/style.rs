@@ -24,6 +24,9 @@ enum Ints {
     Any,
     /// Half are near zero or near a limit.
     Edgy,
+    /// Read as floats of any width and at any alignment, they are neither huge nor NaN. Quantized
+    /// weights and the bytes of a kernel's buffer are read so.
+    Tame,
 }
 
 #[derive(Clone, Copy)]
@@ -49,12 +52,13 @@ impl Style {
         let (parameters, data, floats, round_floats, smooth) = match seed % STYLE_COUNT {
             0 => (Between(0, 7), Between(0, 15), (0.05, 1.0), false, true),
             1 => (Between(0, 12), Any, (-1.0, 1.0), false, true),
+            2 if seed >= STYLE_COUNT => (Between(1, 12), Tame, (0.0, 1.0), true, false),
             2 => (Between(0, 12), Any, (0.0, 1.0), true, false),
             3 => (Between(1, 3), Between(0, 3), (0.1, 4.0), false, true),
             4 => (Between(0, 12), Edgy, (-2.0, 2.0), true, false),
             5 => (Between(0, 1), Between(0, 1), (0.0, 1.0), true, true),
             6 => (Between(0, 300), Any, (-8.0, 40.0), false, true),
-            _ => (Between(0, 5), Any, (0.05, 1.5), false, false),
+            _ => (Between(0, 5), Tame, (0.05, 1.5), false, false),
         };
         Style {
             parameters,
@@ -85,6 +89,7 @@ impl Style {
         let bits = match if is_data { self.data } else { self.parameters } {
             Ints::Between(low, high) => low + (hash >> 8) % (high - low + 1),
             Ints::Edgy if hash >> 63 == 0 => near.wrapping_add(hash % 4).wrapping_sub(2),
+            Ints::Tame => hash & 0x8787_8787_8787_8787 | 0x3838_3838_3838_3838,
             Ints::Any | Ints::Edgy => hash,
         };
         Scalar::new(ty, bits)

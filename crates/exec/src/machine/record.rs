@@ -24,7 +24,7 @@ const MAX_NODES: usize = 150_000;
 /// Of a longer operand or result, only the start is followed.
 const MAX_COMPONENTS: u32 = 16;
 
-/// Every runtime array has at least this many elements.
+/// A runtime array mostly has at least this many elements.
 const SAFE_INDICES: u64 = 256;
 
 /// A trace, with what is needed only during and just after its run.
@@ -40,7 +40,8 @@ pub struct Recording {
     pub remedy: Option<Want>,
     /// By step: how often it ran, and when it last did.
     pub visits: Vec<(u32, u32)>,
-    clock: u32,
+    /// The steps so far.
+    pub clock: u32,
     /// The invocation to follow.
     lane: u32,
     /// Whether the workgroup's id may be chosen.

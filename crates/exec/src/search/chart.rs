@@ -4,15 +4,15 @@ use crate::Unreached;
 use crate::names::Names;
 use crate::program::{Action, Program, Step};
 use crate::verify::NAMED_REGIONS;
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use spirula_spirv::{Id, Module, Op};
+use spirula_spirv::{Module, Op};
 
 /// Specialization changes a program's steps, but not the numbers of its blocks and edges.
 pub struct Chart {
     /// By block: its successors, and the first blocks of the functions that it calls.
     next: Vec<SmallVec<[u32; 2]>>,
-    loop_merges: FxHashSet<Id>,
+    /// By edge: whether it leaves a loop.
+    exits: Vec<bool>,
 }
 
 impl Program {
@@ -42,8 +42,31 @@ pub fn ways(action: &Action) -> SmallVec<[(u32, Option<u64>); 2]> {
     }
 }
 
+/// A loop is the blocks from its header to the last that leads back there.
+fn exits(program: &Program) -> Vec<bool> {
+    let blocks = 0..program.blocks.len();
+    let edges_of = |block| {
+        let edges = steps_of(program, block).last().map(|step| ways(&step.action));
+        let target = |edge: u32| program.edges[edge as usize].turn.block() as usize;
+        edges.into_iter().flatten().map(move |(edge, _)| (edge as usize, target(edge)))
+    };
+    let mut ends = vec![None; blocks.len()];
+    for block in blocks.clone() {
+        edges_of(block).filter(|edge| edge.1 <= block).for_each(|edge| ends[edge.1] = Some(block));
+    }
+    let (mut exits, mut open) = (vec![false; program.edges.len()], Vec::new());
+    for block in blocks {
+        open.extend(ends[block].map(|end| block..=end));
+        while open.pop_if(|body| !body.contains(&block)).is_some() {}
+        for (edge, target) in edges_of(block) {
+            exits[edge] = open.last().is_some_and(|body| !body.contains(&target));
+        }
+    }
+    exits
+}
+
 impl Chart {
-    pub fn new(program: &Program, module: &Module) -> Chart {
+    pub fn new(program: &Program) -> Chart {
         let next = |block| {
             let mut next = SmallVec::new();
             for step in steps_of(program, block) {
@@ -56,15 +79,22 @@ impl Chart {
             }
             next
         };
-        let merges = module.insts().filter(|inst| inst.op() == Op::LoopMerge);
-        let loop_merges = merges.map(|merge| merge.arg(0)).collect();
-        Chart { next: (0..program.blocks.len()).map(next).collect(), loop_merges }
+        Chart { next: (0..program.blocks.len()).map(next).collect(), exits: exits(program) }
     }
 
-    /// Whether a branch may end a loop. Without structured control flow, any may.
-    pub fn may_end_loop(&self, module: &Module, step: &Step) -> bool {
-        let mut targets = module.inst(step.inst as usize).id_operands();
-        self.loop_merges.is_empty() || targets.any(|target| self.loop_merges.contains(&target))
+    /// A call that cannot be decoded under some constants takes its function's blocks with it.
+    pub fn fits(&self, program: &Program) -> bool {
+        (self.next.len(), self.exits.len()) == (program.blocks.len(), program.edges.len())
+    }
+
+    /// The edge by which a branch leaves the loop that it is in, and the condition that takes it.
+    pub fn exit_of(&self, action: &Action) -> Option<(u32, bool)> {
+        let &Action::Branch { edges: [first, second], .. } = action else { return None };
+        match [first, second].map(|edge| self.exits[edge as usize]) {
+            [true, false] => Some((first, true)),
+            [false, true] => Some((second, false)),
+            _ => None,
+        }
     }
 
     /// Up to about `most` blocks that `first` leads to through blocks that `enter` accepts.

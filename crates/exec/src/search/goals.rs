@@ -6,8 +6,11 @@ use super::{Dice, Grade, Input};
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::{Rc, Weak};
 
-/// The nodes of all traces that are kept: about 150 MB. The oldest go first.
-const KEPT_NODES: usize = 2_000_000;
+/// The nodes of all traces that are kept: about 60 MB. The oldest go first.
+const KEPT_NODES: usize = 1_000_000;
+
+/// A run that is this many times shorter is a better start, since more attempts fit in the effort.
+const CHEAPER: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Goal {
@@ -16,6 +19,8 @@ pub enum Goal {
     /// To get past the failure of the step at this instruction; 0 for the step limit.
     Finish(u32),
     Show(Obstacle),
+    /// To go round a loop a few times before it is left by this edge.
+    Repeat(u32),
 }
 
 impl Goal {
@@ -26,6 +31,7 @@ impl Goal {
             Goal::Edge(..) => 8,
             Goal::Finish(_) => 16,
             Goal::Show(_) => 3,
+            Goal::Repeat(_) => 4,
         }
     }
 }
@@ -34,7 +40,9 @@ pub struct Traced {
     pub input: Input,
     pub trace: Trace,
     pub grade: Grade,
-    /// By block, if it failed.
+    /// The steps that it took.
+    pub steps: u32,
+    /// By block.
     pub reached: Vec<bool>,
 }
 
@@ -53,7 +61,6 @@ struct Entry {
 pub struct Goals {
     entries: BTreeMap<Goal, Entry>,
     runs: VecDeque<Rc<Traced>>,
-    nodes: usize,
 }
 
 impl Goals {
@@ -65,11 +72,11 @@ impl Goals {
     pub fn keep(&mut self, run: Rc<Traced>) {
         self.runs.push_back(run);
         self.runs.retain(|run| Rc::weak_count(run) > 0);
-        self.nodes = self.runs.iter().map(|run| run.trace.nodes.len()).sum();
-        while self.nodes > KEPT_NODES
+        let mut nodes: usize = self.runs.iter().map(|run| run.trace.nodes.len()).sum();
+        while nodes > KEPT_NODES
             && let Some(oldest) = self.runs.pop_front()
         {
-            self.nodes -= oldest.trace.nodes.len();
+            nodes -= oldest.trace.nodes.len();
         }
     }
 
@@ -86,6 +93,7 @@ impl Goals {
             Goal::Finish(_) => true,
             // Of the visits of one run any may be the one to change, and the first is often special.
             _ if Rc::ptr_eq(&old, run) => dice.one_in(3),
+            Goal::Edge(..) if old.grade == run.grade && run.steps < old.steps / CHEAPER => true,
             _ => old.grade < run.grade || (old.grade == run.grade && entry.is_stale),
         });
         if is_better {

@@ -5,7 +5,7 @@ use super::{Difference, Side};
 use crate::error::{Result, Stop};
 use crate::hazards::{Hazard, Subject};
 use crate::inputs::{Dispatch, Inputs};
-use crate::machine::{SUBGROUP_SIZE, Settings, execute};
+use crate::machine::{Recording, SUBGROUP_SIZE, Settings, execute};
 use crate::names::Names;
 use crate::outcome::{Outcome, Place};
 use crate::program::Program;
@@ -108,10 +108,31 @@ impl<'a> Case<'a> {
         outcome
     }
 
+    /// Runs a program within `steps`, fills in `recording` if there is one, and also gives the steps.
+    pub fn record<'b>(
+        &self,
+        program: &'b Program,
+        steps: u64,
+        recording: &mut Option<Box<Recording>>,
+    ) -> (Result<Outcome<'b>>, u64)
+    where
+        'a: 'b,
+    {
+        let mut settings = Settings { recording: recording.take(), ..self.settings(steps) };
+        let outcome = self.execute(program, &mut settings);
+        *recording = settings.recording;
+        (outcome, settings.steps_taken)
+    }
+
     /// The outer error drops the seed, and the inner one means that the modules cannot be compared.
-    pub fn compare(&self, before: Outcome, second: &Program) -> Result<Result<Compared, Error>> {
+    pub fn compare(
+        &self,
+        before: Outcome,
+        second: &Program,
+        recording: &mut Option<Box<Recording>>,
+    ) -> Result<Result<Compared, Error>> {
         let mut compared = Compared { executed: [before.executed, 0], ..Compared::default() };
-        match self.execute(second, &mut self.settings(Case::steps_like(&before))) {
+        match self.record(second, Case::steps_like(&before), recording).0 {
             Ok(after) => self.outputs(&before, &after, &mut compared)?,
             Err(stop)
                 if matches!(stop.kind(), ErrorKind::UndefinedBehaviour | ErrorKind::StepLimit) =>

@@ -6,6 +6,7 @@ mod budget;
 mod compare;
 mod explain;
 mod report;
+mod session;
 mod trial;
 
 pub use budget::USUAL_SEEDS;

@@ -130,6 +130,33 @@ fn a_result_that_is_clamped_or_scaled_to_nothing_is_brought_out() {
     found_in(shader, &format!("{sum}{weight}%y = OpFMul %float %sum %weight"));
 }
 
+#[test]
+fn code_that_only_the_second_module_has_is_searched_too() {
+    let before = kernel("put %tid %u1");
+    let after =
+        kernel(&format!("put %tid %u1\n{}", only_if("OpIEqual %bool %b %u987654", "put %tid %u2")));
+    let verdict = verify(&before, &after, &Default::default()).verdict;
+    assert!(
+        matches!(verdict, Verdict::Differs(found) if found.overrides.to_string() == "push.4=0xf1206")
+    );
+}
+
+#[test]
+fn a_loop_is_made_to_go_round_again() {
+    let tiles = "%whole = OpUDiv %uint %a %u4096\n%end = OpIAdd %uint %whole %u1\n";
+    let body = "%scaled = OpIMul %uint %i %uFAULT\nput %tid %scaled";
+    found_in(kernel, &format!("{tiles}{}", counting_to("%end", "", body)));
+}
+
+#[test]
+fn a_given_stage_input_reaches_both_modules_whatever_its_id() {
+    let text = "%y = OpCompositeExtract %float %at 0\nOpStore %color %y";
+    let [before, after] =
+        ["", "%s = OpString \"s\"\n"].map(|more| fragment(&format!("{more}{text}")));
+    let given = with(|options| options.inputs = vec![("uv".into(), vec![Number::Double(7.0); 2])]);
+    assert_eq!(verify(&before, &after, &given).verdict, Verdict::Same);
+}
+
 /// No square leaves 2 when it is divided by 4.
 fn unreachable(body: &str) -> Vec<u32> {
     let hash = "%c = OpIMul %uint %a %a\n%d = OpBitwiseAnd %uint %c %u3\n";
