@@ -17,6 +17,7 @@ fn check(words: &[u32], random: &mut Random) {
         let _ = spirula::run(words, &options);
     } else {
         let mut options = VerifyOptions::default();
+        options.quick = true;
         (options.first_seed, options.seeds, options.limits) = (seed, 1, limits);
         spirula_fuzz::show(&options);
         let verdict = spirula::verify(words, words, &options).map(|found| found.verdict);

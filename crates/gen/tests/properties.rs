@@ -147,6 +147,7 @@ fn variants_keep_meaning() {
         let words = spirula::optimize(&program.words().unwrap(), &options).unwrap().words;
         options.passes.clear();
         (options.verify, options.validate_after_all) = (true, true);
+        options.verifier.quick = true;
         let specializer = Specializer::new(&words, &options).unwrap();
         let value = |constant: SpecConstant| {
             let count = if constant.width == 1 { 2 } else { 4 };

@@ -2,7 +2,7 @@
 
 use crate::error::contain_panic;
 use crate::optimize::{failure, net};
-use crate::{Binary, Error, ErrorKind, Number, OptimizeOptions, Result, Verdict, VerifyOptions};
+use crate::{Binary, Error, ErrorKind, Number, OptimizeOptions, Result, Verdict};
 use spirula_opt::Refusal;
 use spirula_opt::simplify::spec::{self, Assignment, Key, SpecConstants, SpecValue};
 use spirula_scalar::f64_from_f16;
@@ -132,10 +132,11 @@ impl Specializer {
         };
         let unverified =
             |why: &str| Error::new(ErrorKind::Unsupported, format!("not verified: {why}"));
-        let mut options = VerifyOptions::default();
-        options.strict_floats = self.options.strict_floats;
-        options.spec_constants = (assignments.iter().map(by_id).collect::<Option<_>>())
+        let mut options = self.options.verifier.clone();
+        options.strict_floats |= self.options.strict_floats;
+        let assigned: Vec<_> = (assignments.iter().map(by_id).collect::<Option<_>>())
             .ok_or_else(|| unverified("a constant has no SpecId"))?;
+        options.spec_constants.extend(assigned);
         match spirula_exec::verify(reference, variant, &options).verdict {
             Verdict::Differs(difference) => {
                 let message = format!("specialization changed what the module does: {difference}");

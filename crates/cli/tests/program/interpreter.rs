@@ -96,6 +96,23 @@ fn verify_replays_chosen_inputs_and_takes_given_ones() {
 }
 
 #[test]
+fn opt_gives_its_verification_the_inputs() {
+    let folder = folder();
+    folder.write("a.spvasm", guarded(1));
+    folder.write("zero.bin", [0; 4]);
+    assert_eq!(folder.run("opt --strip-debug --verify a.spvasm --effort 1").stderr(), "");
+    let text = folder.run("opt --strip-debug --verify a.spvasm --buffer push=zero.bin").stderr();
+    assert!(text.contains("verified on little evidence: 2 of 3 blocks ran; not reached"), "{text}");
+    let text =
+        folder.run("opt -O --verify uber.spvasm --buffer 0.0=zero.bin --spec count=9").stderr();
+    assert!(text.contains("not verified") && text.contains("index 9 is out of range"), "{text}");
+    folder.run("opt -O --verify uber.spvasm --spec absent=1").fails_with("no specialization");
+    for flag in ["--spec 1=2", "--groups 2", "--effort 1", "--buffer push=zero.bin"] {
+        folder.run(&format!("opt -O uber.spvasm -o out.spv {flag}")).fails_with("needs --verify");
+    }
+}
+
+#[test]
 fn verify_compares_two_folders() {
     let folder = folder();
     let build = |path: &str, value| {

@@ -1,7 +1,7 @@
 //! What to run, and under which settings.
 
 use super::{LEGALIZE, Pass};
-use crate::{Result, TargetEnv, ValidateOptions};
+use crate::{Result, TargetEnv, ValidateOptions, VerifyOptions};
 use spirula_opt::Step;
 
 /// The options of [`optimize`](crate::optimize). The default runs no pass.
@@ -22,6 +22,9 @@ pub struct OptimizeOptions {
     /// Whether to compare input and result in the interpreter. A difference is an error that names
     /// the pass at fault, and a comparison that is inconclusive gives a warning.
     pub verify: bool,
+    /// The inputs and the effort for that comparison. Its floats are strict also if `strict_floats`
+    /// is set.
+    pub verifier: VerifyOptions,
     /// Keep every float result bit for bit.
     pub strict_floats: bool,
     /// Treat all buffers and images as overlapping in any way, even those that are `Restrict`.
@@ -52,6 +55,7 @@ impl Default for OptimizeOptions {
             validate_after_all: false,
             validator: ValidateOptions::default(),
             verify: false,
+            verifier: VerifyOptions::default(),
             strict_floats: inner.strict_floats,
             overlapping_bindings: inner.overlapping_bindings,
             preserve_bindings: inner.preserve_bindings,

@@ -50,7 +50,7 @@ impl Verifier<'_> {
     /// Checks the steps from `first` up to `end`, and gives a warning if that shows little.
     fn compare(&self, first: usize, end: usize) -> Result<Option<String>> {
         let (before, after) = (self.after(first)?, self.after(end)?);
-        let mut options = VerifyOptions::default();
+        let mut options = self.options.verifier.clone();
         options.strict_floats |= self.options.strict_floats;
         let found = spirula_exec::verify(&before, &after, &options);
         let with_advice = |gap: String| Some([vec![gap], found.advice()].concat().join("; "));

@@ -1,7 +1,7 @@
 //! The flags of `spirula opt`, and the options that they give.
 
 use crate::args::{Args, Flag, Takes};
-use crate::commands::validate;
+use crate::commands::{given, run, validate};
 use crate::failure::{Failure, Result};
 use crate::{input, parallel};
 use spirula::{OptimizeOptions, Pass};
@@ -53,6 +53,9 @@ pub const FLAGS: &[Flag] = &[
     ),
     Flag::switch("--time-report", "Print the time that each pass took to standard error."),
 ];
+
+/// Those that only `--verify` gives a meaning, besides the shader's inputs.
+pub const FOR_VERIFY: &[Flag] = &[run::SPEC, given::EFFORT];
 
 /// Those that `specialize` takes too. Read with [`shared_options`].
 pub const SHARED: &[Flag] = &[
@@ -145,6 +148,10 @@ pub fn options(args: &Args) -> Result<OptimizeOptions> {
     for given in args.flags.iter().filter(|given| Pass::all().any(|pass| pass.flag == given.name)) {
         options.passes.push(given.joined()?.parse()?);
     }
+    if !options.verify {
+        args.refuse(FOR_VERIFY.iter().chain(given::FLAGS).map(|flag| flag.name), "needs --verify")?;
+    }
+    options.verifier = given::for_verify(args)?;
     options.validate_after_all = args.has("--validate-after-all");
     options.preserve_spec_constants = args.has("--preserve-spec-constants");
     options.explain = args.has("--explain");

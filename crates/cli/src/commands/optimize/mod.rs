@@ -5,12 +5,14 @@ mod explain;
 pub mod flags;
 mod watch;
 
-use super::{Command, validate};
+use super::run::spec_values;
+use super::{Command, given, validate};
 use crate::args::Args;
 use crate::failure::{Result, render};
 use crate::{input, json, output};
 use spirula::OptimizeOptions;
-use spirula::internal::optimize_observed;
+use spirula::internal::{optimize_observed, resolve_constants};
+use std::borrow::Cow;
 use std::path::Path;
 use std::process::ExitCode;
 use watch::{Times, Watch};
@@ -19,7 +21,7 @@ pub static COMMAND: Command = Command {
     usage: "[PASSES] [OPTIONS] [INPUT] -o FILE | INPUT... --out-dir FOLDER",
     about: "Passes run in the order given, and may repeat. Most users want -O for speed or -Os for \
             size. Without INPUT, or with `-`, standard input is read.",
-    flags: &[flags::FLAGS, flags::SHARED, validate::FLAGS],
+    flags: &[flags::FLAGS, flags::SHARED, flags::FOR_VERIFY, given::FLAGS, validate::FLAGS],
     more_flags: flags::passes,
     replaces_peer: true,
     ..Command::new("opt", "Optimize a module, or a folder of them", run)
@@ -90,7 +92,12 @@ impl Job<'_> {
         let input = input::read_module(path, Some(self.options.target_env))?;
         let mut watch =
             Watch::new(&input.words, self.args.has("--print-all"), self.args.has("--time-report"));
-        let result = optimize_observed(&input.words, &self.options, &mut watch);
+        let (values, mut options) = (spec_values(self.args)?, Cow::Borrowed(&self.options));
+        if !values.is_empty() {
+            options.to_mut().verifier.spec_constants = resolve_constants(&[&input.words], &values)
+                .map_err(|error| input.failure(&error))?;
+        }
+        let result = optimize_observed(&input.words, &options, &mut watch);
         let result = result.map_err(|error| input.failure(&error))?;
         let report = Report {
             times: watch.finish(),
