@@ -109,7 +109,8 @@ impl Inliner {
         let (mut targets, mut changed) = (vec![target], false);
         while let Some(target) = targets.pop() {
             let graph_edits = module.functions[target as usize].graph_edits();
-            self.variables = module.functions[target as usize].variables().count();
+            let f = &module.functions[target as usize];
+            self.variables = if f.has_body() { f.variables().count() } else { 0 };
             // Last calls first, so that splitting a block moves each instruction once.
             let mut work = aborts::calls(&module.functions[target as usize]);
             while let Some(site) = work.pop() {
