@@ -15,6 +15,7 @@ mod mutate;
 mod plot;
 mod reducer;
 mod reference;
+mod rules;
 mod shell;
 mod specialize;
 mod sweep;
@@ -48,6 +49,7 @@ const TASKS: &[Task] = &[
     ("install", ": install from git and from packages, and run the result", install::run),
     ("wasm", ": build with the oldest supported Rust, and run under Node", wasm::run),
     ("mutate", "[--by-opcode] COUNT SEED DIR...: compare with spirv-val", mutate::run),
+    ("rules", "[DIR]: the validator's own cases against spirv-val", rules::run),
     ("lavapipe", "COUNT|DIR...: the interpreter against a driver", interpreter::lavapipe::run),
     ("mutants", "COUNT|DIR...: how many faults verify catches", interpreter::mutants::run),
     ("bench-verify", "DIR... [FLAGS] [--spirv-opt]: verdicts and speed", interpreter::bench::run),

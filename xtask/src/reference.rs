@@ -1,5 +1,5 @@
 //! `cargo xtask reference`: holds the program against the pinned SPIRV-Tools, on the example and on
-//! small generated shaders, or on the modules in the given folders.
+//! small generated shaders and the validator's cases, or on the modules in the given folders.
 
 use crate::shell::{self, Scratch, command, output};
 use crate::{Result, root, workloads};
@@ -22,6 +22,7 @@ pub fn run(arguments: &[String]) -> Result {
     if arguments.is_empty() {
         modules = workloads::generate(&scratch, 0.1)?;
         modules.push(root().join("examples/lights.spv"));
+        crate::rules::compare(&peer.join("spirv-val"), None)?;
     }
     for module in &modules {
         check(&spirula, &peer, module, &scratch)

@@ -1,99 +1,84 @@
-//! Runs the cases in `tests/rules`: one file for each family, whose name its faults must carry.
-//!
-//! A case is a paragraph that edits `base.spvasm` and states the verdict:
-//!
-//! | Line | Means |
-//! |---|---|
-//! | `@MARK TEXT` | inserts the text at that mark |
-//! | `= OLD => NEW` | replaces the first occurrence |
-//! | `--FLAG...` | the validator's flags; the environment starts as `spv1.3` |
-//! | `valid` | the module passes |
-//! | `! TEXT` | the first diagnostic's message or VUID contains the text |
-//!
-//! A paragraph without a verdict holds the edits that the following cases share.
+//! Runs the cases in `tests/rules`, whose format `support/cases.rs` describes, and demands that
+//! each check in the validator's source is the first fault of one of them.
 
+#[path = "support/cases.rs"]
+mod cases;
+
+use cases::Case;
 use spirula_spirv::Module;
-use spirula_spirv::text::{AssembleOptions, assemble_with};
-use spirula_val::{Options, validate};
+use spirula_val::{Diagnostic, Options, validate};
+use std::collections::BTreeSet;
 use std::path::Path;
 
-const BASE: &str = include_str!("rules/base.spvasm");
+/// A line that has one of these states a rule: the macros, and the methods of `Operation`.
+const CHECKS: &str = "ensure!( strict!( bail!( fault!( only_in!( it.signature( it.returns( \
+    it.operand( it.operands( it.rest( it.value( it.expect( it.same_type( it.pointer( \
+    it.points_to( it.variable( it.needs( ).signature( ).returns(";
 
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
-
-fn is_verdict(line: &str) -> bool {
-    line == "valid" || line.starts_with("! ")
+fn first_fault(case: &Case, strict: bool) -> Result<Option<Diagnostic>, String> {
+    let options = Options::from_flags(&case.flags).map_err(|error| format!("{error:?}"))?;
+    let module = Module::parse(&case.words).map_err(|error| error.to_string())?;
+    Ok(validate(&module, &Options { strict, ..options }).err().map(|mut all| all.remove(0)))
 }
 
-fn run_case<'a>(family: &str, lines: impl Iterator<Item = &'a str>) -> Result {
-    let (mut text, mut flags) = (BASE.to_owned(), "--target-env spv1.3".to_owned());
-    let mut expected = None;
-    for line in lines {
-        let (head, rest) = line.split_once(' ').unwrap_or((line, ""));
-        let (old, new) = match head {
-            "=" => rest
-                .split_once(" =>")
-                .map(|(old, new)| (old.to_owned(), new.to_owned()))
-                .ok_or("no =>")?,
-            _ if head.starts_with('@') => (format!("; {head}"), format!("{rest}\n; {head}")),
-            _ if head.starts_with("--") => {
-                flags = format!("{flags} {line}");
-                continue;
-            }
-            "!" | "valid" => {
-                expected = Some(rest).filter(|_| head == "!");
-                continue;
-            }
-            _ => return Err(format!("cannot read the line `{line}`").into()),
-        };
-        if !text.contains(&old) {
-            return Err(format!("the module has no `{old}`").into());
-        }
-        text = text.replacen(&old, &new, 1);
-    }
-    let options = Options::from_flags(&flags).map_err(|error| format!("{error:?}"))?;
-    let assembly = AssembleOptions { version: Some(options.env.version), ..Default::default() };
-    let words = assemble_with(&text, assembly)?;
-    let found = validate(&Module::parse(&words)?, &options).err().map(|mut all| all.remove(0));
-    match (expected, &found) {
-        (None, None) => Ok(()),
-        (Some(text), Some(it))
-            if it.rule == family
-                && (it.message.contains(text)
-                    || it.vuid.is_some_and(|vuid| vuid.contains(text))) =>
+/// The fault that the case expects, if it is a negative one.
+fn run(case: &Case) -> Result<Option<Diagnostic>, String> {
+    let (usual, strict) = (first_fault(case, false)?, first_fault(case, true)?);
+    let is_expected = |it: &Diagnostic, text: &str| {
+        let has_text = it.message.contains(text) || it.vuid.is_some_and(|id| id.contains(text));
+        has_text && it.rule == case.family
+    };
+    match (&case.fault, case.needs_strict, &usual, &strict) {
+        (None, _, None, None) => Ok(None),
+        (Some(text), false, Some(it), Some(_)) | (Some(text), true, None, Some(it))
+            if is_expected(it, text) =>
         {
-            Ok(())
+            Ok(Some(it.clone()))
         }
-        _ => Err(format!("found {found:?}").into()),
+        (.., Some(it), _) => Err(format!("[{}] {}", it.rule, it.message)),
+        (.., Some(it)) => Err(format!("only with --strict: [{}] {}", it.rule, it.message)),
+        _ => Err("the module passes".into()),
     }
 }
 
-/// The failures in one file.
-fn run_file(path: &Path) -> Vec<String> {
-    let family = path.file_stem().unwrap().to_str().unwrap();
-    let text = std::fs::read_to_string(path).unwrap().replace('\r', "");
-    assert!(text.contains("\nvalid") && text.contains("\n! "), "{family} needs both verdicts");
-    let (mut shared, mut failures) = ("", Vec::new());
-    for paragraph in text.split("\n\n") {
-        if !paragraph.lines().any(is_verdict) {
-            shared = paragraph;
-            continue;
-        }
-        let lines = shared.lines().chain(paragraph.lines()).filter(|line| !line.starts_with(';'));
-        if let Err(error) = run_case(family, lines) {
-            failures.push(format!("{family}:\n{}\n=> {error}\n", paragraph.trim_end()));
+/// Adds the place, from `rules` on, and the text of each check under `path`.
+fn find_checks(path: &Path, found: &mut Vec<(String, String)>) {
+    if path.is_dir() {
+        return path.read_dir().unwrap().for_each(|it| find_checks(&it.unwrap().path(), found));
+    }
+    for (number, line) in (1..).zip(std::fs::read_to_string(path).unwrap().lines()) {
+        // A decoration has a `value` too, without arguments.
+        if CHECKS.split(' ').any(|start| line.replace(".value()", "").contains(start)) {
+            found.push((place(path.to_str().unwrap(), number), line.trim().into()));
         }
     }
-    failures
+}
+
+fn place(file: &str, line: u32) -> String {
+    format!("{}:{line}", file.replace('\\', "/").rsplit("src/rules/").next().unwrap())
 }
 
 #[test]
-fn each_family_gives_its_verdicts() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/rules");
-    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|ending| ending == "cases"));
-    paths.sort();
-    assert!(!paths.is_empty());
-    let failures: Vec<_> = paths.iter().flat_map(|path| run_file(path)).collect();
+fn each_case_gets_its_verdict_and_each_check_has_a_case() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let (cases, mut failures) = cases::read_all(&root.join("tests/rules")).unwrap();
+    let mut reached = BTreeSet::new();
+    for case in &cases {
+        match run(case) {
+            Ok(fault) => reached.extend(fault.map(|it| place(it.check.file(), it.check.line()))),
+            Err(found) => failures.push(format!("{}\n    {found}", case.title)),
+        }
+    }
+    let mut checks = Vec::new();
+    find_checks(&root.join("src/rules"), &mut checks);
+    let own = cases.iter().filter(|case| case.is_own).count();
+    println!("{} checks, {} cases, {own} against spirv-val's verdict", checks.len(), cases.len());
+    for (place, line) in &checks {
+        if !reached.remove(place) {
+            failures.push(format!("no case reaches the check at {place}: {line}"));
+        }
+    }
+    failures
+        .extend(reached.iter().map(|place| format!("CHECKS does not find the check at {place}")));
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -192,7 +192,7 @@ pub fn decoration_group(count: u32) -> Vec<u32> {
         "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450
         {}%group = OpDecorationGroup\nOpGroupDecorate %group {}
         %uint = OpTypeInt 32 0\n{}",
-        lines(count, |n, _| format!("OpDecorateString %group UserSemantic \"{n}\"")),
+        lines(count, |n, _| format!("OpDecorate %group UserSemantic \"{n}\"")),
         lines(count, |n, _| format!("%c{n}")),
         lines(count, |n, _| format!("%c{n} = OpSpecConstant %uint 0")),
     );

@@ -208,7 +208,10 @@ impl Decoder<'_, '_> {
                 Ok(())
             }
             (Category::Composite, _) => {
-                kind.pair().into_iter().flatten().try_for_each(|half| self.operand(half))
+                // spirv-val lets the last enumerator of a DebugTypeEnum go without its name.
+                let is_cut = self.op == Op::ExtInst && self.at + 1 == self.words.len();
+                let mut halves = kind.pair().into_iter().flatten().take(2 - usize::from(is_cut));
+                halves.try_for_each(|half| self.operand(half))
             }
             (_, Kind::LiteralString) if self.at < self.words.len() => {
                 let length =

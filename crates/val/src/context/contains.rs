@@ -50,6 +50,8 @@ impl Contains {
     pub const STORAGE_POINTER: Self = Self(1 << 25);
     pub const WORKGROUP_POINTER: Self = Self(1 << 26);
     pub const FIXED_POINTER: Self = Self(1 << 27);
+    /// An `OpTypeVectorIdEXT`: a cooperative vector, unless the module has long vectors.
+    pub const VECTOR_BY_ID: Self = Self(1 << 28);
     /// A pointer, typed or untyped, into any storage class but `PhysicalStorageBuffer`.
     pub const POINTER: Self =
         Self::STORAGE_POINTER.or(Self::WORKGROUP_POINTER).or(Self::FIXED_POINTER);
@@ -86,7 +88,8 @@ pub(super) fn own_kind(inst: Inst) -> Contains {
         (TypeFloat, [8, ..]) => C::FLOAT8,
         (TypeFloat, [..8, ..]) => C::TINY_FLOAT,
         (TypeFloat, [64, ..]) => C::FLOAT64,
-        (TypeFloat | TypeVector | TypeVectorIdEXT | TypeArray | TypeStruct, _) => C::NOTHING,
+        (TypeFloat | TypeVector | TypeArray | TypeStruct, _) => C::NOTHING,
+        (TypeVectorIdEXT, _) => C::VECTOR_BY_ID,
         (TypeMatrix, _) => C::MATRIX,
         (TypeRuntimeArray, _) => C::RUNTIME_ARRAY | C::NO_NULL,
         (TypePointer | TypeUntypedPointerKHR, _) => match StorageClass(inst.arg(0)) {

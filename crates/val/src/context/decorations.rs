@@ -84,8 +84,9 @@ impl<'a> Cx<'a> {
         &self.decorations
     }
 
-    pub fn has_too_many_decorations(&self) -> bool {
-        self.decorations.len() >= MAX_DECORATIONS
+    /// Whether it is stated on its target, and does not come through a group.
+    pub fn is_direct(&self, decorated: &Decorated) -> bool {
+        self.module.inst(decorated.inst as usize).arg(0) == decorated.target
     }
 
     /// The decorations on `id` itself, then those on its members by member.

@@ -122,12 +122,13 @@ impl<'a> Cx<'a> {
                     self.entry_points.push(EntryPoint::new(inst));
                 }
                 Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(inst),
-                Op::Decorate
-                | Op::DecorateId
-                | Op::DecorateString
-                | Op::MemberDecorate
-                | Op::MemberDecorateIdEXT
-                | Op::MemberDecorateString => self.decorations.push(Decorated::new(inst)),
+                Op::Decorate | Op::DecorateId | Op::MemberDecorate | Op::MemberDecorateIdEXT => {
+                    self.decorations.push(Decorated::new(inst))
+                }
+                // No rule needs a decoration with a string, and spirv-val passes over any other stated so.
+                Op::DecorateString | Op::MemberDecorateString if self.is_strict() => {
+                    self.decorations.push(Decorated::new(inst))
+                }
                 Op::GroupDecorate | Op::GroupMemberDecorate => groups.push(inst),
                 Op::SamplerImageAddressingModeNV => self.bindless_bits = Some(inst.arg(0)),
                 Op::GraphARM => self.globals_end = self.globals_end.min(index),

@@ -98,14 +98,16 @@ impl<'a> Cx<'a> {
                 info.depth = info.depth.max(part.depth + 1);
                 info.struct_depth = info.struct_depth.max(part.struct_depth);
             }
-            if ty.is_struct() || ty.is_array() {
-                info.struct_depth += u32::from(ty.is_struct());
-                for decorated in self.decorations_with_members(info.id) {
-                    let kind = decorated_kind(decorated.kind);
-                    info.contains = info.contains | kind;
-                    info.is_block |= ty.is_struct() && kind.meets(Contains::BLOCK);
-                }
-            } else if ty.is_number() {
+            info.struct_depth += u32::from(ty.is_struct());
+            // The stride of a pointer is not part of the layout of what holds it.
+            for decorated in
+                self.decorations_with_members(info.id).iter().filter(|_| !ty.is_pointer())
+            {
+                let kind = decorated_kind(decorated.kind);
+                info.contains = info.contains | kind;
+                info.is_block |= ty.is_struct() && kind.meets(Contains::BLOCK);
+            }
+            if ty.is_number() {
                 info.largest_scalar = info.width.div_ceil(8).min(128) as u8;
             } else if ty.is_pointer() {
                 info.largest_scalar = 8;

@@ -29,7 +29,10 @@ pub(crate) fn run(cx: &Cx, report: &mut Report) -> Option<()> {
     }
     report.passed_in(&["types", "limits"])?;
     decorations::check_module(cx, report);
-    for entry in &cx.entry_points {
+    // spirv-val does not check the conditional entry points of Intel's extension.
+    for entry in
+        cx.entry_points.iter().filter(|it| it.inst.op() == Op::EntryPoint || cx.is_strict())
+    {
         report.add(
             entry.inst,
             interfaces::entry_point(cx, entry).and_then(|()| modes::entry_point(cx, entry)),

@@ -9,6 +9,9 @@ use crate::rules::*;
 pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
     use Op::*;
     let op = if inst.op() == SpecConstantOp { specialized_op(inst) } else { inst.op() };
+    if is_checked_only_strictly(op) && !cx.is_strict() {
+        return Ok(());
+    }
     let family = match op {
         ExtInst | ExtInstWithForwardRefsKHR => extended::check,
         TypeImage => images::check_image_type,
@@ -60,6 +63,8 @@ pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
         | TensorViewSetClipNV => tensors::check_addressing,
         ReadClockKHR
         | IsHelperInvocationEXT
+        | DemoteToHelperInvocation
+        | ConstantFunctionPointerINTEL
         | BeginInvocationInterlockEXT
         | EndInvocationInterlockEXT
         | PredicatedLoadINTEL
@@ -90,13 +95,47 @@ pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
     family(cx, inst)
 }
 
+/// The instructions whose operands and execution models spirv-val does not check.
+#[inline]
+fn is_checked_only_strictly(op: Op) -> bool {
+    use Op::*;
+    op >= SizeOf
+        && (matches!(
+            op,
+            SizeOf
+                | FreezeKHR
+                | ArithmeticFenceEXT
+                | BitwiseFunctionINTEL
+                | ImageBoxFilterQCOM
+                | SubgroupBallotKHR
+                | SubgroupFirstInvocationKHR
+                | SubgroupReadInvocationKHR
+                | SubgroupAllKHR
+                | SubgroupAnyKHR
+                | SubgroupAllEqualKHR
+                | GroupNonUniformQuadAllKHR
+                | GroupNonUniformQuadAnyKHR
+                | GroupNonUniformPartitionEXT
+                | TraceRayMotionNV
+                | IgnoreIntersectionNV
+                | TerminateRayNV
+                | WritePackedPrimitiveIndices4x8NV
+                | HitObjectRecordHitMotionNV
+                | HitObjectRecordHitWithIndexMotionNV
+                | HitObjectRecordMissMotionNV
+        ) || (UCountLeadingZerosINTEL..=UMul32x16INTEL).contains(&op)
+            || (GroupIMulKHR..=GroupLogicalXorKHR).contains(&op))
+}
+
 /// Rules that span the module.
 pub(super) fn check_module(cx: &Cx, uses: &ids::Uses, report: &mut Report) {
     builtins::check_module(cx, uses, report);
     debug::check_module(cx, report);
     graphs::check_module(cx, report);
     for decorated in cx.all_decorations() {
-        if decorated.kind == Decoration::CooperativeMatrixTransposeEXT {
+        if decorated.kind == Decoration::CooperativeMatrixTransposeEXT
+            && (cx.is_strict() || cx.is_direct(decorated))
+        {
             report.add(
                 cx.module.inst(decorated.inst as usize),
                 cooperative::check_transposition(cx, decorated),

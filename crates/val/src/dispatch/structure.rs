@@ -21,7 +21,7 @@ pub(super) fn check_global<'a>(
         ExecutionMode | ExecutionModeId => modes::check(cx, inst),
         Name => Ok(()),
         MemberName | Source | SourceContinued => names::check(cx, inst),
-        TypeForwardPointer => types::forward_pointer(cx, inst),
+        TypeForwardPointer => types::forward_pointer(cx, inst, declared),
         op if op.info().class == Class::Annotation => decorations::check(cx, inst),
         _ if cx.is_type(inst.result_id()) => {
             types::check(cx, inst, declared).and_then(|()| operations::check(cx, inst))
@@ -47,8 +47,10 @@ pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
         | InBoundsPtrAccessChain
         | UntypedAccessChainKHR
         | UntypedInBoundsAccessChainKHR
-        | UntypedPtrAccessChainKHR
-        | UntypedInBoundsPtrAccessChainKHR => memory::chain(cx, inst),
+        | UntypedPtrAccessChainKHR => memory::chain(cx, inst),
+        UntypedInBoundsPtrAccessChainKHR => {
+            memory::chain(cx, inst).and_then(|()| memory::logical_operands(cx, inst))
+        }
         RawAccessChainNV => memory::raw_chain(cx, inst),
         BufferPointerEXT => memory::buffer_pointer(cx, inst),
         ArrayLength | UntypedArrayLengthKHR => memory::array_length(cx, inst),
@@ -63,7 +65,8 @@ pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
         {
             operations::check(cx, inst).and_then(|()| memory::logical_operands(cx, inst))
         }
-        Bitcast | ConvertUToImageNV | ConvertUToSamplerNV | ConvertUToSampledImageNV => {
+        // The type rules of the other core instructions already say which take a pointer.
+        op if op == Bitcast || op >= ColorAttachmentReadEXT => {
             operations::check(cx, inst).and_then(|()| memory::logical_operands(cx, inst))
         }
         _ => operations::check(cx, inst),
@@ -91,4 +94,8 @@ pub(super) fn check_module(cx: &Cx, uses: &ids::Uses, report: &mut Report) {
     block_layout::check_module(cx, report);
     memory::check_module(cx, report);
     narrow::check_module(cx, report);
+    if cx.is_strict() {
+        memory::dynamic::check_module(cx, report);
+        extensions::check_module(cx, report);
+    }
 }

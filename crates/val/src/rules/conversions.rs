@@ -49,6 +49,10 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
                 base.is_ints() || !cx.is_vulkan(),
                 [standalone!("Base-12469")] "Base must be an integer scalar or vector"
             );
+            ensure!(
+                it.result.contains(Contains::TINY_FLOAT) || !cx.is_vulkan(),
+                [standalone!("Result-12468")] "the result must be a float of 4 or 6 bits"
+            );
             Ok(())
         }
         _ => Ok(()),
@@ -69,6 +73,7 @@ fn numeric(it: &Operation, to: Shape, from: Shape) -> Check {
         Op::FConvert => {
             ensure!(source.scalar() != result.scalar(), "the conversion must change the format");
             ensure!(
+                // This covers the rule 12467 too, which is about one such format to another.
                 !in_vulkan(result),
                 [standalone!("OpFConvert-12466")] "the result cannot have a microscaling format"
             );

@@ -46,13 +46,18 @@ pub(crate) fn check_mixed_float(cx: &Cx, inst: Inst) -> Check {
                 Some(FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT)
             )
         };
-        ensure!(is_float8(0) && is_float8(1), "both vectors must be encoded as E4M3 or E5M2");
+        strict!(cx, is_float8(0) && is_float8(1), "both vectors must be encoded as E4M3 or E5M2");
         return Ok(());
     }
     let wide = it.op() == Op::FDot2MixAcc32VALVE;
     let vector = FLOATS.or_encoded().bits(16).count(2);
-    it.signature(if wide { F32 } else { FLOAT.or_encoded().bits(16) }, &[vector, vector, RESULT])?;
-    it.same_type(0, 1)?;
+    // spirv-val does not check the length of the first vector.
+    let first = if cx.is_strict() { vector } else { FLOATS.or_encoded().vector() };
+    it.signature(if wide { F32 } else { FLOAT.or_encoded().bits(16) }, &[first, vector, RESULT])?;
+    ensure!(
+        it.ty(0).scalar() == it.ty(1).scalar(),
+        "the components of both vectors must have one type"
+    );
     ensure!(wide || it.ty(0).scalar() == it.result, "the result must have the vectors' encoding");
     let capability = match it.ty(0).encoding() {
         Some(_) => Capability::DotProductBFloat16AccVALVE,

@@ -23,10 +23,10 @@ pub(crate) fn memory_model(cx: &Cx) -> Check {
         );
     } else if cx.env.is_opencl() {
         ensure!(
-            matches!(cx.addressing, A::Physical32 | A::Physical64),
-            "OpenCL needs the addressing model Physical32 or Physical64"
+            matches!(cx.addressing, A::Physical32 | A::Physical64)
+                && cx.memory_model == MemoryModel::OpenCL,
+            "OpenCL needs the addressing model Physical32 or Physical64, and the memory model OpenCL"
         );
-        ensure!(cx.memory_model == MemoryModel::OpenCL, "OpenCL needs the memory model OpenCL");
     }
     Ok(())
 }
@@ -81,7 +81,7 @@ fn vulkan_minor_version(capability: Capability) -> Option<u8> {
         C::LiteralSampler | C::AtomicStorage | C::ImageRect | C::SampledRect => None,
         C::GenericPointer | C::SubgroupDispatch | C::NamedBarrier | C::PipeStorage => None,
         C::ShaderLayer | C::ShaderViewportIndex => Some(2),
-        C::UniformDecoration => Some(3),
+        C::UniformDecoration => None,
         C::GroupNonUniformRotateKHR | C::ExpectAssumeKHR | C::FloatControls2 => Some(4),
         C::SubgroupBallotKHR | C::SubgroupVoteKHR => Some(1),
         // Otherwise, the Vulkan version that took up the SPIR-V version that has it.

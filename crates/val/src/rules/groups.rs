@@ -9,7 +9,9 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     let reduction = |shape| it.signature(shape, &[ANY, ANY, RESULT]);
     match it.op() {
         GroupAll | GroupAny => it.signature(BOOL, &[ANY, BOOL]),
-        GroupBroadcast => it.signature(VALUES, &[ANY, RESULT, INTS]),
+        GroupBroadcast => {
+            it.signature(VALUES, &[ANY, RESULT, if cx.is_strict() { INTS } else { ANY }])
+        }
         GroupIAdd | GroupUMin | GroupSMin | GroupUMax | GroupSMax | GroupIMulKHR
         | GroupBitwiseAndKHR | GroupBitwiseOrKHR | GroupBitwiseXorKHR => reduction(INTS),
         GroupFAdd | GroupFMin | GroupFMax | GroupFMulKHR => reduction(FLOATS),

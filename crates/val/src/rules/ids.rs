@@ -137,12 +137,17 @@ impl<'a> Walk<'a> {
                 true
             }
             ExtInst => inst.ext_inst().is_some_and(|(set, number)| {
-                let refers_ahead = matches!(
-                    ShaderDebug(number),
-                    ShaderDebug::DebugTypeComposite | ShaderDebug::DebugFunction
-                );
+                // Only the function that is described, and the members, come later.
+                let refers_ahead = match ShaderDebug(number) {
+                    ShaderDebug::DebugFunction => offset == 14,
+                    ShaderDebug::DebugTypeComposite => {
+                        offset >= 13 + usize::from(set == ExtSet::OpenClDebug)
+                    }
+                    _ => false,
+                };
                 set.is_debug_info() && !set.is_non_semantic() && refers_ahead
             }),
+            AliasDomainDeclINTEL | AliasScopeDeclINTEL | AliasScopeListDeclINTEL => false,
             op if op.info().class == Class::Annotation => true,
             op if op.is_type() || op == TypeStructContinuedINTEL => {
                 def.index() != inst.index() && self.announced.contains(def.index() as u32)
@@ -160,7 +165,11 @@ fn unusual_result_type(cx: &Cx, inst: Inst) -> Check {
     ensure!(cx.def(id).is_some(), "the result type %{id} is never defined");
     ensure!(cx.is_type(id), "the result type %{id} is not a type");
     ensure!(cx.result_type(inst).id() == id, "the result type %{id} is used before its definition");
-    ensure!(inst.op() == Op::AsmINTEL, "the function type %{id} cannot be the type of a result");
+    let is_ignored = inst.ext_inst().is_some_and(|(set, _)| set.is_non_semantic());
+    ensure!(
+        inst.op() == Op::AsmINTEL || (is_ignored && !cx.is_strict()),
+        "the function type %{id} cannot be the type of a result"
+    );
     Ok(())
 }
 
@@ -198,32 +207,48 @@ fn not_a_value(cx: &Cx, inst: Inst, offset: usize, def: Inst) -> Check {
     if def.op() == Label && class == Class::ControlFlow && op != ReturnValue {
         return Ok(());
     }
-    let describes = matches!(class, Class::Debug | Class::Annotation | Class::Vendor)
+    let describes = matches!(class, Class::Debug | Class::Annotation)
         || inst.ext_inst().is_some_and(|(set, _)| set.is_non_semantic() || set.is_debug_info());
     match def.op() {
         DecorationGroup => ensure!(
-            matches!(op, Name | Decorate | DecorateId | DecorateString)
+            matches!(op, Name | Decorate | DecorateId)
                 || matches!(op, GroupDecorate | GroupMemberDecorate)
                 || (describes && class == Class::Extension),
             "the decoration group %{id} can only be named, decorated or applied"
         ),
         _ if describes => {}
         Function => ensure!(
-            matches!(class, Class::ModeSetting | Class::DeviceSideEnqueue)
+            class == Class::ModeSetting
+                || op == ConditionalEntryPointINTEL
+                || op
+                    .info()
+                    .operands()
+                    .iter()
+                    .any(|it| matches!(it.name(), "Invoke" | "Function") && op != FunctionCall)
                 || (op == FunctionCall && offset == 3)
                 || matches!(op, CooperativeMatrixReduceEXT | CooperativeMatrixPerElementOpEXT)
                 || op == CooperativeMatrixLoadTensorNV,
             "the function %{id} is not a value, and cannot be an operand of {op}"
         ),
         TypeFunction => ensure!(
-            op == Function
+            matches!(op, Function | AsmINTEL)
                 || (op == TypePointer && cx.has(self::Capability::FunctionPointersINTEL)),
             "the function type %{id} cannot be an operand of {op}"
         ),
         // Their own families say what each operand must be.
-        _ if op.is_type() || matches!(class, Class::TypeDeclaration | Class::ModeSetting) => {}
+        _ if op.is_type()
+            || op == TypeStructContinuedINTEL
+            || matches!(class, Class::TypeDeclaration | Class::ModeSetting) => {}
         ExtInstImport if inst.ext_inst().is_some() && offset == 3 => {}
-        AliasScopeListDeclINTEL | AsmTargetINTEL | ConstantStringAMDX | SpecConstantStringAMDX => {}
+        AliasScopeListDeclINTEL | ConstantStringAMDX | SpecConstantStringAMDX => {}
+        AsmTargetINTEL if op == AsmINTEL => {}
+        AliasDomainDeclINTEL | AliasScopeDeclINTEL | String if class == Class::Vendor => {}
+        // spirv-val leaves these to the type rules, which the instructions of many extensions lack.
+        String | ExtInstImport
+            if !cx.is_strict()
+                && (op >= SizeOf
+                    || matches!(class, Class::Extension | Class::DeviceSideEnqueue)) => {}
+        Label if !cx.is_strict() && op == ExtInst => {}
         _ if cx.is_type(id) => {
             ensure!(takes_type(inst, offset), "%{id} is a type, but a value is needed here")
         }
@@ -241,7 +266,8 @@ fn takes_type(inst: Inst, offset: usize) -> bool {
     match op {
         Function | UntypedVariableKHR => offset == 4,
         AbortKHR => offset == 1,
-        UntypedAccessChainKHR
+        AsmINTEL
+        | UntypedAccessChainKHR
         | UntypedInBoundsAccessChainKHR
         | UntypedPtrAccessChainKHR
         | UntypedInBoundsPtrAccessChainKHR

@@ -35,6 +35,9 @@ fn section_of(op: Op) -> Option<Section> {
         Source | SourceContinued | SourceExtension | String => Section::Sources,
         Name | MemberName => Section::Names,
         ModuleProcessed => Section::Processes,
+        AliasDomainDeclINTEL | AliasScopeDeclINTEL | AliasScopeListDeclINTEL => {
+            Section::Annotations
+        }
         AsmTargetINTEL | AsmINTEL | GraphConstantARM | ConstantFunctionPointerINTEL => {
             Section::Globals
         }
@@ -87,7 +90,7 @@ fn extended(inst: Inst) -> Option<Extended> {
             | ShaderDebug::DebugNoLine
             | ShaderDebug::DebugFunctionDefinition
     );
-    Some(match (set.is_debug_info() && set.instruction(number).is_some(), local) {
+    Some(match (set.is_debug_info(), local) {
         (true, true) => Extended::LocalDebug,
         (true, false) => Extended::GlobalDebug,
         _ if set.is_non_semantic() => Extended::NonSemantic,
@@ -140,9 +143,7 @@ impl Walk {
             Op::Line | Op::NoLine => anywhere_later,
             Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR => Section::Globals,
             Op::ConditionalCopyObjectINTEL => Section::Globals,
-            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {
-                self.section
-            }
+
             Op::Function => {
                 self.place = Place::Parameters;
                 self.section.clamp(Section::Declarations, Section::Definitions)

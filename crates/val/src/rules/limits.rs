@@ -15,11 +15,16 @@ pub(crate) fn at_most(count: usize, limit: u32, what: &str, flag: &str) -> Check
 pub(crate) fn header(cx: &Cx) -> Check {
     let bound = cx.module.header.bound as usize;
     at_most(bound, cx.options.limits.id_bound, "the id bound", "id-bound")?;
-    ensure!(
-        !cx.has_too_many_decorations(),
-        "the module is over the limit of {} decorations",
-        spirula_spirv::MAX_DECORATIONS
-    );
+    own_limit(
+        cx.all_decorations().len() >= MAX_DECORATIONS,
+        "the number of decorations",
+        MAX_DECORATIONS,
+    )
+}
+
+/// A limit that the specification does not have.
+fn own_limit(is_passed: bool, what: &str, limit: usize) -> Check {
+    ensure!(!is_passed, "{what} is over the limit of {limit}");
     Ok(())
 }
 
@@ -38,10 +43,10 @@ pub(crate) fn declared_type(cx: &Cx, ty: Ty) -> Check {
 
 pub(crate) fn type_depth(cx: &Cx) -> Check {
     let limit = MAX_TYPE_DEPTH.max(cx.options.limits.struct_depth.saturating_add(2));
-    if let Some(inst) = cx.types().find(|ty| ty.depth() > limit).and_then(|ty| cx.def(ty.id())) {
-        return Err(fault!("the nesting of types is over the limit of {limit}").at(inst));
-    }
-    Ok(())
+    let deep = cx.types().find(|ty| ty.depth() > limit).and_then(|ty| cx.def(ty.id()));
+    deep.map_or(Ok(()), |inst| {
+        own_limit(true, "the nesting of types", limit as usize).map_err(|fault| fault.at(inst))
+    })
 }
 
 pub(crate) fn variables(cx: &Cx) -> Check {

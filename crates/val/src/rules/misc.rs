@@ -1,5 +1,6 @@
 //! Instructions that belong to no larger family.
 
+use super::memory::{Access, memory_operands};
 use super::scopes;
 use crate::operation::*;
 
@@ -14,6 +15,11 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
                 "{} has an 8- or 16-bit type that is enabled only for storage",
                 it.result
             );
+            strict!(
+                cx,
+                !(cx.is_vulkan() && (it.result.is_descriptor() || it.result.op() == TypeSampledImage)),
+                [standalone!("OpUndef-12464")] "a descriptor cannot be undefined"
+            );
             Ok(())
         }
         FreezeKHR | ArithmeticFenceEXT => it.operand(0, RESULT),
@@ -21,9 +27,18 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         ExpectKHR => it.signature(INTS.or_bool(), &[RESULT; 2]),
         SizeOf => it.returns(I32),
         ReadClockKHR => clock(&it),
-        IsHelperInvocationEXT => {
+        IsHelperInvocationEXT | DemoteToHelperInvocation => {
             only_in!(cx, inst, &[ExecutionModel::Fragment], "{}", it.op());
-            it.returns(BOOL)
+            it.returns(if it.op() == IsHelperInvocationEXT { BOOL } else { ANY })
+        }
+        ConstantFunctionPointerINTEL => {
+            let signature =
+                cx.def(it.arg(0)).filter(|def| def.op() == Function).map(|def| def.arg(1));
+            ensure!(
+                signature == Some(it.result.pointee().id()),
+                "the operand must be a function, and the result a pointer to its type"
+            );
+            Ok(())
         }
         BeginInvocationInterlockEXT | EndInvocationInterlockEXT => interlock(cx, inst),
         PredicatedLoadINTEL => {
@@ -84,5 +99,6 @@ fn predicated_access(it: &Operation, value: Ty) -> Check {
         !MemoryAccess(it.arg(3)).contains(MemoryAccess::Volatile),
         "a predicated access cannot be Volatile"
     );
-    Ok(())
+    let access = if it.result.exists() { Access::Read } else { Access::Write };
+    memory_operands(it.cx, it.inst, 3, it.arg(0), access)
 }

@@ -7,6 +7,7 @@ pub(crate) mod constants;
 pub(crate) mod control;
 pub(crate) mod decorations;
 pub(crate) mod environment;
+pub(crate) mod extensions;
 pub(crate) mod functions;
 pub(crate) mod ids;
 pub(crate) mod interfaces;

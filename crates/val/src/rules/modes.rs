@@ -137,7 +137,10 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     } else if let Some(id) = inst.id_operands().skip(1).find(|&id| !cx.is_constant(id)) {
         bail!("the operand %{id} is not a constant")
     }
-    if let Some(models) = models(mode)
+    let is_vulkans_rule =
+        matches!(mode, E::NonCoherentTileAttachmentReadQCOM | E::TileShadingRateQCOM);
+    if let Some(models) =
+        models(mode).filter(|_| !is_vulkans_rule || cx.is_vulkan() || cx.is_strict())
         && let Some(entry) = entries.clone().find(|entry| !models.contains(&entry.model))
     {
         bail!("{mode} is for the execution models {models:?}, not for {}", entry.model)
@@ -177,8 +180,10 @@ fn fast_math_default(cx: &Cx, inst: Inst) -> Check {
         bail!("the flags %{flags} must be a 32-bit integer constant that cannot be specialized")
     };
     let mode = FPFastMathMode(bits as u32);
+    // spirv-val knows the highest flag, but not the gap below it.
+    let overlooked = if cx.is_strict() { 0 } else { 0xffff };
     let known = Kind::FPFastMathMode.enumerants().iter().fold(0, |all, row| all | row.value);
-    ensure!(mode.0 & !known == 0, "{bits:#x} is not a mask of fast-math flags");
+    ensure!(mode.0 & !(known | overlooked) == 0, "{bits:#x} is not a mask of fast-math flags");
     ensure!(!mode.contains(FPFastMathMode::Fast), "the default flags cannot include Fast");
     decorations::fast_math(mode)
 }
@@ -248,10 +253,9 @@ fn workgroup_size(cx: &Cx, entry: &EntryPoint) -> Check {
         literal.map(|inst| [2, 3, 4].map(|at| Some(u64::from(inst.arg(at))))),
         by_id.map(|inst| constants(inst, 2)),
     ];
-    ensure!(
-        !sizes.iter().flatten().any(|size| size.contains(&Some(0))),
-        "a workgroup size cannot be 0"
-    );
+    // spirv-val looks only at sizes of which all three parts are known.
+    let mut judged = sizes.iter().flatten().filter(|size| cx.is_strict() || !size.contains(&None));
+    ensure!(!judged.any(|size| size.contains(&Some(0))), "a workgroup size cannot be 0");
     // The built-in overrides the modes, even where specialization hides its value.
     let effective = if built_in.is_some() { sizes[0] } else { sizes[1].or(sizes[2]) };
     if let Some([Some(x), Some(y), Some(z)]) = effective {

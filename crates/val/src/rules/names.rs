@@ -6,7 +6,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     let id = inst.arg(0);
     match inst.op() {
         Op::Line => file(cx, id)?,
-        Op::Source => inst.id_operands().try_for_each(|id| file(cx, id))?,
+        Op::Source if cx.is_strict() => inst.id_operands().try_for_each(|id| file(cx, id))?,
         Op::SourceContinued => ensure!(
             matches!(cx.module.inst(inst.index() - 1).op(), Op::Source | Op::SourceContinued),
             "OpSourceContinued must follow an OpSource or another OpSourceContinued"

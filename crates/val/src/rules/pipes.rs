@@ -31,7 +31,14 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         it.pointer(middle.len(), &[StorageClass::Generic])?;
     }
     let access = match it.op() {
-        GetNumPipePackets | GetMaxPipePackets => return Ok(()),
+        GetNumPipePackets | GetMaxPipePackets => {
+            let access = AccessQualifier(it.ty(pipe).arg(0));
+            ensure!(
+                access != AccessQualifier::ReadWrite,
+                "Pipe cannot have the access qualifier {access}"
+            );
+            return Ok(());
+        }
         ReadPipe
         | ReservedReadPipe
         | ReserveReadPipePackets

@@ -92,7 +92,9 @@ fn check_order(cx: &Cx, op: Op, bits: S) -> Check {
         Op::ControlBarrierArriveEXT if follows_vulkan(cx) => {
             (ACQUIRES, standalone!("MemorySemantics-13556"))
         }
-        Op::ControlBarrierWaitEXT if follows_vulkan(cx) => (RELEASES, ""),
+        Op::ControlBarrierWaitEXT if follows_vulkan(cx) => {
+            (RELEASES, standalone!("MemorySemantics-13557"))
+        }
         _ => (S::None, ""),
     };
     ensure!(!order.intersects(forbidden), [in_vulkan(cx, vuid)] "{op} cannot have the order {order}");
@@ -108,7 +110,7 @@ fn check_order(cx: &Cx, op: Op, bits: S) -> Check {
     );
     ensure!(
         !bits.contains(S::Volatile) || op.info().class == Class::Atomic,
-        [in_vulkan(cx, standalone!("MemorySemantics-10874"))]
+        [in_vulkan(cx, standalone!("MemorySemantics-13551"))]
         "only an atomic instruction can have the memory semantics Volatile"
     );
     Ok(())

@@ -27,13 +27,20 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         GroupNonUniformBroadcast | GroupNonUniformQuadBroadcast => {
             it.signature(VALUES, &[ANY, RESULT, source])
         }
-        GroupNonUniformQuadSwap => it.signature(VALUES, &[ANY, RESULT, UINT.constant()]),
+        GroupNonUniformQuadSwap => {
+            it.signature(VALUES, &[ANY, RESULT, UINT.constant()])?;
+            strict!(cx, cx.int_constant(it.arg(2)) <= Some(2), "Direction must be 0, 1 or 2");
+            Ok(())
+        }
         GroupNonUniformBroadcastFirst
         | GroupNonUniformShuffle
         | GroupNonUniformShuffleXor
         | GroupNonUniformShuffleUp
         | GroupNonUniformShuffleDown
-        | GroupNonUniformRotateKHR => it.signature(VALUES, &[ANY, RESULT, UINT, UINT.constant()]),
+        | GroupNonUniformRotateKHR => {
+            it.signature(VALUES, &[ANY, RESULT, UINT, UINT.constant()])?;
+            cluster_size(&it)
+        }
         GroupNonUniformBallot => it.signature(BALLOT, &[ANY, BOOL]),
         GroupNonUniformInverseBallot | GroupNonUniformBallotBitExtract => {
             it.signature(BOOL, &[ANY, BALLOT, UINT])
@@ -78,8 +85,17 @@ fn reduction(it: &Operation, shape: Shape) -> Check {
         _ => ("ClusterSize", UINT.constant()),
     };
     match it.args.get(3) {
-        Some(&id) => it.value(name, id, last),
+        Some(&id) => {
+            it.value(name, id, last)?;
+            if it.cx.is_strict() { cluster_size(it) } else { Ok(()) }
+        }
         None if operation <= GroupOperation::ExclusiveScan => Ok(()),
         None => bail!("the operation {operation} needs a {name} operand"),
     }
+}
+
+fn cluster_size(it: &Operation) -> Check {
+    let size = it.cx.int_constant(it.arg(3));
+    ensure!(size.is_none_or(u64::is_power_of_two), "ClusterSize must be a power of two");
+    Ok(())
 }

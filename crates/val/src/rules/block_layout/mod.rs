@@ -33,7 +33,10 @@ fn laid_out<'a>(cx: &'a Cx<'a>, inst: Inst<'a>) -> Option<(Ty<'a>, StorageClass,
     };
     let (pointer, ty) = match inst.op() {
         Op::Variable | Op::UntypedVariableKHR => {
-            let variable = own.filter(|it| it.class != S::Workgroup || it.ty.is_block())?;
+            let is_optional = |class| {
+                class == S::Workgroup || (class == S::ShaderRecordBufferKHR && !cx.is_strict())
+            };
+            let variable = own.filter(|it| !is_optional(it.class) || it.ty.is_block())?;
             (variable.id(), variable.ty)
         }
         Op::BufferPointerEXT | Op::ConvertUToPtr => {

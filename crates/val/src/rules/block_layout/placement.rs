@@ -34,17 +34,18 @@ struct Matrices {
 pub(super) struct Layouts<'a> {
     cx: &'a Cx<'a>,
     rules: Rules,
+    is_in_heap: bool,
     /// The structs that have been checked.
     structs: FxHashMap<(Rules, Id), Extent>,
 }
 
 impl<'a> Layouts<'a> {
     pub fn new(cx: &'a Cx<'a>) -> Self {
-        Layouts { cx, rules: Rules::Base, structs: Default::default() }
+        Layouts { cx, rules: Rules::Base, is_in_heap: false, structs: Default::default() }
     }
 
     pub fn check(&mut self, root: Ty<'a>, rules: Rules, class: StorageClass) -> Check {
-        self.rules = rules;
+        (self.rules, self.is_in_heap) = (rules, class == StorageClass::UniformConstant);
         self.measure(root).map_err(|fault| {
             fault.with_note(format_args!("{rules:?} alignment applies in {class}"))
         })
@@ -193,7 +194,7 @@ impl<'a> Layouts<'a> {
             literal.is_some()
                 || by_id.is_some()
                 || ty.element().is_block()
-                || ty.element().is_descriptor(),
+                || (ty.element().is_descriptor() && !self.is_in_heap),
             "the array {ty} needs an ArrayStride"
         );
         let Some(stride) = literal.or_else(|| self.value(by_id?)) else {
@@ -246,6 +247,8 @@ impl<'a> Layouts<'a> {
             };
             matrices = Some(Matrices { stride: stride.into(), is_row_major });
         }
+        // spirv-val takes the highest offset for one that is not known.
+        let literal = literal.filter(|&offset| offset != u32::MAX || self.cx.is_strict());
         Ok((literal.map(u64::from).or_else(|| self.value(by_id?)), self.extent(ty, matrices)?))
     }
 

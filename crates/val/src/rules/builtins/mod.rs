@@ -3,6 +3,7 @@
 //! A built-in's storage class and most types are checked where it is declared. Its models are
 //! checked where a function uses it, since a module may declare more than an entry point uses.
 
+mod companions;
 mod mesh;
 mod table;
 
@@ -38,6 +39,9 @@ pub(crate) fn check_module(cx: &Cx, uses: &Uses, report: &mut Report) {
     for entry in cx.entry_points.iter().filter(|entry| entry.model == ExecutionModel::MeshEXT) {
         report.add(entry.inst, mesh::check(cx, entry));
     }
+    if cx.is_strict() {
+        companions::check_module(cx, uses, report);
+    }
 }
 
 /// The `BuiltIn` decorations on a global value, and on the members of the block that it points to.
@@ -62,6 +66,10 @@ fn arrayed_in(builtin: BuiltIn) -> table::Stages {
         B::Position | B::PointSize | B::ClipDistance | B::CullDistance => {
             table::MIDDLE | table::MESH
         }
+        B::PositionPerViewNV => table::MIDDLE | table::MESH,
+        B::ClipDistancePerViewNV | B::CullDistancePerViewNV | B::LayerPerViewNV => table::MESH,
+        B::ViewportMaskNV => table::MESH,
+        B::ViewportMaskPerViewNV => table::MIDDLE | table::MESH,
         _ if mesh::is_per_primitive(builtin) => table::MESH,
         _ => 0,
     }
@@ -69,7 +77,7 @@ fn arrayed_in(builtin: BuiltIn) -> table::Stages {
 
 fn check_type(cx: &Cx, decorated: &Decorated, may_be_arrayed: bool) -> Check {
     let builtin = BuiltIn(decorated.value());
-    let (Some(rule), Some(target)) = (rule(builtin), cx.def(decorated.target)) else {
+    let (Some(rule), Some(target)) = (rule(cx, builtin), cx.def(decorated.target)) else {
         return Ok(());
     };
     let ty = match decorated.member {
@@ -90,16 +98,22 @@ fn check_declaration(cx: &Cx, target: Inst, decorated: &Decorated) -> Check {
     use BuiltIn as B;
     let builtin = B(decorated.value());
     ensure!(builtin != B::VertexId, "Vulkan has VertexIndex in place of the built-in VertexId");
+
+    strict!(
+        cx,
+        rule(cx, builtin).is_some() || table::is_listed_without_rules(builtin),
+        [standalone!("BuiltIn-04668")] "Vulkan has no built-in {builtin}"
+    );
     if arrayed_in(builtin) == 0 {
         check_type(cx, decorated, false)?;
     }
     match builtin {
-        B::WorkgroupSize => ensure!(
-            target.op().is_constant() || cx.has(Capability::TileShadingQCOM),
-            [vuid!(WorkgroupSize "04426")] "the built-in {builtin} must be a constant"
-        ),
+        // spirv-val lets an input or an output pass.
         B::SamplerHeapEXT | B::ResourceHeapEXT => ensure!(
-            cx.result_type(target).storage_class() == Some(StorageClass::UniformConstant),
+            match cx.result_type(target).storage_class() {
+                Some(StorageClass::Input | StorageClass::Output) => !cx.is_strict(),
+                class => class == Some(StorageClass::UniformConstant),
+            },
             [if builtin == B::SamplerHeapEXT { vuid!(SamplerHeapEXT "11239") } else { vuid!(ResourceHeapEXT "11241") }]
             "the built-in {builtin} must be in the storage class UniformConstant"
         ),
@@ -124,7 +138,8 @@ fn check_declaration(cx: &Cx, target: Inst, decorated: &Decorated) -> Check {
 }
 
 fn check_storage_class(cx: &Cx, global: Inst, builtin: BuiltIn) -> Check {
-    let (Some(rule), Some(class)) = (rule(builtin), cx.result_type(global).storage_class()) else {
+    let (Some(rule), Some(class)) = (rule(cx, builtin), cx.result_type(global).storage_class())
+    else {
         return Ok(());
     };
     let (allowed, is_met) = match (rule.inputs, rule.outputs) {
@@ -143,7 +158,7 @@ fn check_use(cx: &Cx, user: Inst, global: Inst) -> Check {
     let is_input = cx.result_type(global).storage_class() != Some(StorageClass::Output);
     for decorated in held_by(cx, global) {
         let builtin = BuiltIn(decorated.value());
-        let Some(rule) = rule(builtin) else { continue };
+        let Some(rule) = rule(cx, builtin) else { continue };
         for &model in cx.models(user) {
             ensure!(
                 stage(model) & (rule.inputs | rule.outputs) != 0,

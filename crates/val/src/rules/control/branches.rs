@@ -56,7 +56,12 @@ fn switch(cx: &Cx, inst: Inst) -> Check {
     let cases = inst.operands().skip(2).step_by(2);
     let limit = cx.options.limits.switch_branches;
     limits::at_most(cases.len(), limit, "the number of cases", "switch-branches")?;
-    cases.into_iter().try_for_each(|case| types::literal(selector, case.words))
+    let mut seen = rustc_hash::FxHashSet::default();
+    for case in cases {
+        types::literal(selector, case.words)?;
+        strict!(cx, seen.insert(case.words), "two cases have the value {}", case.bits());
+    }
+    Ok(())
 }
 
 fn loop_merge(cx: &Cx, inst: Inst) -> Check {

@@ -33,7 +33,9 @@ fn keeps_components(it: &Operation) -> Check {
     it.signature(MATRIX, &[MATRIX])?;
     let (from, to) = (it.ty(0).scalar(), it.result.scalar());
     ensure!(
-        from == to || (from.is_int() && to.is_int() && from.width() == to.width()),
+        (it.op() == Op::CooperativeMatrixTransposeNV && !it.cx.is_strict())
+            || from == to
+            || (from.is_int() && to.is_int() && from.width() == to.width()),
         "the components of Matrix and the result may differ only in signedness"
     );
     Ok(())
@@ -43,9 +45,9 @@ fn multiply_add(it: &Operation, matrix: Shape) -> Check {
     it.signature(matrix, &[matrix; 3])?;
     let (cx, [a, b, c], d) = (it.cx, [0, 1, 2].map(|at| it.ty(at)), it.result);
     let accumulator = Use::MatrixAccumulatorKHR;
-    for (ty, wanted) in
-        [(a, Use::MatrixAKHR), (b, Use::MatrixBKHR), (c, accumulator), (d, accumulator)]
-    {
+    let uses = [(a, Use::MatrixAKHR), (b, Use::MatrixBKHR), (c, accumulator), (d, accumulator)];
+    // spirv-val does not check the result's.
+    for &(ty, wanted) in &uses[..3 + usize::from(cx.is_strict())] {
         ensure!(
             use_of(cx, ty).is_none_or(|actual| actual == wanted),
             "{ty} must have the use {wanted}"

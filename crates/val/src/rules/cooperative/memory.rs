@@ -53,7 +53,8 @@ fn check_khr(it: &Operation, layout_at: usize) -> Check {
             NUMBERS.or_encoded(),
         )?;
     }
-    it.operands(layout_at, &[I32.constant(), INT])?;
+    let width = if it.cx.is_strict() { I32 } else { INT };
+    it.operands(layout_at, &[width.constant(), INT])?;
     let layout = it.cx.int_constant(it.arg(layout_at)).map(|at| CooperativeMatrixLayout(at as u32));
     if let Some(
         layout @ (CooperativeMatrixLayout::RowMajorKHR | CooperativeMatrixLayout::ColumnMajorKHR),
@@ -61,6 +62,20 @@ fn check_khr(it: &Operation, layout_at: usize) -> Check {
     {
         ensure!(it.args.len() > layout_at + 1, "the layout {layout} needs a Stride");
     }
+    let is_interleaved = matches!(
+        layout,
+        Some(
+            CooperativeMatrixLayout::RowBlockedInterleavedARM
+                | CooperativeMatrixLayout::ColumnBlockedInterleavedARM
+        )
+    );
+    let stride = it.cx.int_constant(it.arg(layout_at + 1));
+    ensure!(
+        !is_interleaved
+            || (it.cx.is_constant(it.arg(layout_at + 1))
+                && matches!(stride, None | Some(1 | 2 | 4))),
+        "an interleaved layout needs a constant Stride of 1, 2 or 4"
+    );
     Ok(())
 }
 

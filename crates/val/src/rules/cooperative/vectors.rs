@@ -36,7 +36,8 @@ pub(super) fn check_buffer(it: &Operation, at: usize) -> Check {
 }
 
 fn multiply(it: &Operation) -> Check {
-    it.signature(VECTOR, &[VECTOR, SETTING, ANY, ANY, SETTING])?;
+    let input = if it.cx.is_strict() { VECTOR } else { ANY };
+    it.signature(VECTOR, &[input, SETTING, ANY, ANY, SETTING])?;
     let component = it.result.scalar();
     ensure!(
         I32.holds(component) || FLOAT.bits(16 | 32).holds(component),
@@ -49,7 +50,8 @@ fn multiply(it: &Operation) -> Check {
         it.operand(at + 2, SETTING)?;
         at += 3;
     }
-    it.operands(at, &[SETTING, SETTING, SETTING, BOOL.constant(), I32])?;
+    let stride = if it.cx.is_strict() { I32 } else { ANY };
+    it.operands(at, &[SETTING, SETTING, SETTING, BOOL.constant(), stride])?;
     ensure!(may_be_equal(it.cx, it.result.arg(1), it.arg(at)), "the result must have M components");
     let interpretation = it.cx.int_constant(it.arg(1)).map(|value| ComponentType(value as u32));
     let may_be_packed = matches!(
@@ -57,7 +59,9 @@ fn multiply(it: &Operation) -> Check {
         None | Some(ComponentType::SignedInt8PackedNV | ComponentType::UnsignedInt8PackedNV)
     );
     ensure!(
-        may_be_packed || may_be_equal(it.cx, it.ty(0).arg(1), it.arg(at + 1)),
+        may_be_packed
+            || !VECTOR.holds(it.ty(0))
+            || may_be_equal(it.cx, it.ty(0).arg(1), it.arg(at + 1)),
         "Input must have K components"
     );
     Ok(())

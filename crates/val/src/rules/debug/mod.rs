@@ -17,7 +17,7 @@ pub(crate) fn check_module(cx: &Cx, report: &mut Report) {
     }
     let sources = positions::Sources::new(cx);
     for inst in cx.module.insts() {
-        if let Some(op) = debug_op(inst).filter(|op| op.info().is_some()) {
+        if let Some(op) = debug_op(inst) {
             let outcome = check(cx, inst, op).and_then(|()| sources.check(cx, inst, op));
             report.add(inst, outcome);
         }
@@ -58,7 +58,11 @@ fn check(cx: &Cx, inst: Inst, op: D) -> Check {
             };
             ensure!((1..=most).contains(&count), "{} must be 1 to 4, not {count}", it.name(1));
         }
-        D::DebugTypeEnum => ensure!(cx.int_constant(it.arg(6)) != Some(0), "Size must be positive"),
+        D::DebugTypeEnum => {
+            let is_positive = cx.int_constant(it.arg(6)).is_some_and(|size| size > 0);
+            ensure!(is_positive, "Size must be positive");
+            strict!(cx, it.args.len() % 2 == 0, "the last enumerator has no name");
+        }
         D::DebugTypeArray if !non_semantic => {
             for &id in it.args.iter().skip(1).filter(|&&id| cx.is_constant(id)) {
                 ensure!(

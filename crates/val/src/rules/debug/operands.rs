@@ -63,7 +63,7 @@ pub(super) fn of(op: D, non_semantic: bool) -> (&'static [Refers], &'static [Ref
         D::DebugSource | D::DebugSourceContinued => &[Text, Text],
         D::DebugTypeBasic => &[Text, Constant, N, N, N],
         D::DebugTypePointer => &[TypeOrNone, N, N],
-        D::DebugTypeQualifier => &[Type, N],
+        D::DebugTypeQualifier => &[TypeOrNone, N],
         D::DebugTypeVector => &[BASIC, N],
         D::DebugTypeMatrix => &[To(D::DebugTypeVector), N],
         D::DebugTypeVectorIdEXT => &[BASIC, Parameter],
@@ -188,7 +188,6 @@ impl Refers {
                 D::DebugCompilationUnit
                     | D::DebugFunction
                     | D::DebugLexicalBlock
-                    | D::DebugLexicalBlockDiscriminator
                     | D::DebugTypeComposite
             ),
             Member => matches!(

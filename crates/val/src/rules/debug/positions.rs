@@ -21,8 +21,11 @@ impl Sources {
                     current = inst.result_id();
                     inst.arg(3)
                 }
-                Some(D::DebugSourceContinued) => inst.arg(2),
-                _ => continue,
+                Some(D::DebugSourceContinued) if current != 0 => inst.arg(2),
+                _ => {
+                    current = 0;
+                    continue;
+                }
             };
             let Some(text) = cx.def(text).filter(|def| def.op() == Op::String) else { continue };
             let Some(left) = budget.checked_sub(text.args().len()) else {
@@ -43,6 +46,7 @@ impl Sources {
         let (source, [first, last, start, end]) = match op {
             D::DebugLine => (0, [1, 2, 3, 4]),
             D::DebugLexicalBlock => (0, [1, 1, 2, 2]),
+            D::DebugTypeTemplateParameter => (3, [4, 4, 5, 5]),
             D::DebugTypedef
             | D::DebugTypeEnum
             | D::DebugTypeComposite

@@ -12,6 +12,9 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     let (op, target) = (inst.op(), inst.arg(0));
     match op {
         Op::GroupDecorate | Op::GroupMemberDecorate => return group(cx, inst),
+        // spirv-val checks of these only that no pointer is taken for a struct.
+        Op::MemberDecorateString if cx.type_of(target).is_pointer() => member(cx, target, 0)?,
+        Op::DecorateString | Op::MemberDecorateString if !cx.is_strict() => return Ok(()),
         Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
             member(cx, target, inst.arg(1))?
         }
@@ -19,7 +22,9 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         _ => return Ok(()),
     }
     let kind = Decorated::new(inst).kind;
-    let takes_ids = kind.info().is_some_and(|row| row.operands().iter().any(|it| it.kind.is_id()));
+    // ConditionalINTEL is the one decoration whose id is stated by OpDecorate.
+    let takes_ids = kind != D::ConditionalINTEL
+        && kind.info().is_some_and(|row| row.operands().iter().any(|it| it.kind.is_id()));
     if matches!(op, Op::DecorateId | Op::MemberDecorateIdEXT) {
         ensure!(takes_ids, "{kind} takes no ids, so it cannot be stated by {op}");
         ensure!(
@@ -33,7 +38,8 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
             );
         }
     } else {
-        ensure!(!takes_ids, "{kind} takes ids, so it cannot be stated by {op}");
+        let is_overlooked = op == Op::MemberDecorate && !cx.is_strict();
+        ensure!(!takes_ids || is_overlooked, "{kind} takes ids, so it cannot be stated by {op}");
     }
     Ok(())
 }
@@ -44,7 +50,9 @@ fn group(cx: &Cx, inst: Inst) -> Check {
     if inst.op() == Op::GroupMemberDecorate {
         return targets.as_chunks().0.iter().try_for_each(|&[ty, at]| member(cx, ty, at));
     }
+    let mut seen = rustc_hash::FxHashSet::default();
     for &id in targets {
+        ensure!(seen.insert(id), "the target %{id} is listed twice");
         ensure!(
             cx.op_of(id) != Op::DecorationGroup,
             "the target %{id} is itself a decoration group"
@@ -77,22 +85,24 @@ pub(crate) fn fast_math(mode: FPFastMathMode) -> Check {
 /// Every decoration on its target, with groups expanded.
 pub(crate) fn check_module(cx: &Cx, report: &mut Report) {
     for same in cx.all_decorations().chunk_by(|a, b| (a.target, a.member) == (b.target, b.member)) {
-        let Some(target) = cx.def(same[0].target).filter(|def| def.op() != Op::DecorationGroup)
-        else {
-            continue;
-        };
-        let mut seen = 0;
+        let Some(target) = cx.def(same[0].target) else { continue };
+        let mut seen = Seen::default();
         for it in same {
             let inst = cx.module.inst(it.inst as usize);
-            // Front ends put one group on targets of several sorts, or twice, and spirv-val accepts that.
-            let is_direct = inst.arg(0) == it.target || cx.is_strict();
             let mut check = || {
-                if is_direct {
-                    together(it, &mut seen)?;
+                // Front ends put one group on targets of several sorts, or twice, and spirv-val accepts most of that.
+                let is_direct = inst.arg(0) == it.target || cx.is_strict();
+                if is_direct && (cx.is_strict() || inst.op() != Op::DecorateId) {
+                    seen.add(it)?;
+                }
+                if target.op() == Op::DecorationGroup {
+                    return vulkan::exists(cx, it.kind);
+                }
+                if is_direct || targets::holds_through_groups(it) {
                     targets::check(cx, it, target)?;
                 }
                 values::check(cx, it, target)?;
-                vulkan::check(cx, it, target)
+                vulkan::check(cx, it, target, is_direct)
             };
             report.add(inst, check());
         }
@@ -100,42 +110,37 @@ pub(crate) fn check_module(cx: &Cx, report: &mut Report) {
     values::rounded_stores(cx, report);
 }
 
-/// The decorations that are known to apply only once, as bits of a set.
-fn bit(kind: Decoration) -> u64 {
-    match kind {
-        D(core @ ..48) => 1 << core,
-        D::RestrictPointer => 1 << 48,
-        D::AliasedPointer => 1 << 49,
-        D::ArrayStrideIdEXT => 1 << 50,
-        D::OffsetIdEXT => 1 << 51,
-        D::NoSignedWrap => 1 << 52,
-        D::NoUnsignedWrap => 1 << 53,
-        D::NonUniform => 1 << 54,
-        D::PerPrimitiveEXT => 1 << 55,
-        D::PerVertexKHR => 1 << 56,
-        _ => 0,
-    }
-}
+/// The earlier decorations on one id or member, each kind once and in ascending order.
+#[derive(Default)]
+struct Seen(smallvec::SmallVec<[Decoration; 8]>);
 
-/// `seen` is the set of the earlier decorations on the same id or member.
-fn together(it: &Decorated, seen: &mut u64) -> Check {
-    let kind = it.kind;
-    ensure!(
-        *seen & bit(kind) == 0 || kind == D::FuncParamAttr,
-        "{it} is decorated with {kind} twice"
-    );
-    *seen |= bit(kind);
-    // Kinds come in ascending order, so the second of each pair finds the first.
-    let rival = match kind {
-        D::BufferBlock => D::Block,
-        D::ColMajor => D::RowMajor,
-        D::OffsetIdEXT => D::Offset,
-        D::ArrayStrideIdEXT => D::ArrayStride,
-        D::Aliased => D::Restrict,
-        D::AliasedPointer => D::RestrictPointer,
-        D::NoContraction => D::FPFastMathMode,
-        _ => return Ok(()),
-    };
-    ensure!(*seen & bit(rival) == 0, "{it} cannot be decorated with both {rival} and {kind}");
-    Ok(())
+impl Seen {
+    fn add(&mut self, it: &Decorated) -> Check {
+        let kind = it.kind;
+        if self.0.last() == Some(&kind) {
+            let may_repeat = matches!(
+                kind,
+                D::FuncParamAttr
+                    | D::UserSemantic
+                    | D::CacheControlLoadINTEL
+                    | D::CacheControlStoreINTEL
+            );
+            ensure!(may_repeat, "{it} is decorated with {kind} twice");
+            return Ok(());
+        }
+        self.0.push(kind);
+        // The second of each pair finds the first.
+        let rival = match kind {
+            D::BufferBlock => D::Block,
+            D::ColMajor => D::RowMajor,
+            D::OffsetIdEXT => D::Offset,
+            D::ArrayStrideIdEXT => D::ArrayStride,
+            D::Aliased => D::Restrict,
+            D::AliasedPointer => D::RestrictPointer,
+            D::NoContraction => D::FPFastMathMode,
+            _ => return Ok(()),
+        };
+        ensure!(!self.0.contains(&rival), "{it} cannot be decorated with both {rival} and {kind}");
+        Ok(())
+    }
 }

@@ -8,6 +8,15 @@ pub(super) fn check(cx: &Cx, it: &Decorated, target: Inst) -> Check {
     if it.member.is_some() { on_member(cx, it) } else { on_id(cx, it, target) }
 }
 
+/// Whether spirv-val checks the target also where a group applies the decoration.
+pub(super) fn holds_through_groups(it: &Decorated) -> bool {
+    match it.kind {
+        D::Uniform | D::UniformId | D::NoSignedWrap | D::NoUnsignedWrap => true,
+        D::RelaxedPrecision | D::Location | D::NonWritable | D::NonReadable => true,
+        kind => matches!(kind, D::Block | D::BufferBlock) && it.member.is_none(),
+    }
+}
+
 fn on_member(cx: &Cx, it: &Decorated) -> Check {
     let kind = it.kind;
     let is_for_ids = matches!(
@@ -64,9 +73,7 @@ fn on_id(cx: &Cx, it: &Decorated, target: Inst) -> Check {
     let (kind, op, ty) = (it.kind, target.op(), cx.ty(it.target));
     let is_variable = matches!(op, Variable | UntypedVariableKHR);
     let (fits, expected) = match kind {
-        D::RelaxedPrecision => {
-            (!ty.exists() || ty.is_struct(), "a value, a function or a member, not a type")
-        }
+        D::RelaxedPrecision => (!ty.exists(), "a value, a function or a member, not a type"),
         D::RowMajor | D::ColMajor | D::MatrixStride | D::OffsetIdEXT => {
             (false, "a member of a struct")
         }
@@ -84,9 +91,7 @@ fn on_id(cx: &Cx, it: &Decorated, target: Inst) -> Check {
         D::Block | D::BufferBlock | D::GLSLShared | D::GLSLPacked | D::CPacked => {
             (ty.is_struct(), "a struct type")
         }
-        D::ArrayStride | D::ArrayStrideIdEXT => {
-            (ty.is_array() || ty.is_pointer(), "an array or pointer type")
-        }
+        D::ArrayStride => (ty.is_array() || ty.is_pointer(), "an array or pointer type"),
         D::BuiltIn
             if BuiltIn(it.value()) == BuiltIn::WorkgroupSize
                 && cx.has(self::Capability::Shader) =>
@@ -124,7 +129,7 @@ fn on_id(cx: &Cx, it: &Decorated, target: Inst) -> Check {
                     || matches!(op, FunctionParameter | RawAccessChainNV | BufferPointerEXT)),
             "a variable or a pointer parameter",
         ),
-        D::UTFEncodedKHR => (ty.is_array(), "an array type"),
+        D::UTFEncodedKHR | D::ArrayStrideIdEXT => (ty.is_array(), "an array type"),
         D::Uniform | D::UniformId => {
             (target.type_id() != 0 && !cx.result_type(target).is_void(), "an object")
         }
@@ -160,7 +165,7 @@ fn described_by_id(cx: &Cx, it: &Decorated) -> Check {
     ensure!(kind == D::OffsetIdEXT || cx.int_constant(id) != Some(0), "a stride cannot be 0");
     let ty = cx.ty(it.target);
     ensure!(
-        ty.is_pointer() || ty.contains(Contains::DESCRIPTOR | Contains::IMAGE),
+        ty.contains(Contains::DESCRIPTOR | Contains::IMAGE),
         "{kind} is only for types that contain descriptors"
     );
     Ok(())
@@ -169,19 +174,24 @@ fn described_by_id(cx: &Cx, it: &Decorated) -> Check {
 fn restricted_access(cx: &Cx, it: &Decorated, target: Inst) -> Check {
     let (kind, pointer) = (it.kind, cx.result_type(target));
     let held = Variable::new(cx, target).map_or(pointer.pointee(), |variable| variable.ty);
-    let resource = held.without_arrays();
+    let resource = if held.is_array() { held.element() } else { held };
     let is_private =
         kind == D::NonWritable && cx.is_version_from(4) && target.op() != Op::FunctionParameter;
     let fits = match S(pointer.arg(0)) {
         _ if target.op() == Op::RawAccessChainNV => true,
         S::Uniform if target.op() == Op::BufferPointerEXT => kind != D::NonWritable,
         S::Function | S::Private if is_private => true,
-        S::StorageBuffer => true,
-        S::Uniform => resource.is_block() || !resource.exists(),
-        _ => match resource.op() {
-            Op::TypeImage => resource.arg(5) == 2,
-            op => matches!(op, Op::TypeTensorARM | Op::Nop),
-        },
+        S::TileAttachmentQCOM => true,
+        _ if !resource.exists() => true,
+        S::StorageBuffer => {
+            target.op() == Op::BufferPointerEXT || cx.is_decorated(resource.id(), D::Block)
+        }
+        S::Uniform => resource.is_block(),
+        S::UniformConstant => {
+            resource.op() == Op::TypeTensorARM
+                || (resource.op() == Op::TypeImage && resource.arg(5) == 2)
+        }
+        _ => false,
     };
     ensure!(
         fits || cx.options.before_hlsl_legalization,

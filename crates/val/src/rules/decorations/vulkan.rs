@@ -18,29 +18,44 @@ const WITH_LOCATIONS: &[S] = &[
     S::TileImageEXT,
 ];
 
-pub(super) fn check(cx: &Cx, it: &Decorated, target: Inst) -> Check {
+pub(super) fn exists(cx: &Cx, kind: Decoration) -> Check {
+    ensure!(
+        !(matches!(kind, D::GLSLShared | D::GLSLPacked) && cx.is_vulkan()),
+        [standalone!("GLSLShared-04669")] "Vulkan has no decoration {kind}"
+    );
+    Ok(())
+}
+
+pub(super) fn check(cx: &Cx, it: &Decorated, target: Inst, is_direct: bool) -> Check {
     if !cx.is_vulkan() {
         return Ok(());
     }
     let kind = it.kind;
-    if let Some(class) = cx.result_type(target).storage_class() {
+    exists(cx, kind)?;
+    if let Some(class) =
+        cx.result_type(target).storage_class().filter(|_| is_direct || kind == D::Component)
+    {
         storage_class(kind, class)?;
     }
     match kind {
-        D::GLSLShared | D::GLSLPacked => {
-            bail!([standalone!("GLSLShared-04669")] "Vulkan has no decoration {kind}")
-        }
         D::FPRoundingMode => ensure!(
             matches!(FPRoundingMode(it.value()), FPRoundingMode::RTE | FPRoundingMode::RTZ),
             [standalone!("FPRoundingMode-04675")] "the rounding mode must be RTE or RTZ"
         ),
-        D::PerVertexKHR => ensure!(
-            Variable::new(cx, target).is_none_or(|variable| variable.ty.is_array()),
-            [standalone!("Input-06778")] "a variable decorated with {kind} must be an array"
-        ),
+
         D::Location | D::Component => {
+            let held = cx.result_type(target).pointee();
+            let is_builtin = match it.member {
+                Some(member) => {
+                    cx.is_strict() && cx.member_decoration(it.target, member, D::BuiltIn).is_some()
+                }
+                None => {
+                    cx.is_decorated(it.target, D::BuiltIn)
+                        || (held.is_struct() && held.contains(Contains::BUILT_IN))
+                }
+            };
             ensure!(
-                it.member.is_some() || !cx.is_decorated(it.target, D::BuiltIn),
+                !is_builtin,
                 [standalone!("Location-04915")] "the built-in {it} cannot have a {kind}"
             );
             if kind == D::Component {

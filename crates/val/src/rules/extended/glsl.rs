@@ -108,7 +108,7 @@ fn split(it: &Operation, op: Glsl) -> Check {
 
 fn interpolate(it: &Operation, op: Glsl, position: Shape) -> Check {
     let cx = it.cx;
-    it.needs(Capability::InterpolationFunction, "an interpolation function")?;
+
     it.signature(interpolants(cx), &[ANY, position])?;
     // HLSL front ends pass the loaded value; legalization puts the pointer in its place.
     if cx.options.will_be_legalized {

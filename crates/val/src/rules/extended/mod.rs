@@ -39,6 +39,12 @@ pub(crate) fn import_version(cx: &Cx, id: Id) -> Option<u32> {
 }
 
 pub(crate) fn check_import(cx: &Cx, inst: Inst) -> Check {
+    // spirv-val checks the version of this set only where it is used.
+    let waits = cx.module.ext_set(inst.result_id()) == Some(ExtSet::ClspvReflection);
+    if waits && !cx.is_strict() { Ok(()) } else { check_version(cx, inst) }
+}
+
+fn check_version(cx: &Cx, inst: Inst) -> Check {
     let versions = match cx.module.ext_set(inst.result_id()) {
         Some(ExtSet::ShaderDebug) => 100..=u32::MAX,
         Some(ExtSet::ClspvReflection) => 1..=reflection::NEWEST_VERSION,

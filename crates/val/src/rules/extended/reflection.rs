@@ -20,6 +20,7 @@ fn first_version(op: R) -> u32 {
 
 pub(super) fn check(it: &Operation, op: R) -> Check {
     let (cx, import) = (it.cx, it.inst.arg(0));
+    cx.def(import).map_or(Ok(()), |import| super::check_version(cx, import))?;
     let Some(info) = op.info() else { return Ok(()) };
     let version = super::import_version(cx, import).unwrap_or(NEWEST_VERSION);
     ensure!(version >= first_version(op), "{op} needs version {} of its set", first_version(op));

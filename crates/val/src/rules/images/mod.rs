@@ -181,7 +181,9 @@ pub(crate) fn check_consumer(cx: &Cx, user: Inst, combined: Inst) -> Check {
         return Ok(());
     }
     ensure!(
-        op.info().class == Class::Image
+        (op.info().class == Class::Image
+            && !(Op::ConvertHandleToImageINTEL..=Op::ConvertHandleToSampledImageINTEL)
+                .contains(&op))
             || op == Op::CopyObject
             || (cx.has(Capability::BindlessTextureNV)
                 && matches!(op, Op::Store | Op::ConvertSampledImageToUNV)),

@@ -75,6 +75,11 @@ fn check_bit(it: &Operation, image: Image, kind: Use, bit: O, mask: O, at: usize
         !(OFFSETS.contains(bit) && bit != O::Offsets && image.dim == Dim::Cube),
         "{bit} cannot be used with a Cube image"
     );
+    strict!(
+        cx,
+        !(OFFSETS.contains(bit) && cx.is_vulkan()) || image.sampled == super::USE_SAMPLED,
+        [standalone!("Offset-04865")] "{bit} needs an image with Sampled 1"
+    );
     match bit {
         O::Bias => it.value("Bias", id, parameter(cx, FLOAT))?,
         O::MinLod => it.value("MinLod", id, parameter(cx, FLOAT))?,

@@ -6,6 +6,12 @@ use crate::rules::derivatives;
 
 pub(super) fn check(it: &Operation) -> Check {
     let (image, op) = (Image::plain(it)?, it.op());
+    let load = it.cx.def(it.arg(0)).filter(|def| def.op() == Op::Load);
+    let class = load.and_then(|load| it.cx.arg_type(load, 0).storage_class());
+    ensure!(
+        class != Some(StorageClass::TileAttachmentQCOM),
+        [it.cx.vuid(standalone!("TileAttachmentQCOM-10697"))] "a tile attachment cannot be queried"
+    );
     // A cube's size is that of a face.
     let extents = image.plane_size() - u32::from(image.dim == Dim::Cube);
     let size = INTS.count((extents + u32::from(image.arrayed)) as u8);

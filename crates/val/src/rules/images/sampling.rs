@@ -33,10 +33,7 @@ impl Form {
             ImageSparseSampleExplicitLod => (E, true, false, false),
             ImageSparseSampleDrefImplicitLod => (I, true, false, true),
             ImageSparseSampleDrefExplicitLod => (E, true, false, true),
-            ImageSparseSampleProjImplicitLod => (I, true, true, false),
-            ImageSparseSampleProjExplicitLod => (E, true, true, false),
-            ImageSparseSampleProjDrefImplicitLod => (I, true, true, true),
-            ImageSparseSampleProjDrefExplicitLod => (E, true, true, true),
+
             ImageSparseGather => (G, true, false, false),
             ImageSparseDrefGather => (G, true, false, true),
             _ => return None,
@@ -47,7 +44,7 @@ impl Form {
 
 pub(super) fn check(it: &Operation, form: Form) -> Check {
     let (cx, op, gathers) = (it.cx, it.op(), form.kind == Use::Gather);
-    ensure!(!(form.sparse && form.projects), "{op} is reserved, and cannot be used");
+
     let shape = if form.compares && !gathers { NUMBER } else { NUMBERS.count(4) };
     let texel = result_texel(it, form.sparse, shape)?;
     let image = Image::with_sampler(it, 0)?;

@@ -1,5 +1,6 @@
 //! Entry points, and the variables that they list and use.
 
+mod feedback;
 mod locations;
 mod vulkan;
 
@@ -37,11 +38,12 @@ pub(crate) fn check_module(cx: &Cx, uses: &Uses, report: &mut Report) {
         let outcome = lists.collect(cx, entry, uses).and_then(|()| {
             workgroup_blocks(cx, &lists.listed)?;
             lists.listed.iter().try_for_each(|&it| {
-                stage_struct(cx, entry.model, it).map_err(|fault| fault.at(it.inst))
+                listed_variable(cx, entry.model, it).map_err(|fault| fault.at(it.inst))
             })?;
             if cx.is_vulkan() {
                 vulkan::check(cx, entry, &lists.listed, &lists.used)?;
                 locations::check(cx, entry, &lists.listed)?;
+                feedback::check(cx, &lists.listed)?;
             }
             let payloads = lists.listed.iter().filter(|it| it.class == S::TaskPayloadWorkgroupEXT);
             ensure!(
@@ -130,9 +132,20 @@ impl<'a> Lists<'a> {
     }
 }
 
-/// An input or an output that is a struct.
-fn stage_struct(cx: &Cx, model: ExecutionModel, Variable { class, ty, .. }: Variable) -> Check {
-    if !(matches!(class, S::Input | S::Output) && ty.is_struct()) {
+fn listed_variable(cx: &Cx, model: ExecutionModel, variable: Variable) -> Check {
+    let Variable { class, ty, .. } = variable;
+    let has = |kind| cx.is_decorated(variable.id(), kind);
+    let per_primitive = match model {
+        M::MeshEXT => S::Output,
+        // spirv-val does not hold the modules of NVIDIA's older extension to this.
+        M::Fragment if cx.has(Capability::MeshShadingEXT) || cx.is_strict() => S::Input,
+        _ => class,
+    };
+    ensure!(
+        class == per_primitive || !has(Decoration::PerPrimitiveEXT),
+        "in the execution model {model}, only an {per_primitive} can be PerPrimitiveEXT"
+    );
+    if !ty.is_struct() {
         return Ok(());
     }
     ensure!(
@@ -140,7 +153,8 @@ fn stage_struct(cx: &Cx, model: ExecutionModel, Variable { class, ty, .. }: Vari
         [cx.vuid(standalone!("Location-04919"))] "{ty} has built-in members, so it must be a Block"
     );
     ensure!(
-        (class == S::Output && cx.has(Capability::TransformFeedback)) || matches!(model, M::TaskNV | M::MeshNV)
+        !matches!(class, S::Input | S::Output) || has(Decoration::PerTaskNV) || model == M::MeshNV
+            || (class == S::Output && cx.has(Capability::TransformFeedback))
             || !cx.decorations_with_members(ty.id()).iter().any(|it| it.kind == Decoration::Offset),
         [cx.vuid(standalone!("Offset-04716"))] "the members of an {class} can have offsets only for transform feedback"
     );

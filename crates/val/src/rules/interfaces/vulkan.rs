@@ -27,11 +27,16 @@ pub(super) fn check(cx: &Cx, entry: &EntryPoint, listed: &[Variable], used: &[Va
     let mut builtins = Vec::new();
     for &variable in listed.iter().filter(|it| matches!(it.class, S::Input | S::Output)) {
         stage_variable(cx, entry.model, variable).map_err(|fault| fault.at(variable.inst))?;
-        let members = cx.decorations_with_members(variable.resource().id());
+        // spirv-val does not look into an array of blocks.
+        let block = if cx.is_strict() { variable.resource() } else { variable.ty };
+        let members = cx.decorations_with_members(block.id());
         let all = cx.decorations(variable.id()).iter().chain(members);
         builtins.extend(
             all.filter(|it| it.kind == D::BuiltIn).map(|it| (variable.class, BuiltIn(it.value()))),
         );
+    }
+    if cx.is_strict() && entry.model == M::Fragment {
+        interpolation(cx, listed)?;
     }
     builtins.sort_unstable();
     if let Some(&[(class, builtin), _]) = builtins.windows(2).find(|pair| pair[0] == pair[1]) {
@@ -41,6 +46,21 @@ pub(super) fn check(cx: &Cx, entry: &EntryPoint, listed: &[Variable], used: &[Va
             standalone!("OpEntryPoint-09659")
         };
         bail!([vuid] "the interface has the built-in {builtin} twice as an {class}")
+    }
+    Ok(())
+}
+
+/// The inputs of a fragment shader that start in one location are interpolated alike.
+fn interpolation(cx: &Cx, listed: &[Variable]) -> Check {
+    let mut by_location = rustc_hash::FxHashMap::default();
+    for id in listed.iter().filter(|it| it.class == S::Input).map(|it| it.id()) {
+        let Some(location) = cx.decoration(id, D::Location) else { continue };
+        let kinds = [D::PerVertexKHR, D::Flat, D::NoPerspective, D::Sample, D::Centroid];
+        let own = kinds.map(|kind| cx.is_decorated(id, kind));
+        ensure!(
+            *by_location.entry(location).or_insert(own) == own,
+            [standalone!("Input-10604")] "the inputs at location {location} differ in interpolation"
+        );
     }
     Ok(())
 }
@@ -60,13 +80,30 @@ fn stage_variable(cx: &Cx, model: ExecutionModel, variable: Variable) -> Check {
             (D::Flat | D::NoPerspective | D::Sample | D::Centroid, M::Fragment, S::Output) => {
                 bail!([standalone!("Flat-06201")] "the output of a fragment shader cannot be {kind}")
             }
-            (D::PerPrimitiveEXT, M::MeshEXT, S::Input)
-            | (D::PerPrimitiveEXT, M::Fragment, S::Output) => {
-                bail!("in the execution model {model}, an {class} cannot be {kind}")
+            (D::Component, ..) => {
+                let (models, vuid): (&[M], _) = match class {
+                    S::Input => (
+                        &[M::TessellationControl, M::TessellationEvaluation, M::Geometry],
+                        standalone!("Execution-10584"),
+                    ),
+                    _ => (
+                        &[M::TessellationControl, M::MeshNV, M::MeshEXT],
+                        standalone!("Execution-10585"),
+                    ),
+                };
+                // The level for the vertices or primitives does not count.
+                let is_nested = ty.is_array() && ty.element().is_array();
+                let is_arrayed = models.contains(&model) || cx.is_decorated(id, D::PerVertexKHR);
+                strict!(cx, !is_nested || is_arrayed, [vuid] "an array of arrays cannot have a {kind}");
             }
-            (D::Index, ..) => ensure!(
-                model == M::Fragment,
-                "only the outputs of a fragment shader can have an Index"
+            (D::PerVertexKHR, M::Fragment, _) => ensure!(
+                ty.is_array(),
+                [standalone!("Input-06778")] "a variable decorated with {kind} must be an array"
+            ),
+            (D::Index | D::PerVertexKHR, ..) if model != M::Fragment => ensure!(
+                !(super::locations::has_locations(model) || cx.is_strict()),
+                [if kind == D::Index { "" } else { standalone!("PerVertexKHR-06777") }]
+                "{kind} is only for fragment shaders"
             ),
             _ => {}
         }

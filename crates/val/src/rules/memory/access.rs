@@ -82,14 +82,15 @@ pub(crate) fn store(cx: &Cx, inst: Inst) -> Check {
         );
     }
     const HANDLE: Contains = Contains::IMAGE.or(Contains::ACCELERATION_STRUCTURE);
-    if object.contains(HANDLE | cx.storage_only()) {
+    if object.contains(HANDLE | Contains::TENSOR | cx.storage_only()) {
         narrow_object(cx, object)?;
+        let is_handle =
+            object.contains(HANDLE) || (cx.is_strict() && object.contains(Contains::TENSOR));
         ensure!(
-            !(cx.is_vulkan() && object.contains(HANDLE))
-                || cx.options.before_hlsl_legalization
-                || cx.has(C::BindlessTextureNV),
+            !(cx.is_vulkan() && is_handle)
+                || cx.options.before_hlsl_legalization,
             [standalone!("OpTypeImage-06924")]
-            "images, samplers and acceleration structures cannot be stored"
+            "images, samplers, tensors and acceleration structures cannot be stored"
         );
     }
     if inst.args().len() > 2 || class == S::PhysicalStorageBuffer {

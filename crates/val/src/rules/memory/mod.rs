@@ -3,6 +3,7 @@
 mod access;
 mod chains;
 mod classes;
+pub(crate) mod dynamic;
 mod operands;
 mod pointers;
 mod variable_pointers;

@@ -15,18 +15,17 @@ pub(crate) fn logical_result(cx: &Cx, inst: Inst, class: StorageClass) -> Check 
         return Ok(());
     }
     match op {
-        InBoundsAccessChain | FunctionParameter | CopyObject | Undef | PoisonKHR | FreezeKHR => {}
+        InBoundsAccessChain | FunctionParameter | CopyObject | Undef => {}
         ImageTexelPointer | UntypedImageTexelPointerEXT | RawAccessChainNV | BufferPointerEXT => {}
         UntypedVariableKHR | UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR => {}
         AllocateNodePayloadsAMDX => {}
-        _ if op.info().class == Class::Vendor => {}
+
         Select
         | Phi
         | Function
         | FunctionCall
         | PtrAccessChain
         | UntypedPtrAccessChainKHR
-        | UntypedInBoundsPtrAccessChainKHR
         | Load
         | ConstantNull => ensure!(
             cx.allows_variable_pointers(class),
@@ -37,12 +36,37 @@ pub(crate) fn logical_result(cx: &Cx, inst: Inst, class: StorageClass) -> Check 
     Ok(())
 }
 
+/// The instructions of extensions that take logical pointers.
+fn takes_pointers(op: Op) -> bool {
+    const TAKERS: [&str; 15] = [
+        "Atomic",
+        "Cooperative",
+        "RayQuery",
+        "HitObject",
+        "Reorder",
+        "TraceRay",
+        "TraceMotion",
+        "ExecuteCallableKHR",
+        "EmitMeshTasks",
+        "AMDX",
+        "TexelPointer",
+        "ExtInst",
+        "Predicated",
+        "Tensor",
+        "Graph",
+    ];
+    TAKERS.iter().any(|part| op.name().contains(part))
+}
+
 /// For the instructions whose types would allow a pointer, but that may not take a logical one.
 pub(crate) fn logical_operands(cx: &Cx, inst: Inst) -> Check {
-    for id in inst.id_operands() {
+    let values = inst.operand_heads().filter(|head| head.0 == Kind::IdRef).map(|head| head.2);
+    for id in values.filter(|&id| cx.op_of(id) != Op::Function) {
         let class = cx.type_of(id).storage_class();
         ensure!(
-            !class.is_some_and(|class| cx.is_logical(class)) || cx.options.relaxes_pointers(),
+            !class.is_some_and(|class| cx.is_logical(class))
+                || cx.options.relaxes_pointers()
+                || takes_pointers(inst.op()),
             "the logical pointer %{id} cannot be an operand of {}",
             inst.op()
         );

@@ -61,7 +61,13 @@ fn initializer(cx: &Cx, variable: Variable, id: Id) -> Check {
     let (actual, Variable { class, ty, .. }) = (cx.type_of(id), variable);
     ensure!(actual == ty, "the initializer has the type {actual}, but the variable holds a {ty}");
     ensure!(
-        !matches!(class, S::Input | S::PushConstant | S::TaskPayloadWorkgroupEXT),
+        !matches!(
+            class,
+            S::Input
+                | S::TaskPayloadWorkgroupEXT
+                | S::HitObjectAttributeNV
+                | S::HitObjectAttributeEXT
+        ) && !(class == S::PushConstant && cx.is_strict()),
         "a variable in the storage class {class} cannot have an initializer"
     );
     ensure!(
@@ -128,6 +134,11 @@ fn global(cx: &Cx, variable: Variable) -> Check {
             | S::PushConstant
             | S::ShaderRecordBufferKHR
             | S::AtomicCounter
+            | S::TileAttachmentQCOM
+            | S::DeviceOnlyALTERA
+            | S::HostOnlyALTERA
+            | S::CodeSectionINTEL
+            | S::NodePayloadAMDX
             | S::Image => {
                 bail!(
                     "a Boolean has no representation in memory, so it cannot be in the storage class {class}"
@@ -139,6 +150,13 @@ fn global(cx: &Cx, variable: Variable) -> Check {
     ensure!(
         class == S::Private || !ty.contains(Contains::COOPERATIVE_MATRIX),
         "a cooperative matrix can only be in the storage class Function or Private"
+    );
+    ensure!(
+        class == S::Private
+            || !ty.contains(Contains::VECTOR_BY_ID)
+            || cx.has(C::LongVectorEXT)
+            || !(cx.is_vulkan() || cx.is_strict()),
+        "a cooperative vector can only be in the storage class Function or Private"
     );
     ensure!(
         !ty.contains(Contains::TINY_FLOAT)
@@ -157,6 +175,12 @@ fn tile(cx: &Cx, variable: Variable) -> Check {
             [cx.vuid(standalone!("None-08724"))] "the storage class {class} is only for tile images"
         );
     } else if class == S::TileAttachmentQCOM {
+        // spirv-val does not look into arrays.
+        let dimensionality = dimensionality.filter(|_| cx.is_strict() || !variable.ty.is_array());
+        ensure!(
+            dimensionality.is_none() || resource.arg(5) != 0,
+            [cx.vuid(standalone!("OpTypeImage-10694"))] "an image in {class} must have Sampled 1 or 2"
+        );
         ensure!(
             dimensionality.is_none_or(|it| it == Dim::Dim2D),
             [cx.vuid(standalone!("OpTypeImage-10693"))] "an image in {class} must have the dimensionality 2D"

@@ -18,7 +18,7 @@ pub(super) fn check(cx: &Cx, variable: Variable) -> Check {
             variable.is_heap(cx),
             [standalone!("OpUntypedVariableKHR-11347")] "an untyped variable needs a data type unless it is a heap"
         );
-        return Ok(());
+        return invariant(cx, variable);
     }
     if ty.contains(Contains::RUNTIME_ARRAY) {
         runtime_array(cx, variable)?;
@@ -29,6 +29,7 @@ pub(super) fn check(cx: &Cx, variable: Variable) -> Check {
     if ty.contains(Contains::LAYOUT) {
         block_layout::without_layout(cx, variable)?;
     }
+    invariant(cx, variable)?;
     if class == S::Function {
         return Ok(());
     }
@@ -42,13 +43,19 @@ pub(super) fn check(cx: &Cx, variable: Variable) -> Check {
             [standalone!("OpVariable-04734")] "the initializer of a Workgroup variable must be an OpConstantNull"
         );
     }
-    ensure!(
-        matches!(class, S::Input | S::Output)
-            || !cx.decorations(variable.id()).iter().chain(cx.decorations_with_members(ty.id())).any(|it| it.kind == D::Invariant),
-        [standalone!("Invariant-04677")] "only inputs and outputs can be Invariant"
-    );
+
     held_type(cx, variable)?;
     bound(cx, variable)
+}
+
+fn invariant(cx: &Cx, variable: Variable) -> Check {
+    let members = cx.decorations_with_members(variable.ty.id());
+    let mut all = cx.decorations(variable.id()).iter().chain(members);
+    ensure!(
+        matches!(variable.class, S::Input | S::Output) || !all.any(|it| it.kind == D::Invariant),
+        [standalone!("Invariant-04677")] "only inputs and outputs can be Invariant"
+    );
+    Ok(())
 }
 
 fn held_type(cx: &Cx, variable: Variable) -> Check {

@@ -41,7 +41,7 @@ pub(super) fn check(it: &Operation) -> Check {
             ray(it, 2, moves())?;
         }
         HitObjectRecordMissEXT | HitObjectRecordMissMotionEXT => {
-            it.operands(1, &[I32; 2])?;
+            it.operands(1, &[I32, U32])?;
             ray(it, 3, moves())?;
         }
         HitObjectRecordFromQueryEXT => {

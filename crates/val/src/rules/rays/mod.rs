@@ -21,6 +21,15 @@ const TRACERS: &[M] = &[M::RayGenerationKHR, M::ClosestHitKHR, M::MissKHR];
 pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     use Op::*;
     let it = operation!(cx, inst);
+    if cx.is_vulkan() && cx.has_extension("SPV_KHR_maximal_reconvergence") && repacks(it.op()) {
+        let reconverges =
+            |entry| cx.has_mode(entry, spirula_spirv::ExecutionMode::MaximallyReconvergesKHR);
+        ensure!(
+            !cx.entry_points_reaching(inst).any(reconverges),
+            [standalone!("MaximallyReconvergesKHR-09565")]
+            "{} may regroup invocations, so it cannot be used with MaximallyReconvergesKHR", it.op()
+        );
+    }
     let models: &[M] = match it.op() {
         TraceRayKHR | TraceRayMotionNV => {
             trace(&it, 0, it.op() == TraceRayMotionNV)?;
@@ -45,6 +54,16 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     };
     only_in!(cx, inst, models, "{}", it.op());
     Ok(())
+}
+
+/// Vulkan's invocation repack instructions.
+fn repacks(op: Op) -> bool {
+    let has = |part| op.name().contains(part);
+    matches!(
+        op,
+        Op::TraceRayKHR | Op::TraceRayMotionNV | Op::ExecuteCallableKHR | Op::ReportIntersectionKHR
+    ) || has("Reorder")
+        || (has("EXT") && (has("Trace") || has("Execute")))
 }
 
 /// The operands of a trace, from the acceleration structure at `at` to the payload. Returns the

@@ -35,7 +35,9 @@ pub(crate) fn check<'a>(cx: &Cx<'a>, inst: Inst<'a>, declared: &mut Declared<'a>
         Op::TypeFloat => scalar::float(cx, ty),
         Op::TypeVector | Op::TypeVectorIdEXT => composite::vector(cx, ty),
         Op::TypeMatrix => composite::matrix(ty),
-        Op::TypeArray | Op::TypeRuntimeArray => composite::array(cx, ty),
+        Op::TypeArray | Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX => {
+            composite::array(cx, ty)
+        }
         Op::TypeStruct => composite::structure(cx, ty),
         Op::TypePointer | Op::TypeUntypedPointerKHR => pointer(cx, ty),
         Op::TypeFunction => function(cx, ty),
@@ -79,7 +81,9 @@ fn pointer(cx: &Cx, ty: Ty) -> Check {
     Ok(())
 }
 
-pub(crate) fn forward_pointer(cx: &Cx, inst: Inst) -> Check {
+pub(crate) fn forward_pointer<'a>(cx: &Cx, inst: Inst<'a>, declared: &mut Declared<'a>) -> Check {
+    let again = declared.0.insert((inst.op(), inst.args()), 0).is_some();
+    ensure!(!again, "%{} is announced twice", inst.arg(0));
     let (pointer, class) = (cx.ty(inst.arg(0)), StorageClass(inst.arg(1)));
     ensure!(pointer.is_pointer(), "%{} is not a pointer type", inst.arg(0));
     ensure!(

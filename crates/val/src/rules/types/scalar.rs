@@ -21,6 +21,10 @@ pub(super) fn integer(cx: &Cx, ty: Ty) -> Check {
             "an integer type of {width} bits needs the capability {capability}"
         );
     }
+    // spirv-val checks the signedness of this width only.
+    if width != 32 && !cx.is_strict() {
+        return Ok(());
+    }
     ensure!(ty.arg(1) <= 1, "the signedness must be 0 or 1, not {}", ty.arg(1));
     ensure!(
         ty.is_unsigned() || !cx.has(C::Kernel),

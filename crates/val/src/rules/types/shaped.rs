@@ -31,13 +31,20 @@ pub(super) fn matrix(cx: &Cx, inst: Inst) -> Check {
     let Some(scope) = cx.int_constant(inst.arg(1)).map(|scope| Scope(scope as u32)) else {
         return Ok(());
     };
-    if inst.op() == Op::TypeCooperativeMatrixKHR {
-        ensure!(
-            matches!(scope, Scope::Workgroup | Scope::Subgroup),
-            [cx.vuid(standalone!("Scope-12243"))] "the scope must be Workgroup or Subgroup, not {scope}"
-        );
-    }
+    ensure!(
+        matches!(scope, Scope::Workgroup | Scope::Subgroup),
+        [cx.vuid(standalone!("Scope-12243"))] "the scope must be Workgroup or Subgroup, not {scope}"
+    );
     if scope == Scope::Workgroup {
+        for entry in &cx.entry_points {
+            ensure!(
+                [ExecutionMode::LocalSize, ExecutionMode::LocalSizeId]
+                    .iter()
+                    .any(|&it| cx.has_mode(entry, it)),
+                "with a matrix of Workgroup scope, the entry point %{} needs LocalSize or LocalSizeId",
+                entry.function
+            );
+        }
         let sizes =
             cx.entry_points.iter().filter_map(|entry| cx.mode(entry, ExecutionMode::LocalSizeId));
         for &id in sizes.flat_map(|mode| &mode.args()[2..]) {
