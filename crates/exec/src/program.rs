@@ -255,6 +255,8 @@ pub enum Action {
     Return,
     Kill,
     Trap(Stop),
+    /// A trap for the constant in this slot, which is no good as a length.
+    BadLength(Slot, Stop),
 }
 
 #[derive(Debug)]

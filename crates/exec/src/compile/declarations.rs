@@ -11,6 +11,9 @@ use spirula_spirv::{
     Inst, Op, StorageClass,
 };
 
+/// A length that specialization makes larger is taken to be negative.
+const MAX_COMPUTED_LENGTH: u64 = i32::MAX as u64;
+
 impl Decorations {
     fn add(&mut self, decoration: u32, value: u32) {
         match Decoration(decoration) {
@@ -180,7 +183,7 @@ impl Compiler<'_> {
                 let is_specialized =
                     self.module.def(length).is_some_and(|def| def.op().is_spec_constant());
                 let count = match *self.constant(length).ok_or(Op::TypeArray)? {
-                    [Some(count @ 1..=0x7fff_ffff)] => count as u32,
+                    [Some(count @ 1..=MAX_COMPUTED_LENGTH)] => count as u32,
                     _ if is_specialized => return Err(TypeInfo::NO_LENGTH),
                     [Some(count @ 1..=0xffff_ffff)] => count as u32,
                     _ => return Err(Op::TypeArray),
@@ -191,6 +194,21 @@ impl Compiler<'_> {
         };
         let [slots, blocks] = [inner.slots, inner.blocks].map(|each| each.saturating_mul(count));
         Ok(TypeInfo { shape, slots, scalar: inner.scalar, depth: inner.depth + 1, blocks })
+    }
+
+    /// The first constant that leaves an array or a cooperative matrix without a length.
+    pub(super) fn bad_length(&self) -> Option<Id> {
+        let mut lengths = globals(self.module).flat_map(|inst| match inst.op() {
+            Op::TypeArray => args_from(inst, 1),
+            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
+                inst.args().get(2..4).unwrap_or(&[])
+            }
+            _ => &[],
+        });
+        let is_bad = |&&id: &&Id| {
+            self.constant(id).is_some_and(|value| !matches!(value, [Some(1..=MAX_COMPUTED_LENGTH)]))
+        };
+        lengths.find(is_bad).copied()
     }
 
     fn structure(&self, inst: Inst) -> Result<TypeInfo, Op> {

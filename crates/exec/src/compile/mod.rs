@@ -146,8 +146,9 @@ pub fn compile(source: Source) -> Result<Program> {
     compiler.initialized_outputs()?;
     compiler.functions()?;
     // Whether the code that shows it runs is no matter: inlining moves variables to the start.
-    if let Some(stop) = compiler.badly_specialized {
-        compiler.program.steps[0].action = Action::Trap(stop);
+    if let Some(stop) = compiler.badly_specialized.take() {
+        let slot = compiler.bad_length().map_or(Ok(Arg::NONE), |id| compiler.arg(id))?.slot;
+        compiler.program.steps[0].action = Action::BadLength(slot, stop);
     }
     compiler.program.outputs.sort_by_key(|port| port.key);
     Ok(compiler.program)

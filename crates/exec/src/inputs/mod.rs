@@ -53,6 +53,8 @@ pub struct Region<'a> {
     given: Option<&'a [u8]>,
     /// The index of the region whose memory it uses: its own, unless it has an alias.
     home: usize,
+    /// A kernel's buffer of bytes, which it may read as any type.
+    is_untyped: bool,
 }
 
 /// The inputs of one seed. They follow the types of one program, and can be given to any other
@@ -99,7 +101,8 @@ impl<'a> Inputs<'a> {
                 Binding::SamplerHeap => u64::MAX - 3,
             };
             let key = mix(mix(seed, resource.class as u64), place);
-            Region { resource, ty, size, key, given: None, home }
+            let is_untyped = program.stage.is_kernel && stride == 1;
+            Region { resource, ty, size, key, given: None, home, is_untyped }
         };
         let regions = resources.into_iter().enumerate().map(region).collect();
         Ok(Inputs {
@@ -245,6 +248,11 @@ impl<'a> Inputs<'a> {
         }
         let is_data = region.is_some_and(|region| region.resource.class != ResourceClass::Uniform);
         let (key, mut bits, mut byte) = (self.key(address), 0, 0);
+        if region.is_some_and(|region| region.is_untyped)
+            && let Some(word) = style::untyped_word(key, mix(key, offset))
+        {
+            return Some(word);
+        }
         while byte < 4 {
             let (start, ty) = match self.scalar_at(address + byte, |_, _| {}) {
                 Some(found) => found,

@@ -95,3 +95,16 @@ impl Style {
         Scalar::new(ty, bits)
     }
 }
+
+/// A word of a buffer whose type is unknown. Random bytes make floats that are huge or next to zero,
+/// and so hide what is done with them. By its `key`, a buffer holds floats, small integers, or
+/// bytes of the seed's style, for which this is `None`.
+pub fn untyped_word(key: u64, hash: u64) -> Option<u32> {
+    match mix(key, 0) % 8 {
+        // Wherever a float starts among such bytes, it is within 1/128 and 2, or as a half 1 and 2.
+        0..=2 => Some(hash as u32 & 0x0303_0303 | 0x3c3c_3c3c),
+        3..=4 => Some(hash as u32 & 0x8383_8383 | 0x3c3c_3c3c),
+        5 => Some(hash as u32 % 8),
+        _ => None,
+    }
+}

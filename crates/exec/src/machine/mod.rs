@@ -321,7 +321,7 @@ impl Machine<'_, '_> {
                 subgroup.control.live &= !mask;
                 self.advance(subgroup)?
             }
-            Action::Trap(ref stop) => return Err(stop.clone()),
+            Action::Trap(ref stop) | Action::BadLength(_, ref stop) => return Err(stop.clone()),
         }
         Ok(())
     }

@@ -449,6 +449,16 @@ impl Recorder<'_> {
                 let below = |node| Test::Below((trace[node].bits / 2).clamp(1, SAFE_INDICES));
                 self.out.remedy = largest.map(|node| Want { node, test: below(node) });
             }
+            Action::BadLength(slot, _) => {
+                let node = self.node(slot);
+                self.out.remedy = Some(match self.registers.get(slot, self.lane) {
+                    None => {
+                        Want { node: self.out.trace.first_undefined(node), test: Test::Defined }
+                    }
+                    Some(0) => Want { node, test: Test::IsNot(0) },
+                    Some(_) => Want { node, test: Test::Below(SAFE_INDICES) },
+                });
+            }
             Action::Trap(_) => self.out.remedy = None,
             _ => {}
         }

@@ -1,7 +1,7 @@
 //! Cooperative matrices, small floats and lengths that are computed.
 
 use crate::support::*;
-use spirula_exec::{Binding, ErrorKind, Number, Run, RunOptions, run};
+use spirula_exec::{Binding, ErrorKind, Number, Run, RunOptions, Verdict, run, verify};
 
 /// The matrices are 8 by 8, so that each lane has two components. `%first` points to `dst[0]`.
 const MATRICES: &str = "
@@ -147,4 +147,7 @@ fn a_computed_length_must_be_positive() {
     assert_fails(run(&module, &RunOptions::default()), undefined, "make a length 0");
     assert_fails(with(8), undefined, "index 2 is out of range for 2 elements");
     assert_eq!(values(&with(12).unwrap(), "dst"), "3");
+    // No value near the default will do, so the search has to follow the length.
+    let verification = verify(&module, &module, &Default::default());
+    assert_eq!((verification.verdict, verification.values_compared > 0), (Verdict::Same, true));
 }

@@ -79,6 +79,33 @@ fn arguments_are_given_or_made_up() {
 }
 
 #[test]
+fn a_buffer_of_bytes_holds_floats_that_show() {
+    let of_bytes = |text: &str| {
+        let prelude =
+            PRELUDE.replace("%void %ptr_global %uint %ptr_shared", "%void %ptr_bytes %ptr_global");
+        let prelude = prelude.replace(
+            "%ptr_shared =",
+            "%ptr_bytes = OpTypePointer CrossWorkgroup %uchar\n%ptr_shared =",
+        );
+        let signature =
+            "%fn_main\n%n = OpFunctionParameter %ptr_bytes\n%dst = OpFunctionParameter %ptr_global";
+        module("Kernel", signature, &format!("{prelude}\n{}\n{text}", constants(text)))
+    };
+    let text = "%ptr_float = OpTypePointer CrossWorkgroup %float
+                %odd = OpPtrAccessChain %ptr_bytes %n %u1
+                %floats = OpBitcast %ptr_float %odd
+                %x = OpLoad %float %floats
+                %y = OpFMul %float %x %f1000
+                %whole = OpConvertFToU %uint %y
+                OpStore %dst %whole";
+    let tame = |&seed: &u64| {
+        let run = run(&of_bytes(text), &options(|options| options.seed = seed)).unwrap();
+        values(&run, "dst").parse().is_ok_and(|whole: u32| (7..2000).contains(&whole))
+    };
+    assert!((0..32).filter(tame).count() >= 8);
+}
+
+#[test]
 fn structs_have_the_layout_of_c() {
     let offsets = |decoration: &str| {
         let text = format!(
