@@ -11,7 +11,7 @@ pub use blocks::{merge_blocks, merge_blocks_but_continues};
 pub use dead_code::remove_dead_code;
 pub use exits::shorten_exits;
 
-pub(crate) use single_trip::dissolve_single_trips;
+pub(crate) use single_trip::{MAX_EXITS, dissolve_single_trips};
 
 use crate::prelude::*;
 use crate::{Driver, Error, Pass};

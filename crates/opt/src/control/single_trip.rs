@@ -20,7 +20,7 @@ use spirula_graph::Dominators;
 
 /// The most early exits that become nested selections. Each adds a level or two, and Direct3D 11 allows
 /// only 64.
-const MAX_EXITS: usize = 16;
+pub(crate) const MAX_EXITS: usize = 16;
 
 /// Each round dissolves the constructs whose inner ones are settled.
 const MAX_ROUNDS: usize = 8;

@@ -7,7 +7,8 @@
 //! }                                }
 //! ```
 //!
-//! The switch is there only for a `break`. An inner loop whose bound depends on the outer counter
+//! The switch is there only for a `break`, and then dissolves into nested selections.
+//! An inner loop whose bound depends on the outer counter
 //! gets its turn after the outer one, when the bound is a constant.
 
 use super::arrays::{loops_indexing_arrays, loops_picking_resources};
@@ -15,6 +16,7 @@ use super::cost::Cost;
 use super::hints::Hints;
 use super::toolkit::{self, Body, Chain, Editor, LoopPass, Obstacle, Plan, Survey, Test};
 use crate::Goal;
+use crate::control::MAX_EXITS;
 use crate::prelude::*;
 use spirula_analysis::{Count, Loop, Trips};
 use std::fmt;
@@ -115,7 +117,11 @@ impl LoopPass for Unroll {
         let test = Test::of(survey.f, &trips);
         let is_straight =
             (test.passes.is_some() || repeats == 0) && body.leaves_only_by(survey, Some(test));
-
+        // A test whose outcome is known goes from the copies.
+        let exits = count * body.exits().saturating_sub(test.passes.is_some().into());
+        if exits > MAX_EXITS as u64 && matches!(reason, Reason::NoLarger | Reason::Array) {
+            return Err(Obstacle::NeedsSwitch);
+        }
         let change = Unrolling { reason, repeats, trips: count, test: Some(test), is_straight };
         Ok(Plan { body, growth, change })
     }

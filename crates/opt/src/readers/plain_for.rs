@@ -23,6 +23,7 @@ struct CountedLoop {
     latch: Block,
     merge: Block,
     counter: Inst,
+    test: Inst,
 }
 
 pub fn keep_loops_plain(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
@@ -36,7 +37,10 @@ pub fn keep_loops_plain(f: &mut Function, g: &mut Globals, _: &mut Context) -> b
         return false;
     }
     let before = f.edits();
-    loops.iter().for_each(|counted| counted.step_in_latch(f));
+    for counted in &loops {
+        counted.step_in_latch(f);
+        counted.close(f, g, &tree);
+    }
     let with_phis: Vec<&CountedLoop> = loops.iter().filter(|it| it.has_other_phis(f)).collect();
     with_phis.iter().for_each(|counted| counted.make_room(f));
     let tree = f.dominators();
@@ -80,25 +84,17 @@ impl CountedLoop {
             [Value::Local(counter), Value::Global(_)] if is_comparison(f.op(test)) => counter,
             _ => return None,
         };
-        let holds_only_test = f.insts(header).skip(f.phis(header).count()).count() == 2
-            && f.block_of(test) == header
-            && f.single_use(test).is_some();
+        let holds_only_test =
+            f.insts(header).skip(f.phis(header).count()).count() == 2 && f.block_of(test) == header;
         if !holds_only_test || f.op(counter) != Op::Phi || f.block_of(counter) != header {
             return None;
         }
-        let counted = CountedLoop { header, latch, merge, counter };
-        (counted.counts_by_constants(f, tree) && counted.has_room_for_variables(f, g))
-            .then_some(counted)
+        let counted = CountedLoop { header, latch, merge, counter, test };
+        (counted.counts_by_constants(f) && counted.has_room_for_variables(f, g)).then_some(counted)
     }
 
-    /// The counter is also declared by the `for`, so nothing may use it afterwards.
-    fn counts_by_constants(&self, f: &Function, tree: &Dominators<Block>) -> bool {
+    fn counts_by_constants(&self, f: &Function) -> bool {
         let Some(step) = f.phi_input(self.counter, self.latch).local() else { return false };
-        let is_after = |found: Use| {
-            let is_passed_on =
-                f.block_of(found.user) == self.merge && f.use_block(found) == self.header;
-            is_passed_on || tree.dominates(self.merge, f.use_block(found))
-        };
         let is_alone_in_latch = |inst| {
             f.op(inst) == Op::Phi
                 || inst == f.terminator(self.latch)
@@ -108,7 +104,6 @@ impl CountedLoop {
             && matches!(f.op(step), Op::IAdd | Op::ISub | Op::FAdd | Op::FSub)
             && matches!(*f.args(step), [Value::Local(from), Value::Global(_)] if from == self.counter)
             && f.insts(self.latch).all(is_alone_in_latch)
-            && !f.uses(self.counter).any(is_after)
     }
 
     fn has_room_for_variables(&self, f: &Function, g: &Globals) -> bool {
@@ -133,6 +128,27 @@ impl CountedLoop {
             f.set_phi_input(self.counter, self.latch, own);
             if !f.is_used(step) {
                 f.remove(step);
+            }
+        }
+    }
+
+    /// The counter and the test exist only inside the `for`, so later code gets them through phis.
+    fn close(&self, f: &mut Function, g: &mut Globals, tree: &Dominators<Block>) {
+        let is_after = |f: &Function, found: Use| tree.dominates(self.merge, f.use_block(found));
+        for inst in [self.counter, self.test] {
+            if let Some(ty) = f.ty(inst).filter(|_| f.uses(inst).any(|found| is_after(f, found))) {
+                let last =
+                    f.insert_phi(self.merge, ty, &vec![inst.into(); f.preds(self.merge).len()]);
+                f.carry(last, f.decor(inst));
+                f.replace_uses_if(inst, last, is_after);
+            }
+        }
+        // Any other use of the test lies on one of its two edges, or behind the one into the body.
+        let stays_on = f.succs(self.header)[1] == self.merge;
+        for found in f.uses(self.test).collect::<Vec<_>>() {
+            let leaves = f.use_block(found) == self.header && f.block_of(found.user) == self.merge;
+            if found.user != f.terminator(self.header) {
+                f.set_arg(found.user, found.index, g.bool_constant(stays_on != leaves));
             }
         }
     }
@@ -203,7 +219,11 @@ impl CountedLoop {
         store(f, self.entering(f), variable, on_edge(f, value, self.entering(f), self.header));
         let next = on_edge(f, value, self.latch, self.header);
         for pred in f.preds(self.latch).to_vec() {
-            store(f, pred, variable, on_edge(f, next, pred, self.latch));
+            let stored = match next.local().filter(|&next| f.block_of(next) == self.latch) {
+                Some(step) if f.op(step) != Op::Phi => f.insert_copy(At::End(pred), step).into(),
+                _ => on_edge(f, next, pred, self.latch),
+            };
+            store(f, pred, variable, stored);
         }
         Some(variable)
     }

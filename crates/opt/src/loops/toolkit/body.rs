@@ -169,6 +169,11 @@ impl Body {
                 && survey.constructs().enclosing_breakable(block) != Some(self.header))
     }
 
+    /// The number of ways out of one iteration, the loop's test included.
+    pub fn exits(&self) -> u64 {
+        self.breaks.len() as u64
+    }
+
     /// Whether the code runs straight to the exit once the test is decided in every iteration, so
     /// that copies of it need no construct to break out of.
     pub fn leaves_only_by(&self, survey: &Survey, test: Option<Test>) -> bool {

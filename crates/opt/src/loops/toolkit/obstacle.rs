@@ -31,6 +31,7 @@ pub enum Obstacle {
     ModuleBudget,
     TooDeep,
     TooManyExits,
+    NeedsSwitch,
     Grows {
         from: u64,
         to: u64,
@@ -87,6 +88,9 @@ impl fmt::Display for Obstacle {
             TooDeep => "its copies could nest constructs past the limit",
             TooManyExits => {
                 return write!(f, "its copies would have over {MAX_PHI_INPUTS} ways out");
+            }
+            NeedsSwitch => {
+                "it has no hint, and its copies would have too many ways out for nested ifs"
             }
             Grows { from, to } => {
                 return write!(f, "it has no hint and would grow from {from} to {to} instructions");
