@@ -172,6 +172,7 @@ impl Generator<'_, '_> {
     fn float(&mut self, scalar: Scalar, count: u32, depth: u32) -> Id {
         let ty = &Ty::Basic(scalar, count);
         match self.choices.below(16) {
+            3 if scalar == Scalar::FLOAT => self.rounded_by_addition(ty, depth),
             4 if scalar == Scalar::FLOAT => {
                 // In the range of 16 bits, as a driver may use those.
                 let operands = self.values::<2>(ty, depth).map(|value| self.tame(value, ty));
@@ -204,6 +205,18 @@ impl Generator<'_, '_> {
                 result
             }
         }
+    }
+
+    /// `precise (x + 1000) - 1000`, which drops low bits of `x`. Regrouping changes most results too
+    /// little to tell from rounding, but not this one. The rules leave larger terms alone anyway.
+    fn rounded_by_addition(&mut self, ty: &Ty, depth: u32) -> Id {
+        let (value, big) = (self.value(ty, depth), self.out.splat(ty, 1000));
+        let small = self.tame(value, ty);
+        ["OpFAdd", "OpFSub"].into_iter().fold(small, |value, op| {
+            let result = self.out.emit(op, ty, &[value, big]);
+            self.out.decorate(result, "NoContraction");
+            result
+        })
     }
 
     fn linear_algebra(&mut self, scalar: Scalar, count: u32, depth: u32) -> Id {
