@@ -47,8 +47,43 @@ const KEPT: &[Capability] = {
     ]
 };
 
+/// Extensions that require another, which has capabilities. One that is required comes later.
+/// Those of rays are left out: a shader that has any use for them needs their capabilities.
+const REQUIRED_EXTENSIONS: &[(&str, &str)] = &[
+    ("SPV_ARM_cooperative_matrix_layouts", "SPV_KHR_cooperative_matrix"),
+    ("SPV_ARM_graph", "SPV_ARM_tensors"),
+    ("SPV_EXT_descriptor_heap", "SPV_KHR_untyped_pointers"),
+    ("SPV_EXT_ocp_microscaling_types", "SPV_EXT_float8"),
+    ("SPV_EXT_shader_atomic_float16_add", "SPV_EXT_shader_atomic_float_add"),
+    ("SPV_EXT_shader_invocation_reorder", "SPV_EXT_physical_storage_buffer"),
+    ("SPV_EXT_shader_invocation_reorder", "SPV_KHR_physical_storage_buffer"),
+    ("SPV_KHR_abort", "SPV_KHR_constant_data"),
+    ("SPV_NV_cooperative_matrix", "SPV_KHR_vulkan_memory_model"),
+    ("SPV_NV_cooperative_matrix_decode_vector", "SPV_NV_cooperative_matrix2"),
+    ("SPV_NV_cooperative_matrix2", "SPV_KHR_cooperative_matrix"),
+    ("SPV_NV_shader_invocation_reorder", "SPV_EXT_physical_storage_buffer"),
+    ("SPV_NV_shader_invocation_reorder", "SPV_KHR_physical_storage_buffer"),
+    ("SPV_QCOM_bfloat16_muladd", "SPV_KHR_bfloat16"),
+    ("SPV_QCOM_cooperative_matrix_conversion", "SPV_KHR_cooperative_matrix"),
+];
+
 fn is_kept(capability: &Capability) -> bool {
     KEPT.contains(capability) || capability.info().is_none()
+}
+
+/// Whether it implies a needed capability that the module's version and extensions do not let it
+/// declare directly.
+fn stands_in(g: &Globals, needs: &Needs, capability: Capability) -> bool {
+    let can_declare = |implied: Capability| {
+        implied.info().map(|it| it.requires).is_some_and(|requires| {
+            requires.first_version().is_some_and(|first| first <= g.version)
+                || requires.extensions().any(|name| g.has_extension(name))
+        })
+    };
+    let mut implied = capability.info().into_iter().flat_map(|it| it.requires.capabilities());
+    implied.any(|&it| {
+        ((is_kept(&it) || needs.may_need(it)) && !can_declare(it)) || stands_in(g, needs, it)
+    })
 }
 
 pub fn trim_capabilities(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
@@ -60,8 +95,9 @@ pub fn trim_capabilities(module: &mut Module, _: &mut Context) -> Result<bool, R
     let mut needs = super::words::with_words(module, |words| Needs::of(words, &module.globals))?;
     let g = &mut module.globals;
     let mut removed: Vec<Capability>;
-    (g.capabilities, removed) =
-        g.capabilities.iter().partition(|&at| is_kept(at) || needs.may_need(*at));
+    let stays =
+        |at: &&Capability| is_kept(at) || needs.may_need(**at) || stands_in(g, &needs, **at);
+    (g.capabilities, removed) = g.capabilities.iter().partition(stays);
     let changed = !removed.is_empty();
     // What a removed capability implied must now be declared, or go as well.
     let (mut next, mut unused) = (0, BTreeSet::new());
@@ -83,6 +119,11 @@ pub fn trim_capabilities(module: &mut Module, _: &mut Context) -> Result<bool, R
             && g.has_capability(Capability(kept.value))
         {
             needs.extensions.extend(kept.requires.extensions());
+        }
+    }
+    for &(name, required) in REQUIRED_EXTENSIONS {
+        if g.has_extension(name) && (!unused.contains(name) || needs.extensions.contains(name)) {
+            needs.extensions.insert(required);
         }
     }
     let imports = g.iter().filter(|(_, data)| data.op == Op::ExtInstImport);

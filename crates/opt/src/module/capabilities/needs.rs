@@ -79,6 +79,7 @@ impl Needs {
             needs.capabilities.extend(pointers::variable_pointers(inst));
         }
         needs.capabilities.extend(descriptors::indexing(module));
+        needs.add_if(pointers::mixes_buffers(module), &[C::VariablePointers]);
         if pointers::has_workgroup_layout(module) {
             needs.add(&[C::WorkgroupMemoryExplicitLayoutKHR]);
         }
@@ -144,6 +145,19 @@ impl Needs {
         self.add_if(is_copy, &[C::LongVectorEXT]);
         if inst.op().info().class == Class::Atomic {
             self.add_atomic(inst);
+        } else if inst.op() == Op::CopyMemorySized {
+            self.add_sized_copy(inst);
+        }
+    }
+
+    /// A size that is no multiple of four accesses small values, though it names no such type.
+    fn add_sized_copy(&mut self, inst: Inst) {
+        let size = inst.module().def(inst.arg(2));
+        if size.is_none_or(|size| size.op() != Op::Constant || size.arg(0) % 4 != 0) {
+            self.add(&[C::Int8, C::Int16, C::Float16]);
+            for (_, for_16, for_8) in SMALL_STORAGE {
+                self.capabilities.extend(for_8.into_iter().chain([for_16]));
+            }
         }
     }
 
@@ -213,6 +227,10 @@ impl Needs {
             Kind::BuiltIn if BuiltIn(word) == BuiltIn::SampleMask => &[C::SampleRateShading],
             Kind::StorageClass if StorageClass(word) == StorageClass::AtomicCounter => {
                 &[C::AtomicStorageOps]
+            }
+            // It lets an entry point have several blocks, even if none names its bank.
+            Kind::StorageClass if StorageClass(word) == StorageClass::PushConstant => {
+                &[C::PushConstantBanksNV]
             }
             _ => &[],
         });
@@ -291,8 +309,9 @@ impl Needs {
         // Without its arithmetic, only a storage capability allows a small type to be declared.
         let storage_only = spirula_analysis::Features::new(g, false).storage_only;
         for (class, for_16, for_8) in SMALL_STORAGE {
+            // Floats of other encodings, and cooperative vectors, may have either width.
             let needs = |small: Traits| {
-                held.get(&class).is_some_and(|held| held.has(small))
+                held.get(&class).is_some_and(|held| held.has(small.or(Traits::EXOTIC)))
                     || (declared.has(small) && storage_only.has(small))
             };
             let needs_16 = needs(Traits::INT16) || needs(Traits::FLOAT16);

@@ -1,6 +1,6 @@
 //! The capabilities that allow more to be done with logical pointers.
 
-use crate::prelude::{Decoration, FxHashSet, Op, SmallVec, StorageClass};
+use crate::prelude::{Decoration, FxHashMap, FxHashSet, Op, SmallVec, StorageClass};
 use spirula_spirv::{Capability as C, Id, Inst, Module};
 
 /// The storage class of a pointer type, unless it is an address: those are ordinary values.
@@ -53,6 +53,41 @@ pub(super) fn variable_pointers(inst: Inst) -> impl Iterator<Item = C> {
     classes.into_iter().map(|class| match class {
         StorageClass::StorageBuffer => C::VariablePointersStorageBuffer,
         _ => C::VariablePointers,
+    })
+}
+
+/// Whether pointers into two storage buffers may meet in a choice or a comparison. The weaker
+/// capability confines each variable pointer to one buffer.
+pub(super) fn mixes_buffers(module: &Module) -> bool {
+    let is_in_buffer = |inst: &Inst| {
+        logical_class(module.def(inst.type_id())) == Some(StorageClass::StorageBuffer)
+    };
+    let is_block = |ty: Option<Inst>| ty.is_some_and(|ty| ty.op() == Op::TypeStruct);
+    // The buffer of each pointer, if it is known. That of a choice is a guess, checked below.
+    let mut buffers: FxHashMap<Id, Id> = FxHashMap::default();
+    for inst in module.insts().filter(is_in_buffer) {
+        let own = inst.result_id();
+        let buffer = match inst.op() {
+            Op::Variable => {
+                let content = module.def(inst.type_id()).and_then(|ty| module.def(ty.arg(1)));
+                is_block(content).then_some(own)
+            }
+            Op::UntypedVariableKHR => is_block(module.def(inst.arg(1))).then_some(own),
+            // What was stored or is returned may point anywhere.
+            Op::Load | Op::FunctionCall | Op::CompositeExtract => return true,
+            _ => inst.id_operands().find_map(|id| buffers.get(&id).copied()),
+        };
+        buffers.extend(buffer.map(|buffer| (own, buffer)));
+    }
+    let joins = |inst: &Inst| {
+        matches!(inst.op(), Op::Select | Op::Phi | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff)
+    };
+    module.insts().filter(joins).any(|inst| {
+        let pointers = inst.id_operands().filter_map(|id| module.def(id)).filter(is_in_buffer);
+        let mut first = None;
+        pointers.filter(|def| def.op() != Op::ConstantNull).any(|def| {
+            buffers.get(&def.result_id()).is_none_or(|it| it != *first.get_or_insert(it))
+        })
     })
 }
 
