@@ -71,18 +71,12 @@ fn flows(module: &Module) -> FxHashMap<Holder, Vec<Holder>> {
     flows
 }
 
-/// Whether an access chain passes a member with the decoration.
+/// Whether a typed access chain passes a member with the decoration.
 fn passes_member(f: &Function, g: &Globals, inst: Inst, kind: Decoration) -> Option<bool> {
     let pointee = || g.pointee(f.type_of(g, f.arg(inst, 0))?);
     let (mut ty, first) = match f.op(inst) {
         Op::AccessChain | Op::InBoundsAccessChain => (pointee()?, 1),
         Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (pointee()?, 2),
-        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => {
-            (f.arg(inst, 0).global()?, 2)
-        }
-        Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => {
-            (f.arg(inst, 0).global()?, 3)
-        }
         _ => return None,
     };
     for &index in &f.args(inst)[first..] {
@@ -93,6 +87,21 @@ fn passes_member(f: &Function, g: &Globals, inst: Inst, kind: Decoration) -> Opt
         ty = g.member_type(ty, member)?;
     }
     Some(false)
+}
+
+/// A pointer whose own type does not show the members that it may reach, and the type that does.
+fn hidden_content(f: &Function, g: &Globals, inst: Inst) -> Option<(Value, Type)> {
+    let pointee = || g.pointee(f.type_of(g, f.arg(inst, 0))?);
+    match f.op(inst) {
+        Op::RawAccessChainNV => Some((inst.into(), pointee()?)),
+        Op::Load if pointee().is_none() => Some((f.arg(inst, 0), f.ty(inst)?)),
+        Op::Store if pointee().is_none() => Some((f.arg(inst, 0), f.type_of(g, f.arg(inst, 1))?)),
+        Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR
+        | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR => Some((inst.into(), f.arg(inst, 0).global()?)),
+        _ => None,
+    }
 }
 
 impl Qualified {
@@ -107,13 +116,18 @@ impl Qualified {
             {
                 types.insert(global);
             }
-            pending.extend(is_decorated.then_some(Holder::Global(global)));
+            let hides_members =
+                data.op == Op::UntypedVariableKHR && data.references().any(|it| types.contains(it));
+            pending.extend((is_decorated || hides_members).then_some(Holder::Global(global)));
         }
         for f in &module.functions {
             let is_source = |&inst: &Inst| {
                 g.decor_has(f.decor(inst), kind) || passes_member(f, g, inst, kind) == Some(true)
             };
             pending.extend(f.all_insts().filter(is_source).map(|at| Holder::Local(f.global, at)));
+            let hidden = f.all_insts().filter_map(|inst| hidden_content(f, g, inst));
+            pending
+                .extend(hidden.filter(|it| types.contains(it.1)).filter_map(|it| holder(f, it.0)));
         }
         let flows = if pending.is_empty() { FxHashMap::default() } else { flows(module) };
         let mut holders = FxHashSet::default();
