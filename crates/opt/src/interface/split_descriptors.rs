@@ -97,8 +97,19 @@ pub fn split_descriptors(
     for ((old, _), new) in splitter.parts {
         successors.entry(old).or_default().push(new);
     }
+    for parts in successors.values().filter(|parts| parts.len() > 1) {
+        parts.iter().for_each(|&part| drop_restrict(g, part));
+    }
     variables::replace(g, &successors);
     Ok(true)
+}
+
+/// `Restrict` on the whole let its elements be one buffer or image. On each part it would not.
+fn drop_restrict(g: &mut Globals, part: Global) {
+    let block = variables::content(g, part).map(|ty| g.without_arrays(ty));
+    for global in block.into_iter().chain([part]) {
+        g[global].annotations.retain(|annotation| annotation.kind != Decoration::Restrict);
+    }
 }
 
 fn binding_counts(g: &Globals) -> SideMap<Type, u32> {
