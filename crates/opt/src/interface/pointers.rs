@@ -34,6 +34,22 @@ pub fn in_order(f: &Function) -> Vec<Inst> {
     f.dominators().reverse_post_order().iter().flat_map(|&block| f.insts(block)).collect()
 }
 
+/// Gives each use in another block a copy of `inst`, which goes if it has no other.
+pub fn copy_to_far_users(f: &mut Function, inst: Inst) {
+    let far: Vec<Use> = f.uses(inst).filter(|&it| f.use_block(it) != f.block_of(inst)).collect();
+    let args = f.args(inst).to_vec();
+    for &found in &far {
+        let is_phi = f.op(found.user) == Op::Phi;
+        let at = if is_phi { At::End(f.use_block(found)) } else { At::Before(found.user) };
+        let copy = f.insert(at, f.op(inst), f.ty(inst), &args);
+        f.set_decor(copy, f.decor(inst));
+        f.set_arg(found.user, found.index, copy);
+    }
+    if !far.is_empty() && !f.is_used(inst) {
+        f.remove(inst);
+    }
+}
+
 impl Pointers {
     pub fn find(f: &Function, is_root: impl Fn(Global) -> bool) -> Pointers {
         let mut known: FxHashMap<Inst, Pointer> = FxHashMap::default();

@@ -4,7 +4,7 @@
 //! a[i]   =>   a[clamp(i, 0, length(a) - 1)]
 //! ```
 
-use super::pointers::in_order;
+use super::pointers::{copy_to_far_users, in_order};
 use super::variables::describe;
 use crate::emit::Emit;
 use crate::prelude::*;
@@ -53,19 +53,7 @@ fn bring_chains_to_users(f: &mut Function, g: &Globals) {
         }
     }
     // The last link of several goes first, and so draws the others after it.
-    for chain in chains.into_iter().rev() {
-        let is_far = |user| f.op(user) != Op::Phi && f.block_of(user) != f.block_of(chain);
-        let far: Vec<_> = f.uses(chain).filter(|found| is_far(found.user)).collect();
-        let args = f.args(chain).to_vec();
-        for found in &far {
-            let copy = f.insert(At::Before(found.user), f.op(chain), f.ty(chain), &args);
-            f.set_decor(copy, f.decor(chain));
-            f.set_arg(found.user, found.index, copy);
-        }
-        if !far.is_empty() && !f.is_used(chain) {
-            f.remove(chain);
-        }
-    }
+    chains.into_iter().rev().for_each(|chain| copy_to_far_users(f, chain));
 }
 
 /// An error says what cannot be clamped.

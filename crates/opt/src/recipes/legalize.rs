@@ -22,6 +22,7 @@ const MAX_ROUNDS: usize = 32;
 const CLASSES: Part = ("fix storage classes", storage_classes::fix_storage_classes);
 const MEMBERS: Part = ("load descriptors singly", pointers::load_descriptors_singly);
 const SHARE: Part = ("share descriptor loads", handles::share_descriptor_loads);
+const RETURN: Part = ("return descriptor loads", handles::return_descriptor_loads);
 const TEXELS: Part = ("point at descriptors", handles::point_at_descriptors);
 const NARROW: Part = ("reduce loads", simplify::reduce_load_size);
 const INTERPOLANTS: Part = ("fix interpolants", interpolants::fix_interpolants);
@@ -83,6 +84,7 @@ fn legalize_body(body: &mut Body, is_entry: bool) -> Result<(), Error> {
         body.run(INTERLOCK)?;
     }
     body.run(BLOCKS)?;
+    body.run(RETURN)?;
     Ok(())
 }
 

@@ -1,7 +1,8 @@
 //! Clears the way for images, samplers and buffers that HLSL treats as values.
 
-use crate::interface::pointers::in_order;
+use crate::interface::pointers::{copy_to_far_users, in_order};
 use crate::interface::variables;
+use crate::memory::pointers::is_chain;
 use crate::prelude::*;
 use spirula_analysis::{Address, Root};
 use spirula_spirv::FunctionControl;
@@ -43,7 +44,8 @@ pub fn allow_inlining(module: &mut Module, _: &mut Context) -> Result<bool, Refu
 /// Loads each known descriptor once, on entry, while descriptors are still stored in variables.
 ///
 /// A handle can have no phi, so a variable is promoted only where one value reaches a load and
-/// dominates it. This makes all loads of a descriptor that one value. Export moves them back.
+/// dominates it. This makes all loads of a descriptor that one value, until
+/// [`return_descriptor_loads`].
 pub fn share_descriptor_loads(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
     let is_handle = |g: &Globals, ty: Option<Type>| ty.is_some_and(|ty| holds_descriptor(g, ty));
     let stores = |inst| f.op(inst) == Op::Store && is_handle(g, f.type_of(g, f.arg(inst, 1)));
@@ -72,6 +74,28 @@ pub fn share_descriptor_loads(f: &mut Function, g: &mut Globals, _: &mut Context
             let pointer =
                 crate::emit::Emit::before(f, g, load).chain(ty, root.into(), &address.path);
             f.set_arg(load, 0, pointer);
+        }
+    }
+    f.edits() != edits
+}
+
+/// Moves the loads of known descriptors, and their access chains, from the entry to their users. A
+/// descriptor may be unbound on the other paths, and later passes take a load for proof that it is not.
+pub fn return_descriptor_loads(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    let edits = f.edits();
+    crate::opaque::move_to_users(f, g, &context.legality);
+    // From the back, so that a load draws its chain after it.
+    for inst in f.insts(f.entry()).collect::<Vec<_>>().into_iter().rev() {
+        let pointer = match f.op(inst) {
+            Op::Load if context.legality.stays_with_users(f, g, inst) => f.arg(inst, 0),
+            op if is_chain(op) => inst.into(),
+            _ => continue,
+        };
+        let address = Address::of(f, g, pointer);
+        if address.class == StorageClass::UniformConstant
+            && address.path.iter().all(|&index| g.int_value(index).is_some())
+        {
+            copy_to_far_users(f, inst);
         }
     }
     f.edits() != edits
