@@ -7,6 +7,7 @@ mod motion;
 mod offsets;
 mod opcodes;
 mod overlap;
+mod passing;
 mod summary;
 mod uniform;
 mod variables;

@@ -77,10 +77,15 @@ impl<'a> Hazards<'a> {
         std::iter::successors(Some(target), above).take(MAX_CLIMB).any(|block| block == home)
     }
 
-    /// Whether it loads from a buffer that nothing on the way to `target` can write, at any offset.
+    /// Whether it loads from a buffer that nothing on the way to `target` can write, at any offset,
+    /// or a built-in that nothing there can change.
     /// Private and workgroup memory is close enough that a load is not worth the move.
     fn is_undisturbed_load(&self, f: &Function, inst: Inst, target: Block) -> bool {
         let (g, legality) = (self.g, self.legality);
+        if legality.loads_built_in(f, g, inst) {
+            return self
+                .passes_only(f, inst, target, |at| !legality.may_change_built_ins(f, g, at));
+        }
         let Touch::Load(pointer) = legality.touch(f, g, inst) else { return false };
         let mut whole = Address::of(f, g, pointer);
         whole.path.clear();
@@ -88,14 +93,26 @@ impl<'a> Hazards<'a> {
         if is_near || legality.is_collective(f, g, inst) {
             return false;
         }
-        let home = f.block_of(inst);
+        self.passes_only(f, inst, target, |write| {
+            legality.is_unordered_atomic_load(f, g, write)
+                || !legality.may_write(f, g, write, &whole)
+        })
+    }
+
+    /// Whether all writes on the way from `inst` to `target` are harmless.
+    fn passes_only(
+        &self,
+        f: &Function,
+        inst: Inst,
+        target: Block,
+        is_harmless: impl Fn(Inst) -> bool,
+    ) -> bool {
+        let (g, legality, home) = (self.g, self.legality, f.block_of(inst));
         let Some(between) = blocks_between(f, home, target) else { return false };
         let writes = self.writes.get_or_init(|| Writes::new(f, g, legality));
         let rest = &writes.of_block[home][writes.before[inst] as usize..];
         let passed = rest.iter().chain(between.iter().flat_map(|&block| &writes.of_block[block]));
-        passed.enumerate().all(|(count, &write)| {
-            count < MAX_WRITES_PASSED && !legality.may_write(f, g, write, &whole)
-        })
+        passed.enumerate().all(|(count, &write)| count < MAX_WRITES_PASSED && is_harmless(write))
     }
 }
 
