@@ -63,6 +63,7 @@ fn untyped_pointer_types(g: &mut Globals) -> FxHashMap<Type, Type> {
             .filter(is_shared)
             .filter_map(|at| variables::content(g, at))
             .all(is_block);
+    let stays_typed = classes_that_stay_typed(g);
     let (mut replacements, mut decorated) = (FxHashMap::default(), FxHashMap::default());
     for typed in variables::all(g) {
         let Shape::Pointer { class, pointee: Some(_) } = g.shape(typed) else { continue };
@@ -70,7 +71,7 @@ fn untyped_pointer_types(g: &mut Globals) -> FxHashMap<Type, Type> {
             S::StorageBuffer | S::Uniform | S::PushConstant | S::PhysicalStorageBuffer => true,
             _ => class == S::Workgroup && lays_out_workgroup,
         };
-        if !is_laid_out {
+        if !is_laid_out || stays_typed.contains(&class) {
             continue;
         }
         let args = [Value::Literal(class.0)];
@@ -86,6 +87,39 @@ fn untyped_pointer_types(g: &mut Globals) -> FxHashMap<Type, Type> {
         replacements.insert(typed, untyped);
     }
     replacements
+}
+
+/// The storage classes whose layout rules would tighten with untyped pointers.
+fn classes_that_stay_typed(g: &Globals) -> SmallVec<[StorageClass; 2]> {
+    use StorageClass as S;
+    let is_block = |ty| {
+        g.has_decoration(ty, Decoration::Block) || g.has_decoration(ty, Decoration::BufferBlock)
+    };
+    let (mut has_buffer_block, mut points_into_block) = (false, false);
+    let (mut has_strided_address, mut holds_address_loosely) = (false, false);
+    for (ty, _) in g.iter() {
+        let Shape::Pointer { class, pointee: Some(pointee) } = g.shape(ty) else { continue };
+        let inner = g.without_arrays(pointee);
+        match class {
+            S::Uniform => {
+                has_buffer_block |= g.has_decoration(inner, Decoration::BufferBlock);
+                points_into_block |= !is_block(inner)
+                    && (inner != pointee || matches!(g[inner].op, Op::TypeStruct | Op::TypeMatrix));
+            }
+            S::PhysicalStorageBuffer => {
+                has_strided_address |= g.has_decoration(ty, Decoration::ArrayStride)
+            }
+            S::StorageBuffer | S::PushConstant | S::ShaderRecordBufferKHR => {}
+            _ => holds_address_loosely |= g.traits(pointee).has(Traits::ADDRESS),
+        }
+    }
+    let mut classes = SmallVec::new();
+    // Without its type, a pointer to a part of a `BufferBlock` gets the layout of a uniform buffer.
+    classes.extend((has_buffer_block && points_into_block).then_some(S::Uniform));
+    // The stride of an untyped pointer counts as a layout, which a local variable must not have.
+    classes
+        .extend((has_strided_address && holds_address_loosely).then_some(S::PhysicalStorageBuffer));
+    classes
 }
 
 /// Function types must be unique, and some differ only in the pointer types that go.
@@ -116,12 +150,18 @@ fn convert_inst(emit: &mut Emit, inst: Inst, going: &FxHashMap<Type, Type>) -> O
             split_copy(emit, inst, pointee, Mask::of_copy(&args[2..]));
             return Some(());
         }
+        // A rounding mode is allowed only for a store through a pointer to 16-bit floats.
+        Op::Store if is_rounded(emit.f, emit.g, args[1]) => return None,
         Op::CooperativeMatrixLoadKHR => return stride_in_bytes(emit, inst, 2, pointee),
         Op::CooperativeMatrixStoreKHR => return stride_in_bytes(emit, inst, 3, pointee),
         op => return ignores_pointee(op).then_some(()),
     };
     emit.f.rewrite(inst, op, &[&[pointee.into()], &args[..]].concat());
     Some(())
+}
+
+fn is_rounded(f: &Function, g: &Globals, value: Value) -> bool {
+    value.local().is_some_and(|def| g.decor_has(f.decor(def), Decoration::FPRoundingMode))
 }
 
 fn ignores_pointee(op: Op) -> bool {
