@@ -3,11 +3,12 @@
 //! A descriptor index without `NonUniform`, an index into push constants and a value decorated
 //! `Uniform` are uniform only where they stand: behind the test that picked one value, or in one
 //! iteration of a loop. Fewer invocations may run such an instruction together, but never others.
+//! `NonUniform` lifts that only in a module with the capability for that kind of descriptor.
 
 use super::Legality;
 use super::memory::descriptor_arrays;
 use spirula_ir::{Function, Globals, Inst, Traits, Type, Value};
-use spirula_spirv::{Decoration, Op, StorageClass};
+use spirula_spirv::{Capability, Decoration, Dim, Op, StorageClass};
 
 /// How many definitions of a pointer or a handle are looked at. One with more counts as picked.
 const MAX_STEPS: u32 = 16;
@@ -48,6 +49,43 @@ impl Chain<'_> {
         };
         self.indices.iter().take(count).any(|index| index.local().is_some())
     }
+
+    /// Whether the module lets invocations pick different descriptors of this kind.
+    fn may_diverge(&self, g: &Globals, class: StorageClass) -> bool {
+        let needed = self.ty.and_then(|ty| capability_to_diverge(g, class, g.without_arrays(ty)));
+        needed.is_none_or(|needed| g.capabilities.contains(&needed))
+    }
+}
+
+/// `None` for a descriptor that needs none, such as an acceleration structure.
+fn capability_to_diverge(g: &Globals, class: StorageClass, element: Type) -> Option<Capability> {
+    use Capability as C;
+    let image = match g[element].op {
+        Op::TypeSampler => return Some(C::SampledImageArrayNonUniformIndexing),
+        Op::TypeSampledImage => g[element].args.first()?.global()?,
+        Op::TypeImage => element,
+        _ if class == StorageClass::UniformConstant => return None,
+        _ if class == StorageClass::Uniform && g.has_decoration(element, Decoration::Block) => {
+            return Some(C::UniformBufferArrayNonUniformIndexing);
+        }
+        _ => return Some(C::StorageBufferArrayNonUniformIndexing),
+    };
+    let &[_, dim, _, _, _, sampled, ..] = g[image].args.as_slice() else { return None };
+    let is_storage = sampled == Value::Literal(2);
+    Some(match (Dim(dim.word()), is_storage) {
+        (Dim::SubpassData, _) => C::InputAttachmentArrayNonUniformIndexing,
+        (Dim::Buffer, true) => C::StorageTexelBufferArrayNonUniformIndexing,
+        (Dim::Buffer, false) => C::UniformTexelBufferArrayNonUniformIndexing,
+        (_, true) => C::StorageImageArrayNonUniformIndexing,
+        (_, false) => C::SampledImageArrayNonUniformIndexing,
+    })
+}
+
+/// One search through the definitions of a pointer or a handle.
+struct Search {
+    /// The operand that it starts from is `NonUniform`.
+    is_marked: bool,
+    fuel: u32,
 }
 
 impl Legality {
@@ -76,12 +114,19 @@ impl Legality {
             f.decor(def).is_non_uniform()
                 && f.ty(def).and_then(|ty| g.storage_class(ty)) != Some(StorageClass::PushConstant)
         };
-        self.variables.any_to_pick
-            && !value.local().is_some_and(is_marked)
-            && self.is_picked_within(f, g, value, &mut { MAX_STEPS })
+        self.variables.any_to_pick && {
+            let is_marked = value.local().is_some_and(is_marked);
+            self.is_picked_within(f, g, value, &mut Search { is_marked, fuel: MAX_STEPS })
+        }
     }
 
-    fn is_picked_within(&self, f: &Function, g: &Globals, value: Value, fuel: &mut u32) -> bool {
+    fn is_picked_within(
+        &self,
+        f: &Function,
+        g: &Globals,
+        value: Value,
+        search: &mut Search,
+    ) -> bool {
         use StorageClass as S;
         let Some((def, ty)) = value.local().and_then(|def| Some((def, f.ty(def)?))) else {
             return false;
@@ -95,10 +140,11 @@ impl Legality {
         if class != S::PushConstant && !self.variables.any_descriptor_array {
             return false;
         }
-        let Some(rest) = fuel.checked_sub(1) else { return true };
-        *fuel = rest;
+        let Some(rest) = search.fuel.checked_sub(1) else { return true };
+        search.fuel = rest;
         if let Some(chain) = Chain::of(f, g, def) {
-            return chain.picks(g, class) || self.is_picked_within(f, g, chain.base, fuel);
+            return (chain.picks(g, class) && !(search.is_marked && chain.may_diverge(g, class)))
+                || self.is_picked_within(f, g, chain.base, search);
         }
         let from_descriptor = || {
             f.type_of(g, f.arg(def, 0)).and_then(|ty| g.storage_class(ty))
@@ -112,6 +158,9 @@ impl Legality {
             // A parameter, a phi, a select, or what a variable held: it may be any.
             _ => false,
         };
-        !is_derived || f.args(def).iter().any(|&arg| self.is_picked_within(f, g, arg, fuel))
+        if !is_derived {
+            return !search.is_marked;
+        }
+        f.args(def).iter().any(|&arg| self.is_picked_within(f, g, arg, search))
     }
 }

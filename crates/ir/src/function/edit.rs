@@ -179,10 +179,15 @@ impl Function {
     /// rules for replacement. A phi may not become anything else, nor a terminator.
     pub fn rewrite(&mut self, inst: Inst, op: Op, args: &[Value]) {
         debug_assert!(![op, self.op(inst)].iter().any(|op| *op == Op::Phi || op.is_terminator()));
+        // An index has a mark of its own, which may be for another array. On the chain it would ask
+        // for non-uniform indexing of this one, which the device may lack.
+        let is_chain = |op| matches!(op, Op::AccessChain | Op::InBoundsAccessChain);
+        let sources = if is_chain(op) && is_chain(self.op(inst)) { 1 } else { usize::MAX };
+        let old: Args = self.args(inst).iter().take(sources).copied().collect();
         self.insts[inst].op = op;
         self.insts[inst].decor = self.decor(inst).rewritten();
-        self.inherit_from(inst, &Args::from_slice(self.args(inst)));
-        self.inherit_from(inst, args);
+        self.inherit_from(inst, &old);
+        self.inherit_from(inst, &args[..sources.min(args.len())]);
         self.set_args(inst, args);
     }
 

@@ -206,6 +206,12 @@ impl Forwarder<'_> {
         let args: Args = [base].into_iter().chain(inner).chain(address.path.clone()).collect();
         let chain =
             f.insert(At::Before(load), Op::AccessChain, g.pointer_type(original.class, ty), &args);
+        if original.class != StorageClass::UniformConstant
+            && original.path.len() >= original.descriptor_depth(f, g)
+        {
+            // The new indices pick no descriptor, so their decorations are not the chain's.
+            f.set_decor(chain, Decor::NONE.inheriting(f.decor_of(base)));
+        }
         f.inherit(chain, f.decor(source));
         f.rewrite(load, Op::Load, &[chain.into()]);
         Some(())

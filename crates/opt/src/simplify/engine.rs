@@ -41,6 +41,8 @@ struct Engine<'a> {
     tree: &'a Dominators<Block>,
     numbering: Numbering,
     facts: Facts,
+    /// See [`Rules::unfolded`].
+    unfolded: EntitySet<Inst>,
     /// The instruction to visit next in the current block.
     cursor: Option<Inst>,
     /// Instructions that have lost a use.
@@ -60,6 +62,7 @@ pub(super) fn run(f: &mut Function, g: &mut Globals, context: &Context, work: Wo
         work,
         tree: &tree,
         facts: Facts::default(),
+        unfolded: EntitySet::default(),
         cursor: None,
         orphans: Vec::new(),
     };
@@ -102,12 +105,27 @@ impl Engine<'_> {
                 debug_assert!(self.fuel > 0, "the rules for {:?} cycle", self.f.op(inst));
                 return;
             }
+            if self.follows_from_constants(inst) {
+                self.unfolded.insert(inst);
+            }
         } else if let Some(original) = self.copied_value(inst) {
             return self.replace(inst, original);
         }
         if let Some(earlier) = self.numbering.enter(self.f, self.g, inst) {
             self.merge(earlier, inst);
         }
+    }
+
+    #[inline]
+    fn follows_from_constants(&self, inst: Inst) -> bool {
+        let (f, g) = (&*self.f, &*self.g);
+        let is_fixed = |&arg: &Value| match arg {
+            Value::Local(def) => self.unfolded.contains(def),
+            Value::Global(global) => g[global].ty.is_none() || g.constant(arg).is_some(),
+            Value::Literal(_) => true,
+        };
+        f.args(inst).iter().all(is_fixed)
+            && matches!(self.legality.effect(f, g, inst), Effect::Pure | Effect::Partial)
     }
 
     /// A copy, and a phi with one input, have the number of that value.
@@ -137,7 +155,8 @@ impl Engine<'_> {
     fn apply_rules(&mut self, inst: Inst, ty: Type) -> bool {
         let first_new = self.f.inst_limit();
         let (legality, goal, facts, tree) = (self.legality, self.goal, &self.facts, self.tree);
-        let mut rules = Rules { f: self.f, g: self.g, legality, goal, facts, tree, inst, ty };
+        let (f, g, unfolded) = (&mut *self.f, &mut *self.g, &self.unfolded);
+        let mut rules = Rules { f, g, legality, goal, facts, unfolded, tree, inst, ty };
         // In an ill-typed module a rule can lead back to the instruction itself.
         let is_new =
             |rewrite: &Rewrite| !matches!(*rewrite, Rewrite::Value(it) if it == inst.into());

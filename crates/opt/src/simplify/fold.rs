@@ -19,7 +19,7 @@ const DIRECTED_ROUNDINGS: [ExecutionMode; 3] = [
 /// Which float operations may be evaluated now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Floats {
-    /// All, to a precision that the target may not reach.
+    /// All, to a precision that the target may not reach; but finite numbers give only finite ones.
     Any,
     /// Those that every target rounds correctly, on finite numbers that are not denormal.
     Exact,
@@ -200,17 +200,23 @@ fn evaluate(
         .then(|| from_scalars(g, ty, &result))
 }
 
+pub(super) fn is_non_finite(number: &Scalar) -> bool {
+    number.ty.is_float() && !number.to_f64().is_finite()
+}
+
 /// Whether every target may give this result.
 fn is_portable<'a>(
     g: &Globals,
     operation: Operation,
     floats: Floats,
-    inputs: impl Iterator<Item = &'a Scalar>,
+    mut inputs: impl Iterator<Item = &'a Scalar>,
     result: &'a [Scalar],
 ) -> bool {
     if floats == Floats::Any {
-        return operation.is_ieee()
-            || !result.iter().any(|it| it.ty.is_float() && it.to_f64().is_nan());
+        let is_nan = |it: &Scalar| it.ty.is_float() && it.to_f64().is_nan();
+        // naga refuses a module with such a constant, so none is made from finite ones.
+        return (!result.iter().any(is_non_finite) || inputs.any(is_non_finite))
+            && (operation.is_ieee() || !result.iter().any(is_nan));
     }
     let mut reals = inputs.chain(result).filter(|it| it.ty.is_float()).peekable();
     reals.peek().is_none()

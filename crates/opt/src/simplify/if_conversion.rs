@@ -119,7 +119,7 @@ fn flatten(f: &mut Function, g: &mut Globals, context: &Context, header: Block) 
 fn cost_of_selects(f: &Function, g: &Globals, legality: &Legality, arms: &[Arm; 2]) -> Option<u32> {
     let cost = |[a, b]: [Value; 2]| match f.type_of(g, a)? {
         _ if a == b => Some(0),
-        ty => can_select(g, legality, ty).then(|| select_cost(g, ty)),
+        ty => can_select(g, legality, ty).then_some(1),
     };
     let of_phi = |phi| cost(arms.each_ref().map(|arm| f.phi_input(phi, arm.last)));
     let of_stores = |(&a, &b): (&Inst, &Inst)| {
@@ -230,20 +230,14 @@ pub(super) fn cost(f: &Function, g: &Globals, inst: Inst) -> u32 {
     }
 }
 
-fn select_cost(g: &Globals, ty: Type) -> u32 {
-    match g.shape(ty) {
-        Shape::Matrix { count, .. } => count,
-        Shape::Struct { members } => 2 * members.len() as u32,
-        Shape::Array { .. } => BUDGET_WHEN_ASKED,
-        _ => 1,
-    }
-}
-
-/// Whether a select, if need be with a vector of conditions, may have this type.
+/// Whether a select, if need be with a vector of conditions, may have this type. naga refuses
+/// one of matrices, structs or arrays, and HLSL has none of the last two.
 fn can_select(g: &Globals, legality: &Legality, ty: Type) -> bool {
     let is_variable_pointer =
         g.storage_class(ty).is_some() && legality.features.variable_pointers_storage_buffer;
-    is_variable_pointer || legality.can_select(g, g.components(ty).0)
+    let is_aggregate =
+        matches!(g.shape(ty), Shape::Matrix { .. } | Shape::Struct { .. } | Shape::Array { .. });
+    is_variable_pointer || (!is_aggregate && legality.can_select(g, g.components(ty).0))
 }
 
 fn select(

@@ -19,7 +19,9 @@ impl Rules<'_> {
         let signature = |inst| (f.op(inst), f.ty(inst), f.decor(inst), f.args(inst).len());
         let is_alike = |value: &Value| {
             value.local().is_some_and(|inst| {
-                signature(inst) == signature(first) && f.single_use(inst).is_some()
+                signature(inst) == signature(first)
+                    && f.single_use(inst).is_some()
+                    && !self.needs_wide_operand(inst)
             })
         };
         (values.iter().all(is_alike)
@@ -27,6 +29,16 @@ impl Rules<'_> {
             && self.legality.effect(f, self.g, first) == Effect::Pure
             && !self.legality.is_convergent(f, self.g, first))
         .then_some(first)
+    }
+
+    /// Whether a `RelaxedPrecision` result is made from all the bits of an integer, as in an unpack,
+    /// a conversion or a count of bits. New code on its operands would be relaxed too, and lose some.
+    fn needs_wide_operand(&self, inst: Inst) -> bool {
+        let is_relaxed = |value| self.f.decor_of(value).has(Decor::RELAXED_PRECISION);
+        let is_wide = |&arg: &Value| self.int_type_of(arg).is_some() && !is_relaxed(arg);
+        is_relaxed(inst.into())
+            && self.f.args(inst).iter().any(is_wide)
+            && !(self.int_type_of(inst.into()).is_some() && is_lanewise(self.f, self.g, inst))
     }
 
     /// One operand of each of these instructions.

@@ -37,11 +37,14 @@ impl Rules<'_> {
         }
     }
 
-    /// Whether a constant shows that infinities or NaNs matter here. The rules hold for neither.
+    /// Whether a constant, folded or not, shows that infinities or NaNs may matter here. The rules
+    /// hold for neither.
     pub(super) fn has_non_finite_operand(&self) -> bool {
-        let constants = self.f.args(self.inst).iter().filter(|&&arg| self.is_constant(arg));
+        let args = self.f.args(self.inst);
+        let constants = args.iter().filter(|&&arg| self.is_constant(arg));
         let mut lanes = constants.filter_map(|&arg| constants::scalars(self.g, arg)).flatten();
-        lanes.any(|lane| lane.ty.is_float() && !lane.to_f64().is_finite())
+        lanes.any(|lane| fold::is_non_finite(&lane))
+            || args.iter().filter_map(|arg| arg.local()).any(|def| self.unfolded.contains(def))
     }
 
     /// Whether the instruction may be computed in 16 bits, where ordinary values overflow.

@@ -16,8 +16,13 @@ impl Rules<'_> {
 
     /// An index may have either signedness, and equal addresses are found more often without casts.
     fn skip_sign_casts(&self) -> Outcome {
-        let uncast =
-            |index| self.unary(index, Op::Bitcast).filter(|&x| self.differ_in_sign(x, index));
+        // A cast stays if the chain would have to take over its decorations.
+        let decor = self.f.decor(self.inst);
+        let uncast = |index| {
+            let x = self.unary(index, Op::Bitcast)?;
+            (self.differ_in_sign(x, index) && decor.inheriting(self.f.decor_of(index)) == decor)
+                .then_some(x)
+        };
         let args = self.f.args(self.inst);
         args.iter().find_map(|&arg| uncast(arg))?;
         let args = args.iter().map(|&arg| uncast(arg).unwrap_or(arg));

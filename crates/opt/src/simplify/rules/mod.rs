@@ -57,6 +57,8 @@ pub(super) struct Rules<'a> {
     pub legality: &'a Legality,
     pub goal: Goal,
     pub facts: &'a Facts,
+    /// What is computed from constants alone and yet was not folded, such as `1.0 / 0.0`.
+    pub unfolded: &'a EntitySet<Inst>,
     pub tree: &'a Dominators<Block>,
     pub inst: Inst,
     /// The type of its result.
