@@ -59,6 +59,7 @@ fn inline(driver: &mut Driver) -> Result<bool, Error> {
     changed |= driver.on_functions(CLASSES.0, CLASSES.1)?;
     changed |= driver.on_functions("fix arguments", call_arguments::pass_variables)?;
     changed |= driver.on_functions("load atomic images", handles::load_atomic_images)?;
+    changed |= driver.on_functions("load interpolants", interpolants::load_interpolants)?;
     changed |= driver.on_module("private to local", memory::private_to_local)?;
     Ok(changed | driver.on_bodies("unread globals", memory::remove_unread_stores)?)
 }

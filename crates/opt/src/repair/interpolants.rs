@@ -26,6 +26,20 @@ fn is_input(f: &Function, g: &Globals, pointer: Value) -> bool {
     f.type_of(g, pointer).and_then(|ty| g.storage_class(ty)) == Some(StorageClass::Input)
 }
 
+/// DXC gives a pointer into a local copy of the input. As a load, it is traced like any other value.
+pub fn load_interpolants(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
+    let edits = f.edits();
+    for inst in f.all_insts().collect::<Vec<_>>() {
+        if let Some(pointer) = wrong_interpolant(f, g, inst)
+            && let Some(ty) = f.type_of(g, pointer).and_then(|ty| g.pointee(ty))
+        {
+            let value = f.insert(At::Before(inst), Op::Load, ty, &[pointer]);
+            f.set_arg(inst, 2, value);
+        }
+    }
+    f.edits() != edits
+}
+
 pub fn fix_interpolants(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
     let edits = f.edits();
     for inst in f.all_insts().collect::<Vec<_>>() {
