@@ -226,7 +226,7 @@ impl Default for VerifyOptions {
             entry: None,
             first_seed: 0,
             seeds: crate::verify::USUAL_SEEDS,
-            effort: 30_000_000,
+            effort: 40_000_000,
             quick: false,
             strict_floats: false,
             clear_outputs: false,

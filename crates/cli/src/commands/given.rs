@@ -36,7 +36,7 @@ pub const FLAGS: &[Flag] = &[
 pub const EFFORT: Flag = Flag::value(
     "--effort",
     "N",
-    "Spend up to about N million steps on a comparison. The default is 30, or about two seconds.",
+    "Spend up to about N million steps on a comparison. The default is 40, or about two seconds.",
 );
 
 /// Each use of a flag whose value is `LEFT=RIGHT`.

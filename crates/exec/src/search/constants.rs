@@ -12,6 +12,10 @@ use smallvec::SmallVec;
 use spirula_scalar::{self as scalar, Scalar, Type};
 use spirula_spirv::{BuiltIn, Decoration, ExecutionMode, Id, Inst, Module, Op};
 
+/// An integer whose default is at least this is taken for a size, and a smaller one for a mode.
+const SIZES: u64 = 4;
+const MAX_ODDITY: u32 = 4;
+
 /// A constant that both modules have and the options leave open.
 struct Open {
     id: u32,
@@ -73,29 +77,47 @@ impl<'a> Constants<'a> {
         self.open.is_empty()
     }
 
-    /// Whether the constants keep their defaults, as they do for every other seed.
-    pub fn keeps_defaults(&self, seed: u64) -> bool {
-        self.open.is_empty() || seed % 2 == seed / STYLE_COUNT % 2
-    }
-
-    /// The values that a seed gives: ones near enough to the defaults to be plausible.
+    /// The values that a seed gives. Every other seed has ones near the defaults. A shader whose
+    /// workgroup size is open mostly needs its constants to agree, so there it is one seed in eight,
+    /// and all others but one change only that size.
     pub fn of_seed(&self, seed: u64) -> Vec<(u32, Number)> {
-        let widens_only = self.width.is_some() && seed % STYLE_COUNT < 6;
+        let (widens, varies) = match (self.width, seed % STYLE_COUNT) {
+            (Some(_), style) => (seed > 0, style == (seed / STYLE_COUNT + 6) % STYLE_COUNT),
+            (None, style) => (false, style % 2 != seed / STYLE_COUNT % 2),
+        };
         let varied = |open: &Open| {
             let (default, hash) = (open.default, mix(seed, open.id.into()));
             let near = match (self.width, default.ty) {
-                (Some((id, size)), _) if id == open.id && widens_only => Number::Unsigned(size),
-                _ if widens_only => return None,
+                (Some((id, size)), _) if id == open.id && widens => Number::Unsigned(size),
+                _ if !varies => return None,
                 (_, Type::Bool) => Number::Bool(hash >> 63 != 0),
                 (_, ty) if ty.is_float() => {
                     Number::Double(default.to_f64() * (0.5 + unit(hash)) + 0.125)
                 }
-                _ if default.bits < 4 => Number::Unsigned(default.bits + hash % 4),
+                _ if default.bits < SIZES => Number::Unsigned(default.bits + hash % 4),
                 _ => Number::Unsigned(default.bits - hash % 3),
             };
             Some((open.id, number(near.to_scalar(default.ty), open.signed)))
         };
-        self.open.iter().filter(|_| !self.keeps_defaults(seed)).filter_map(varied).collect()
+        self.open.iter().filter_map(varied).collect()
+    }
+
+    /// How unlikely it is that an application has these values, from 0 to [`MAX_ODDITY`]. Odd sizes
+    /// reach code, but tend to leave its results undefined, or never to end.
+    pub fn oddity(&self, values: &[(u32, Number)]) -> u32 {
+        let of = |open: &Open| {
+            let given = values.iter().find(|(id, _)| *id == open.id);
+            let value = given.map_or(open.default, |given| given.1.to_scalar(open.default.ty));
+            let width = self.width.filter(|width| width.0 == open.id).map(|width| width.1);
+            let given_width = given.map_or(1, |_| value.bits);
+            match (width.unwrap_or(open.default.bits), width.map_or(value.bits, |_| given_width)) {
+                (usual, bits) if usual == bits || !value.ty.is_int() => 0,
+                (usual, bits) if usual < SIZES => u32::from(bits > 2 * SIZES),
+                (_, bits) if bits.is_power_of_two() && bits >= SIZES => 1,
+                _ => 2,
+            }
+        };
+        self.open.iter().map(of).fold(0, u32::saturating_add).min(MAX_ODDITY)
     }
 
     /// Another value for one constant. Sizes of tiles and of workgroups mostly have to divide each

@@ -42,6 +42,8 @@ pub struct Traced {
     pub grade: Grade,
     /// The steps that it took.
     pub steps: u32,
+    /// Of its constants.
+    pub oddity: u32,
     /// By block.
     pub reached: Vec<bool>,
 }
@@ -90,9 +92,12 @@ impl Goals {
             return true;
         };
         let is_better = entry.run.upgrade().is_none_or(|old| match goal {
-            Goal::Finish(_) => true,
+            Goal::Finish(_) => run.oddity <= old.oddity || dice.one_in(4),
             // Of the visits of one run any may be the one to change, and the first is often special.
             _ if Rc::ptr_eq(&old, run) => dice.one_in(3),
+            _ if old.oddity != run.oddity && old.grade.min(run.grade) >= Grade::Finished => {
+                run.oddity < old.oddity || (entry.is_stale && old.grade < run.grade)
+            }
             Goal::Edge(..) if old.grade == run.grade && run.steps < old.steps / CHEAPER => true,
             _ => old.grade < run.grade || (old.grade == run.grade && entry.is_stale),
         });

@@ -53,8 +53,9 @@ impl Search<'_> {
         let suspects = self.suspects(program, &recording, grade);
         let trace = std::mem::replace(&mut recording.trace, Trace::new());
         self.work += 2 * trace.nodes.len() as u64 + program.steps.len() as u64 / 16;
-        let steps = recording.clock;
-        let run = Rc::new(Traced { input: input.clone(), trace, grade, steps, reached });
+        let (steps, oddity) = (recording.clock, self.constants.oddity(&input.constants));
+        self.tried.insert(input.fingerprint());
+        let run = Rc::new(Traced { input: input.clone(), trace, grade, steps, oddity, reached });
         if grade == Grade::Wrote && self.seeks_sensitivity {
             is_progress |= self.offer_loops(program, &run);
         }

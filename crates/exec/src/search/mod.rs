@@ -18,7 +18,7 @@ pub use chart::Chart;
 pub use constants::Constants;
 pub use trace::{Decision, Kind, Knob, NodeId, Operand, Test, Trace, Want};
 
-use crate::inputs::{STYLE_COUNT, Space};
+use crate::inputs::{Space, mix};
 use crate::machine::Recording;
 use crate::program::Program;
 use crate::{Help, Number, Overrides, VerifyOptions};
@@ -49,6 +49,12 @@ pub struct Input {
     pub overrides: Overrides,
 }
 
+impl Input {
+    fn fingerprint(&self) -> u64 {
+        format!("{self:?}").bytes().fold(0, |hash, byte| mix(hash, byte.into()))
+    }
+}
+
 /// How far a run got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grade {
@@ -74,6 +80,8 @@ pub struct Search<'a> {
     /// By instruction.
     shown: Vec<bool>,
     goals: Goals,
+    /// The fingerprints of the inputs so far.
+    tried: FxHashSet<u64>,
     /// What the latest input was made for.
     attempted: Option<Goal>,
     /// The runs that finished and brought something new, with their traces while those are kept.
@@ -102,6 +110,7 @@ impl<'a> Search<'a> {
             repeated: vec![false; program.edges.len()],
             shown: vec![false; module.inst_count()],
             goals: Goals::default(),
+            tried: FxHashSet::default(),
             attempted: None,
             corpus: Vec::new(),
             blamed: BTreeMap::new(),
@@ -136,10 +145,10 @@ impl<'a> Search<'a> {
         for _ in 0..MAX_VAIN_ATTEMPTS {
             let (goal, run, wants) = self.best_goal()?;
             let changes = self.changes_for(goal, &run, &wants);
-            if !changes.is_empty() {
+            let mut input = run.input.clone();
+            changes.into_iter().for_each(|(knob, value)| input.set(knob, value));
+            if !self.tried.contains(&input.fingerprint()) {
                 self.attempted = Some(goal);
-                let mut input = run.input.clone();
-                changes.into_iter().for_each(|(knob, value)| input.set(knob, value));
                 return Some(input);
             }
         }
@@ -155,7 +164,7 @@ impl<'a> Search<'a> {
         self.work += self.goals.len() as u64 / 2;
         let Search { chart, blocks, edges, repeated, shown, goals, .. } = self;
         let is_new = |block: usize| blocks[block] < Some(Grade::Wrote);
-        goals.attempt(|goal, run| match goal {
+        let worth = |goal, run: &Traced| match goal {
             Goal::Edge(edge, block) => {
                 let mut seen = FxHashSet::default();
                 let enter = |block: u32| is_new(block as usize) && seen.insert(block);
@@ -181,7 +190,8 @@ impl<'a> Search<'a> {
             Goal::Show(_) => 1.0,
             Goal::Repeat(edge) if repeated[edge as usize] => 0.0,
             Goal::Repeat(_) => 1.5,
-        })
+        };
+        goals.attempt(|goal, run| worth(goal, run) / f64::from((1 + run.oddity).pow(2)))
     }
 
     fn changes_for(&mut self, goal: Goal, run: &Traced, wants: &[Want]) -> Changes {
@@ -190,7 +200,9 @@ impl<'a> Search<'a> {
         let changes = if is_failure && !self.constants.is_empty() && self.dice.one_in(6) {
             Changes::from_iter(self.constants.any_change(&mut self.dice))
         } else if let Some(&want) = self.dice.pick_early(wants) {
-            let mut solver = Solver::new(&run.trace, &mut self.dice);
+            // What shows a result has to leave the way from there to the output as it is.
+            let horizon = if matches!(goal, Goal::Show(_)) { NodeId::MAX } else { want.node };
+            let mut solver = Solver::new(&run.trace, horizon, &mut self.dice);
             let changes = solver.steer(want);
             self.work += solver.work;
             changes
@@ -216,15 +228,16 @@ impl<'a> Search<'a> {
     /// A new seed, alone or with what made an earlier run go far; or such a run, shaken.
     pub fn fresh_input(&mut self) -> Input {
         let mut input = self.next_seed();
-        let at = self.corpus.len().saturating_sub(1 + self.dice.early(self.corpus.len()));
-        let Some((old, run)) = self.corpus.get(at).filter(|_| !self.dice.one_in(4)) else {
-            return input;
+        let mut pick = || {
+            let back = self.dice.early(self.corpus.len());
+            self.corpus.iter().nth_back(back)
         };
-        if self.dice.one_in(2) {
-            // With another seed, a replay would also vary the constants that are not listed.
-            if !self.constants.keeps_defaults(input.seed) {
-                input.seed ^= STYLE_COUNT;
-            }
+        let picked = [pick(), pick()].into_iter().flatten();
+        let plainer = picked.min_by_key(|(old, _)| self.constants.oddity(&old.constants));
+        let Some((old, run)) = plainer.filter(|_| !self.dice.one_in(4)) else { return input };
+        // A replay takes from the seed the constants that are not listed.
+        let is_listed = |id: u32| old.constants.iter().any(|listed| listed.0 == id);
+        if input.constants.iter().all(|varied| is_listed(varied.0)) && !self.dice.one_in(3) {
             return Input { seed: input.seed, ..old.clone() };
         }
         input = old.clone();

@@ -17,6 +17,7 @@ const KNOBS_PER_ROUND: usize = 8;
 const ROUNDS: usize = 4;
 const MAX_LITERALS: usize = 6;
 const MAX_SOLUTIONS: usize = 6;
+const MAX_MENDS: usize = 3;
 const MAX_CONDITION_DEPTH: u32 = 5;
 
 /// How many nodes are computed to see whether a solution still leads to the wanted node.
@@ -35,6 +36,10 @@ pub struct Solver<'a> {
     dice: &'a mut Dice,
     /// By node, with the changes so far.
     bits: Vec<u64>,
+    /// The branches on nodes below this one should go as they did.
+    horizon: NodeId,
+    /// The knobs that have been set.
+    settled: Vec<NodeId>,
     /// About how many steps it has taken the time of.
     pub work: u64,
 }
@@ -60,14 +65,15 @@ struct Trial {
 }
 
 impl<'a> Solver<'a> {
-    pub fn new(trace: &'a Trace, dice: &'a mut Dice) -> Solver<'a> {
+    pub fn new(trace: &'a Trace, horizon: NodeId, dice: &'a mut Dice) -> Solver<'a> {
         let bits: Vec<_> = trace.nodes.iter().map(|node| node.bits).collect();
-        Solver { trace, dice, work: bits.len() as u64 / 8, bits }
+        let horizon = horizon.min(bits.len() as NodeId);
+        Solver { trace, dice, horizon, settled: Vec::new(), work: bits.len() as u64 / 8, bits }
     }
 
     /// Changes that meet the want or come nearer; failing that, a guess among what flows into it.
     pub fn steer(&mut self, want: Want) -> Changes {
-        let changes = self.solve(want);
+        let changes = self.solve_and_mend(want);
         if !changes.is_empty() {
             return changes;
         }
@@ -75,7 +81,9 @@ impl<'a> Solver<'a> {
         if let Some(&guard) = self.dice.pick_early(&slice.guards)
             && (slice.knobs.is_empty() || self.dice.one_in(2))
         {
-            return self.solve(Want { node: guard, test: Test::IsNot(self.trace[guard].bits) });
+            self.horizon = guard;
+            return self
+                .solve_and_mend(Want { node: guard, test: Test::IsNot(self.trace[guard].bits) });
         }
         let Some(&node) = self.dice.pick_early(&slice.knobs) else { return changes };
         let knob = self.knob(node);
@@ -169,8 +177,30 @@ impl<'a> Solver<'a> {
         result
     }
 
+    /// Meets a want, and then sets other knobs to bring back the branches that this has turned.
+    fn solve_and_mend(&mut self, want: Want) -> Changes {
+        let mut changes = self.solve(want);
+        let mut mended = 0;
+        for _ in 0..MAX_MENDS {
+            let turned = self.turned().find(|&node| node > mended && node != want.node);
+            let Some(node) = turned else { break };
+            changes.extend(self.solve(Want { node, test: Test::Is(self.trace[node].bits) }));
+            mended = node;
+        }
+        changes
+    }
+
+    /// The conditions below the horizon that no longer have the value of the trace.
+    fn turned(&self) -> impl Iterator<Item = NodeId> {
+        let conditions = self.trace.decisions.iter().map(|decision| decision.node);
+        conditions.filter(|&node| {
+            node < self.horizon && self.bits[node as usize] != self.trace[node].bits
+        })
+    }
+
     fn solve(&mut self, want: Want) -> Changes {
-        let (slice, mut changes) = (self.slice(want.node, Trace::sources), Changes::new());
+        let (mut slice, mut changes) = (self.slice(want.node, Trace::sources), Changes::new());
+        slice.knobs.retain(|knob| !self.settled.contains(knob));
         let mut least = match want.test {
             Test::Defined => f64::INFINITY,
             _ => self.miss(want, &mut Gaps::new()),
@@ -183,8 +213,11 @@ impl<'a> Solver<'a> {
             let Some(best) = self.round(want, &slice).filter(|best| best.miss < least) else {
                 break;
             };
-            let nodes = self.downstream(best.knob, slice.nodes.iter().copied());
-            self.apply(best.knob, best.value, &nodes, want.node);
+            let path = self.downstream(best.knob, best.knob..self.horizon);
+            for nodes in [path, self.downstream(best.knob, slice.nodes.iter().copied())] {
+                self.apply(best.knob, best.value, &nodes, want.node);
+            }
+            self.settled.push(best.knob);
             changes.push((self.knob(best.knob), best.value));
             least = best.miss;
         }
@@ -214,21 +247,18 @@ impl<'a> Solver<'a> {
         for (drawback, trial) in rated.into_iter().filter(|it| it.1.miss == 0.0).take(MAX_SOLUTIONS)
         {
             if drawback < best.0 {
-                let total = drawback + DETOUR * self.detours(want, trial).min(3) as f64;
+                let total = drawback + DETOUR * self.detours(trial).min(3) as f64;
                 best = if total < best.0 { (total, trial) } else { best };
             }
         }
         Some(best.1)
     }
 
-    /// How many branches before the wanted node would go another way.
-    fn detours(&mut self, want: Want, trial: Trial) -> usize {
-        let nodes = self.downstream(trial.knob, trial.knob..want.node);
+    /// How many branches would go another way, and how many values would become undefined.
+    fn detours(&mut self, trial: Trial) -> usize {
+        let nodes = self.downstream(trial.knob, trial.knob..self.horizon);
         self.undoing(trial.knob, &nodes, |this| {
-            let undefined = this.apply(trial.knob, trial.value, &nodes, 0);
-            let earlier = this.trace.decisions.iter().filter(|decision| decision.node < want.node);
-            let changed = |node: NodeId| this.bits[node as usize] != this.trace[node].bits;
-            undefined + earlier.filter(|decision| changed(decision.node)).count()
+            this.apply(trial.knob, trial.value, &nodes, 0) + this.turned().count()
         })
     }
 

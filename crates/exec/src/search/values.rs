@@ -41,8 +41,9 @@ impl Knob {
     /// How much less is seen, or more is spent, with this value than with an ordinary one.
     pub fn drawback(self, value: Scalar) -> f64 {
         let of_knob = match self {
-            // It has to be decoded again.
-            Knob::Constant { .. } => 1.0,
+            // It has to be decoded again, and may no longer agree with the other constants.
+            Knob::Constant { .. } if value.ty.is_int() && !value.bits.is_power_of_two() => 6.0,
+            Knob::Constant { .. } => 4.0,
             // It hides the coordinates of every read.
             Knob::Input { spot, .. } if spot.space == Space::Image => 2.0,
             Knob::Input { .. } => 0.0,

@@ -1,6 +1,8 @@
 //! How long the comparison of one entry point goes on. All of it is counted in steps, so that a
 //! verdict does not depend on the machine or on its load.
 
+use crate::machine::{Recording, SUBGROUP_SIZE};
+use crate::program::{Action, Program};
 use crate::search::Grade;
 use crate::{RunLimits, VerifyOptions};
 
@@ -10,11 +12,11 @@ pub const USUAL_SEEDS: u32 = 8;
 
 /// The seeds may take one part in this many of the effort, and a run one in `RUNS`.
 const SEED_SHARE: u64 = 4;
-const RUNS: u64 = 64;
+const RUNS: u64 = 40;
 
 /// A run that reaches its limit may be endless or only long. After so many of them, the latest is
 /// run again with this many times the limit.
-const PROBES: [(u32, u64); 3] = [(3, 4), (9, 12), (16, 24)];
+const PROBES: [(u32, u64); 3] = [(3, 3), (8, 8), (14, 16)];
 
 /// After its last progress, the search goes on for as long as it took to get there, and for this
 /// many steps, steps for each block that is unreached, and runs.
@@ -28,10 +30,32 @@ const DESPAIR: u64 = 8;
 /// A quick search takes as long as the seeds took, or at least this many steps.
 const QUICK_STEPS: u64 = 200_000;
 
-/// What `steps` of a subgroup with this many invocations count. One of four takes about half of its
-/// time to be decoded and half for its lanes.
+/// What `steps` of a subgroup with this many invocations count. Decoding a step takes as long as
+/// working on about a dozen lanes.
 pub fn weighted(steps: u64, lanes: u32) -> u64 {
-    steps.saturating_mul(4 + u64::from(lanes)) / 8
+    steps.saturating_mul(12 + u64::from(lanes)) / 16
+}
+
+/// What the steps that ran take beyond that for each lane, on average, in sixteenths of a step.
+pub fn heaviness(program: &Program, recording: &Recording) -> u64 {
+    let extra = |action: &Action| match action {
+        Action::Image(_) => 200,
+        Action::Whole(operation) => {
+            30 + 4 * operation.args.iter().map(|arg| arg.len.min(64)).sum::<u32>()
+        }
+        Action::Map(operation, None) => operation.to.len.saturating_mul(8),
+        Action::Load { scalars, .. } | Action::Store { scalars, .. } => {
+            (scalars.len() as u32).saturating_mul(8)
+        }
+        _ => 0,
+    };
+    let (mut steps, mut total) = (0u64, 0u64);
+    for (step, &(visits, _)) in program.steps.iter().zip(&recording.visits).filter(|it| it.1.0 > 0)
+    {
+        steps += u64::from(visits);
+        total = total.saturating_add(u64::from(visits) * u64::from(extra(&step.action).min(1024)));
+    }
+    total / steps.max(1)
 }
 
 pub struct Budget {
@@ -57,7 +81,7 @@ impl Budget {
         let mut run_limit = options.effort / if options.quick { SEED_SHARE } else { RUNS };
         // A replay, and a run that the user has made room for, are not cut short.
         if seeds == 1 || options.limits.steps > RunLimits::default().steps {
-            run_limit = weighted(options.limits.steps, crate::machine::SUBGROUP_SIZE);
+            run_limit = weighted(options.limits.steps, SUBGROUP_SIZE);
             total = total.max(run_limit.saturating_mul(3));
         }
         let for_seeds = if (2..=usual).contains(&seeds) { total / SEED_SHARE } else { total };
@@ -79,8 +103,9 @@ impl Budget {
         self.spent = self.spent.saturating_add(steps);
     }
 
-    pub fn run_limit(&self) -> u64 {
-        self.run_limit
+    /// Odd constants are the usual cause of an endless run, and get less.
+    pub fn run_limit(&self, oddity: u32) -> u64 {
+        if self.seeds == 1 { self.run_limit } else { self.run_limit / u64::from(1 + oddity.pow(2)) }
     }
 
     /// Notes a run that took `steps`.

@@ -1,6 +1,6 @@
 //! Both modules on one input.
 
-use super::budget::weighted;
+use super::budget::{heaviness, weighted};
 use super::{Difference, Side};
 use crate::error::{Result, Stop};
 use crate::hazards::{Hazard, Subject};
@@ -36,6 +36,8 @@ pub struct Case<'a> {
     pub options: &'a VerifyOptions,
     /// The effort so far.
     pub spent: Cell<u64>,
+    /// Of the latest run that was recorded.
+    pub heaviness: Cell<u64>,
 }
 
 #[derive(Default)]
@@ -103,7 +105,11 @@ impl<'a> Case<'a> {
         let lanes = invocations.min(SUBGROUP_SIZE);
         let ports = program.inputs.len() as u64 * u64::from(invocations);
         let registers = u64::from(program.slots) * u64::from(lanes) / REGISTERS_PER_STEP;
-        self.spend(weighted(settings.steps_taken, lanes));
+        if let Some(recording) = &settings.recording {
+            self.heaviness.set(heaviness(program, recording));
+        }
+        let extra = settings.steps_taken.saturating_mul(self.heaviness.get() * u64::from(lanes));
+        self.spend(weighted(settings.steps_taken, lanes).saturating_add(extra / 16));
         self.spend(SETUP_STEPS + registers + ports);
         outcome
     }

@@ -137,7 +137,9 @@ impl<'a> Session<'a> {
     }
 
     fn try_input(&mut self, input: Input) -> Result<(), Error> {
-        if self.try_within(&input, self.budget.run_limit())? == Grade::RanAway
+        let oddity = self.trial.constants[0].oddity(&input.constants);
+        if self.try_within(&input, self.budget.run_limit(oddity))? == Grade::RanAway
+            && oddity == 0
             && (!self.has_written || self.search.ran_away_in_new_code())
             && let Some(limit) = self.budget.overran()
         {
@@ -219,7 +221,7 @@ impl<'a> Session<'a> {
         steps: &mut u64,
     ) -> Result<Result<Compared, Error>> {
         let lanes = case.inputs.invocations(case.program).min(SUBGROUP_SIZE);
-        let limit = (limit / weighted(8, lanes)).saturating_mul(8);
+        let limit = (limit / weighted(16, lanes)).saturating_mul(16);
         let (before, taken) = case.record(case.program, case.limits.steps.min(limit), first);
         *steps = weighted(taken, lanes);
         let (before, trial) = (before?, self.trial);

@@ -97,6 +97,7 @@ impl<'a> Trial<'a> {
             limits: programs.limits,
             options,
             spent: Cell::new(0),
+            heaviness: Cell::new(0),
         }))
     }
 
