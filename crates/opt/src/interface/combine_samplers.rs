@@ -89,6 +89,12 @@ fn load_combined(
             f.set_type(load, combined);
             f.rewrite(user, Op::Image, &[load.into()]);
             drop_own_sampler(f, g, user, pointer.root, &pointer.path);
+            if is_for_processing(g, pointer.root) && is_sampled_again(f, user) {
+                return Err(Refusal(format!(
+                    "cannot convert {}: it is for image processing, and meets another sampler",
+                    describe(g, pointer.root)
+                )));
+            }
         }
         if let Value::Local(chain) = pointer.value {
             f.set_type(chain, g.pointer_type(StorageClass::UniformConstant, combined));
@@ -97,6 +103,16 @@ fn load_combined(
     }
     pointers.sweep(f);
     Ok(())
+}
+
+/// Such an image must come straight from its variable, so `OpImage` cannot stand in for its load.
+fn is_for_processing(g: &Globals, variable: Global) -> bool {
+    g.has_decoration(variable, Decoration::WeightTextureQCOM)
+        || g.has_decoration(variable, Decoration::BlockMatchTextureQCOM)
+}
+
+fn is_sampled_again(f: &Function, image: Inst) -> bool {
+    f.users(image).any(|user| f.op(user) == Op::SampledImage)
 }
 
 /// Where an image that was taken from a combined descriptor meets the sampler of the same
