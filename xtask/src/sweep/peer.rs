@@ -68,18 +68,10 @@ impl Peer {
         let mut rejected = Vec::new();
         for (flags, waiting) in std::mem::take(&mut self.waiting) {
             let folder = self.scratch.join(&flags);
-            let (status, messages) = self.run(&flags, &folder)?;
-            // After a crash, any of them may be unjudged.
-            let is_suspect = |result: &Waiting| match status {
-                Some(0) => false,
-                Some(1) => messages.contains(&*result.file.to_string_lossy()),
-                _ => true,
-            };
-            if status == Some(1) && !waiting.iter().any(is_suspect) {
-                return Err(format!("spirv-val failed on {}: {messages}", folder.display()).into());
-            }
+            let mut suspects = Vec::new();
+            self.find_suspects(&flags, &folder, waiting, &mut suspects)?;
             let mut accepted: Option<(Rc<[u32]>, bool)> = None;
-            for Waiting { name, command, input, file } in waiting.into_iter().filter(is_suspect) {
+            for Waiting { name, command, input, file } in suspects {
                 if accepted.as_ref().is_none_or(|last| last.0 != input) {
                     let original = self.scratch.join("input.spv");
                     fs::write(&original, bytes_from_words(&input))?;
@@ -97,6 +89,42 @@ impl Peer {
         }
         self.count = 0;
         Ok(rejected)
+    }
+
+    /// Adds those of the results in `folder` that it rejects or crashes on. A crash leaves any of them
+    /// unjudged, so each half then gets a folder of its own.
+    fn find_suspects(
+        &self,
+        flags: &str,
+        folder: &Path,
+        mut results: Vec<Waiting>,
+        suspects: &mut Vec<Waiting>,
+    ) -> Result {
+        match self.run(flags, folder)? {
+            (Some(0), _) => {}
+            _ if results.len() == 1 => suspects.extend(results),
+            (Some(1), messages) => {
+                results.retain(|result| messages.contains(&*result.file.to_string_lossy()));
+                if results.is_empty() {
+                    return Err(format!("spirv-val failed on a folder: {messages}").into());
+                }
+                suspects.extend(results);
+            }
+            _ => {
+                let second = results.split_off(results.len() / 2);
+                for (name, mut half) in [("a", results), ("b", second)] {
+                    let inner = folder.join(name);
+                    fs::create_dir(&inner)?;
+                    for Waiting { file, .. } in &mut half {
+                        let moved = inner.join(file.file_name().unwrap_or_default());
+                        fs::rename(&file, &moved)?;
+                        *file = moved;
+                    }
+                    self.find_suspects(flags, &inner, half, suspects)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn run(&self, flags: &str, path: &Path) -> Result<(Option<i32>, String)> {
