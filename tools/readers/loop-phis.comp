@@ -39,4 +39,8 @@ void main() {
         for (uint j = 0u; j < i; j++, c += src[j + i], b = a, a = src[c & 63u]) {}
     }
     dst[7] = a + 3u * b + 7u * c;
+    // One place that the body accesses, and so do the increment and the code after the loop.
+    for (uint i = 0u; i < n; dst[80u + i] += i, i++) dst[80u + i] = src[i];
+    for (k = 0u; dst[96u + k] = k, k < n; k++) {}
+    dst[96u + k] += c;
 }

@@ -16,12 +16,26 @@ pub fn move_to_users(f: &mut Function, g: &Globals, legality: &Legality) {
         }),
         _ => false,
     };
+    copy_to_users(f, is_handle, |_, _, _| true);
+}
+
+/// Gives a block its own copy of each value that `is_handle` picks, if `is_far` holds for the
+/// value's block and that one.
+pub fn copy_to_users(
+    f: &mut Function,
+    is_handle: impl Fn(&Function, Inst) -> bool,
+    is_far: impl Fn(&Function, Block, Block) -> bool,
+) {
     let handles: EntitySet<Inst> = f.all_insts().filter(|&inst| is_handle(f, inst)).collect();
+    let is_stray = |f: &Function, def: Inst, user: Inst| {
+        let (home, block) = (f.block_of(def), f.block_of(user));
+        handles.contains(def) && home != block && f.op(user) != Op::Phi && is_far(f, home, block)
+    };
     let uses = handles.iter().flat_map(|def| f.users(def).map(move |user| (def, user)));
-    let far_uses = uses.filter(|&(def, user)| is_elsewhere(f, def, user));
+    let far_uses = uses.filter(|&(def, user)| is_stray(f, def, user));
     let blocks: EntitySet<Block> = far_uses.map(|(_, user)| f.block_of(user)).collect();
     let mut bypassed = Vec::new();
-    blocks.iter().for_each(|block| copy_into(f, block, &handles, &mut bypassed));
+    blocks.iter().for_each(|block| copy_into(f, block, is_stray, &mut bypassed));
     while let Some(inst) = bypassed.pop() {
         if !f.is_removed(inst) && !f.is_used(inst) && is_handle(f, inst) {
             bypassed.extend(f.args(inst).iter().filter_map(|arg| arg.local()));
@@ -30,16 +44,17 @@ pub fn move_to_users(f: &mut Function, g: &Globals, legality: &Legality) {
     }
 }
 
-fn is_elsewhere(f: &Function, def: Inst, user: Inst) -> bool {
-    f.block_of(user) != f.block_of(def) && f.op(user) != Op::Phi
-}
-
 /// Adds the handles that have lost a use to `bypassed`.
-fn copy_into(f: &mut Function, block: Block, handles: &EntitySet<Inst>, bypassed: &mut Vec<Inst>) {
+fn copy_into(
+    f: &mut Function,
+    block: Block,
+    is_stray: impl Fn(&Function, Inst, Inst) -> bool,
+    bypassed: &mut Vec<Inst>,
+) {
     let mut copies: FxHashMap<Inst, Inst> = FxHashMap::default();
     let mut next = f.first_inst(block);
     while let Some(user) = next {
-        let is_stray = |def: &Inst| handles.contains(*def) && is_elsewhere(f, *def, user);
+        let is_stray = |def: &Inst| is_stray(f, *def, user);
         let stray = |(index, arg): (usize, &Value)| Some((index, arg.local().filter(is_stray)?));
         let Some((index, def)) = f.args(user).iter().enumerate().find_map(stray) else {
             next = f.next_inst(user);

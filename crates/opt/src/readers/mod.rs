@@ -5,6 +5,7 @@
 mod back_edges;
 mod plain_for;
 mod records;
+mod scopes;
 mod signs;
 mod switch_breaks;
 mod undefined;
@@ -22,6 +23,7 @@ pub fn avoid_misreadings(f: &mut Function, g: &mut Globals, legality: &Legality)
         signs::match_signedness(f, g, legality);
         switch_breaks::continue_from_switches(f, g);
         back_edges::order_loop_phis(f, g);
+        scopes::keep_pointers_in_scope(f, g);
         undefined::define_values(f, g, legality);
     }
 }
