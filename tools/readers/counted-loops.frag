@@ -1,4 +1,5 @@
-// Loops with constant bounds: a sum, a break, a continue, a discard, a float counter and a nest.
+// Loops with constant bounds: a sum, a break, a continue, a discard, a float counter, a nest, and
+// counts of the iterations.
 #version 450
 layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 colour;
@@ -27,5 +28,12 @@ void main() {
             b = fract(old + t * u.w[j].z);
         }
     }
-    colour = sum + vec4(a, b, 0.0, 0.0);
+    int steps = 0, taps = 1;
+    for (int i = 0; i < 50; i++) {
+        sum += texture(image, sum.xy * float(taps));
+        if (sum.z > u.limit) break;
+        steps++;
+        taps++;
+    }
+    colour = sum + vec4(a, b, float(steps), float(taps));
 }

@@ -11,6 +11,7 @@
 use super::toolkit::{Replay, Survey, may_have_loops};
 use crate::Goal;
 use crate::prelude::*;
+use crate::readers::has_only_essl_stages;
 use spirula_analysis::{Count, Loop, Order, Relation, Term};
 
 /// The most counters of one loop that are compared with each other.
@@ -70,11 +71,15 @@ pub fn simplify_counters(f: &mut Function, g: &mut Globals, context: &mut Contex
 fn plan(survey: &Survey, id: Loop, goal: Goal, edits: &mut Vec<Edit>) {
     let phis = survey.f.phis(survey.nest.header(id));
     let mut leaders: Vec<Counter> = Vec::new();
+    // The addition would stand before the test, which ESSL 1.00 does not allow in a counted loop.
+    let may_add = || {
+        !has_only_essl_stages(survey.g)
+            || survey.evolution().trips(id).is_none_or(|it| !matches!(it.count, Count::Constant(_)))
+    };
     for counter in phis.filter_map(|phi| Counter::of(survey, id, phi)).take(MAX_COUNTERS) {
-        match leaders
-            .iter()
-            .find_map(|leader| Some((leader.phi, counter.offset_from(survey, leader)?)))
-        {
+        let mut offsets =
+            leaders.iter().filter_map(|it| Some((it.phi, counter.offset_from(survey, it)?)));
+        match offsets.find(|&(_, offset)| offset == 0 || may_add()) {
             Some((leader, offset)) => edits.push(Edit::Follow { counter, leader, offset }),
             None => leaders.push(counter),
         }
