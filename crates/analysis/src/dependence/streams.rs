@@ -1,7 +1,8 @@
 //! The one assumption about two bindings that are one buffer: that streams run in step.
 //!
 //! In `dst[to + i] = src[from + i]`, the two may meet in any two iterations for all that the code
-//! says, and no loop that copies could be fused or split. A dispatch in place has `to == from`.
+//! says, and no loop that copies could be fused or split. A dispatch in place has `to == from`. So
+//! `src[from + i + 1]` is not in step with that `dst`, and neither is a rotation, `src[(k + i) & 63]`.
 
 use super::{Access, Dependences};
 use crate::{Affine, Term};
@@ -11,8 +12,18 @@ use smallvec::SmallVec;
 struct Stream {
     position: usize,
     start: Affine,
-    /// For each counter: how deep its loop is, whether its step is a symbol, and its factor.
-    steps: SmallVec<[(u32, bool, i64); 2]>,
+    is_masked: bool,
+    steps: SmallVec<[Step; 2]>,
+}
+
+/// What one counter adds to an index.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Step {
+    /// Of its loop.
+    depth: u32,
+    factor: i64,
+    /// If the factor is that of a symbol: how often the start has it, as the 1 in `(i + 1) * stride`.
+    lead: Option<i64>,
 }
 
 impl Dependences<'_> {
@@ -24,25 +35,42 @@ impl Dependences<'_> {
             // The layouts differ, unless one of the two is matched with something else.
             return matching.iter().all(|pair| pair.0 != a.position && pair.1 != b.position);
         }
-        let has_unknown_step = a.steps.iter().any(|step| step.1);
-        a.steps == b.steps
-            && self.ev.difference(&a.start, &b.start).is_none_or(|gap| gap == 0 && has_unknown_step)
+        let is_unrelated = match self.ev.difference(&a.start, &b.start) {
+            Some(_) => a.steps.iter().any(|step| step.lead.is_some()),
+            None => !a.is_masked && !b.is_masked,
+        };
+        a.steps == b.steps && a.start.constant == b.start.constant && is_unrelated
     }
 
     fn stream(&self, access: &Access) -> Option<Stream> {
         let (ev, id) = (&self.ev, access.within?);
         access.indices().iter().enumerate().find_map(|(position, &index)| {
-            let mut start = ev.affine(self.unmask(index).map_or(index, |masked| masked.0))?;
+            let unmasked = self.unmask(index);
+            let mut start = ev.affine(unmasked.map_or(index, |masked| masked.0))?;
             let mut steps = SmallVec::new();
+            let terms = start.terms.clone();
+            let count = |symbol| {
+                let is_it = |term| matches!(term, Term::Symbol(it) if ev.same_value(it, symbol));
+                terms.iter().find(|it| is_it(it.0)).map_or(0, |it| it.1)
+            };
             start.terms.retain(|&mut (term, factor)| {
                 let owner = term.iteration().filter(|&owner| ev.nest.encloses(id, owner));
-                let is_strided = matches!(term, Term::Strided(..));
-                steps.extend(owner.map(|owner| (ev.nest.depth(owner), is_strided, factor)));
+                let step = |owner| Step {
+                    depth: ev.nest.depth(owner),
+                    factor,
+                    lead: term.symbol().map(count),
+                };
+                steps.extend(owner.map(step));
                 owner.is_none()
             });
             steps.sort_unstable();
-            let moves = steps.first().is_some_and(|step: &(u32, _, _)| step.0 == ev.nest.depth(id));
-            (moves && ev.is_invariant_form(id, &start)).then_some(Stream { position, start, steps })
+            let moves = steps.first().is_some_and(|step: &Step| step.depth == ev.nest.depth(id));
+            (moves && ev.is_invariant_form(id, &start)).then_some(Stream {
+                position,
+                start,
+                is_masked: unmasked.is_some(),
+                steps,
+            })
         })
     }
 }
