@@ -50,12 +50,19 @@ impl Style {
     pub fn of(seed: u64) -> Style {
         use Ints::*;
         let (parameters, data, floats, round_floats, smooth) = match seed % STYLE_COUNT {
+            // Counts that fill a tile, over indices that often match.
+            0 if seed / STYLE_COUNT % 2 == 1 => {
+                (Between(2, 24), Between(0, 3), (0.05, 1.0), false, true)
+            }
             0 => (Between(0, 7), Between(0, 15), (0.05, 1.0), false, true),
             1 => (Between(0, 12), Any, (-1.0, 1.0), false, true),
             2 if seed >= STYLE_COUNT => (Between(1, 12), Tame, (0.0, 1.0), true, false),
             2 => (Between(0, 12), Any, (0.0, 1.0), true, false),
             3 => (Between(1, 3), Between(0, 3), (0.1, 4.0), false, true),
             4 => (Between(0, 12), Edgy, (-2.0, 2.0), true, false),
+            5 if seed / STYLE_COUNT % 2 == 1 => {
+                (Between(2, 16), Between(0, 1), (0.0, 1.0), false, true)
+            }
             5 => (Between(0, 1), Between(0, 1), (0.0, 1.0), true, true),
             6 => (Between(0, 300), Any, (-8.0, 40.0), false, true),
             _ => (Between(0, 5), Tame, (0.05, 1.5), false, false),

@@ -6,7 +6,7 @@ use crate::inputs::{mix, unit};
 use crate::program::{Arg, Function, Leeway, Move, Operation};
 use smallvec::SmallVec;
 use spirula_scalar::{self as scalar, Fault, Scalar, Scalars, Type, float, int};
-use spirula_spirv::Op;
+use spirula_spirv::{Glsl, Op};
 
 /// Runs a common operation on 32-bit operands, and says whether that was all. If an operand is
 /// undefined or a lane has no result, the general way must redo it.
@@ -45,6 +45,15 @@ impl Function {
     pub fn eval(self, op: Op, ty: Type, args: &[Scalar]) -> Result<Scalar, Fault> {
         match self {
             Function::Core => scalar::eval(op, ty, args),
+            // The specification leaves falling edges undefined, but many shaders rely on the formula,
+            // which every driver uses. It gives the same for the negated operands.
+            Function::Glsl(Glsl::SmoothStep)
+                if ty.is_float()
+                    && matches!(args, [from, to, _] if from.to_f64() > to.to_f64()) =>
+            {
+                let negated = |at: usize| Scalar::from_f64(ty, -args[at].to_f64());
+                scalar::eval_glsl(Glsl::SmoothStep, ty, &[0, 1, 2].map(negated))
+            }
             Function::Glsl(number) => scalar::eval_glsl(number, ty, args),
             Function::OpenCl(number) => scalar::eval_opencl(number, ty, args),
             Function::OpenClStored(number) => scalar::eval_opencl_stored(number, ty, args),

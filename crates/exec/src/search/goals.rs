@@ -113,6 +113,11 @@ impl Goals {
         self.entries.remove(&goal);
     }
 
+    /// Counts the latest attempt twice more, since it took the time of many.
+    pub fn discourage(&mut self, goal: Goal) {
+        self.entries.entry(goal).and_modify(|entry| entry.attempts += 2);
+    }
+
     /// The goal that is worth most for the attempts that it has had, with where to start from.
     pub fn attempt(
         &mut self,

@@ -48,6 +48,7 @@ impl Search<'_> {
         match self.attempted.take() {
             Some(goal @ Goal::Finish(_)) if grade >= Grade::Finished => self.goals.close(goal),
             Some(goal @ Goal::Show(_)) if is_progress => self.goals.close(goal),
+            Some(goal) if grade == Grade::RanAway => self.goals.discourage(goal),
             _ => {}
         }
         let suspects = self.suspects(program, &recording, grade);

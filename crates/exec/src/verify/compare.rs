@@ -20,7 +20,7 @@ const SPARE_STEPS: u64 = 1_000_000;
 
 /// How many steps take as long as setting up a run does, as clearing this many registers of a lane,
 /// and as comparing one value.
-const SETUP_STEPS: u64 = 100;
+const SETUP_STEPS: u64 = 800;
 const REGISTERS_PER_STEP: u64 = 32;
 const STEPS_PER_VALUE: u64 = 8;
 

@@ -21,6 +21,16 @@ fn divisions() {
 }
 
 #[test]
+fn a_smoothstep_with_falling_edges_follows_the_formula() {
+    let step = |edges: &str| {
+        let text = format!("%y = OpExtInst %float %glsl SmoothStep {edges} %f1\nOpStore %color %y");
+        values(&run(&fragment(&text), &Default::default()).unwrap(), "color")
+    };
+    assert_eq!(step("%f4 %f0"), ["0.84375"; 4].join(" "));
+    assert_eq!(step("%f4 %f4"), "? ? ? ?");
+}
+
+#[test]
 fn the_message_has_the_instruction_and_its_source_line() {
     let text = "%file = OpString \"a.comp\"\nOpLine %file 12 1\n%x = OpUDiv %uint %u1 %u0";
     assert_undefined(1, text, "OpUDiv %uint %uint_1 %uint_0");
