@@ -351,7 +351,8 @@ impl Compiler<'_> {
 
 pub(super) fn map(mut operation: Operation) -> Action {
     if matches!(operation.op, Op::VectorTimesScalar | Op::MatrixTimesScalar) {
-        operation.op = Op::FMul;
+        // A cooperative matrix may hold integers.
+        operation.op = if operation.to.ty.is_int() { Op::IMul } else { Op::FMul };
     }
     let kernel = kernel_for(&operation);
     Action::Map(operation, kernel)

@@ -33,10 +33,11 @@ fn a_product_follows_the_layouts_of_its_factors() {
          %c = OpCompositeConstruct %C %u1000
          %d = OpCooperativeMatrixMulAddKHR %C %a %b %c
          %twice = OpIAdd %C %d %d
-         OpCooperativeMatrixStoreKHR %first %twice %u0 %u8",
+         %sixfold = OpMatrixTimesScalar %C %twice %u3
+         OpCooperativeMatrixStoreKHR %first %sixfold %u0 %u8",
     );
     let dot = |at: u32| (0..8).map(|k| (at / 8 * 8 + k) * (at % 8 * 4 + k)).sum::<u32>();
-    assert_eq!(found, (0..64).map(|at| 2 * (dot(at) + 1000)).collect::<Vec<_>>());
+    assert_eq!(found, (0..64).map(|at| 6 * (dot(at) + 1000)).collect::<Vec<_>>());
 }
 
 #[test]
