@@ -100,7 +100,7 @@ impl Compiler<'_> {
                 _ => {}
             }
         }
-        match self.module.def(self.source.entry.arg(1)) {
+        match self.module.def(self.source.function()) {
             Some(function) if function.op() == Op::Function => Ok(()),
             _ => Err(Stop::malformed().at(self.source.entry.index() as u32)),
         }

@@ -137,7 +137,7 @@ fn is_imported(function: Inst) -> bool {
 impl<'a> Compiler<'a> {
     /// Decodes the entry point and all that it calls.
     pub(super) fn functions(&mut self) -> Result<()> {
-        self.callee(self.source.entry.arg(1))?;
+        self.callee(self.source.function())?;
         while let Some(callee) = self.callees.get(self.program.functions.len()) {
             let (function, result) = (self.module.inst(callee.start), callee.result);
             self.program.functions.push(self.program.blocks.len() as u32);
@@ -202,6 +202,7 @@ impl<'a> Compiler<'a> {
                 self.kernel_arguments(
                     &ids.zip(self.callees[0].parameters.clone()).collect::<Vec<_>>(),
                 )?;
+                self.exported_result(function.result_id(), result);
             }
             for inst in block.insts().filter(|&inst| !is_annotation(inst)) {
                 self.inst = inst.index() as u32;

@@ -12,6 +12,7 @@ use crate::memory::Address;
 use crate::program::{
     Action, Arg, Bound, Index, Port, PortKey, Resource, ResourceClass, Slot, Variable, Window,
 };
+use crate::stage::Outputs;
 use crate::types::{Member, Packing, Shape, TypeId, TypeInfo, View, byte_size};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
@@ -233,13 +234,29 @@ impl Compiler<'_> {
     }
 
     fn value_argument(&mut self, location: u32, id: Id, value: Value) {
-        let variable = Variable { id, ty: value.ty, slot: value.slot };
-        let (types, inputs) = (&self.program.types, &mut self.program.inputs);
-        types.for_each_scalar(View::new(value.ty, Packing::REGISTERS), 0, &mut |index, ty| {
+        let ports = self.value_ports(location, id, value);
+        self.program.inputs.extend(ports);
+    }
+
+    /// Makes what an exported function returns an output, but for pointers: two modules place their
+    /// variables differently.
+    pub(super) fn exported_result(&mut self, function: Id, result: Value) {
+        let mut ports = self.value_ports(0, function, result);
+        ports.retain(|port| matches!(self.program.types[port.ty].shape, Shape::Scalar { .. }));
+        if !ports.is_empty() {
+            (self.program.stage.outputs, self.program.outputs) = (Outputs::Own, ports);
+        }
+    }
+
+    fn value_ports(&self, location: u32, id: Id, value: Value) -> Vec<Port> {
+        let (variable, mut ports) = (Variable { id, ty: value.ty, slot: value.slot }, Vec::new());
+        let view = View::new(value.ty, Packing::REGISTERS);
+        self.program.types.for_each_scalar(view, 0, &mut |index, ty| {
             let component = index as u32;
             let key = PortKey::Location { location, component, blend_index: 0, element: 0 };
-            inputs.push(Port { key, slot: value.slot + component, ty, flat: true, variable });
+            ports.push(Port { key, slot: value.slot + component, ty, flat: true, variable });
         });
+        ports
     }
 
     /// A block with a runtime array of `element`, or of bytes if that has no size.

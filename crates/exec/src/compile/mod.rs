@@ -42,11 +42,25 @@ const BYTES_PER_SLOT: u64 = 64;
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub module: &'a Module<'a>,
+    /// An `OpEntryPoint`, or the decoration that exports a function of a Kernel module.
     pub entry: Inst<'a>,
     pub spec_constants: &'a [(u32, Number)],
     pub limits: RunLimits,
     /// Follow each inexact float operation with an [`Action::Jitter`].
     pub jitter: bool,
+}
+
+impl Source<'_> {
+    fn model(self) -> ExecutionModel {
+        match self.entry.op() {
+            Op::EntryPoint => ExecutionModel(self.entry.arg(0)),
+            _ => ExecutionModel::Kernel,
+        }
+    }
+
+    fn function(self) -> Id {
+        self.entry.arg((self.entry.op() == Op::EntryPoint).into())
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -112,7 +126,7 @@ pub fn globals<'a>(module: &'a Module<'a>) -> impl Iterator<Item = Inst<'a>> + C
 }
 
 pub fn compile(source: Source) -> Result<Program> {
-    let stage = Stage::of(ExecutionModel(source.entry.arg(0)))?;
+    let stage = Stage::of(source.model())?;
     let mut compiler = Compiler {
         source,
         module: source.module,
@@ -164,7 +178,7 @@ impl<'a> Compiler<'a> {
                 size = Some([x, y, z]);
             }
             let is_mode = matches!(inst.op(), Op::ExecutionMode | Op::ExecutionModeId);
-            if !is_mode || inst.arg(0) != self.source.entry.arg(1) {
+            if !is_mode || inst.arg(0) != self.source.function() {
                 continue;
             }
             match ExecutionMode(inst.arg(1)) {

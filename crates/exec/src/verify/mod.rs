@@ -5,6 +5,7 @@
 mod budget;
 mod compare;
 mod explain;
+mod exports;
 mod report;
 mod session;
 mod trial;
@@ -15,10 +16,11 @@ pub use report::{Difference, Help, NAMED_REGIONS, Unreached, Verdict, Verificati
 use crate::compile::{Source, entry_points};
 use crate::error::Stop;
 use crate::{Error, ErrorKind, Number, RunLimits, VerifyOptions};
+use exports::MAX_EXPORTS;
 use spirula_spirv::{Inst, Module};
 use trial::Trial;
 
-/// An entry point.
+/// An entry point, or the decoration that exports a function.
 #[derive(Clone, Copy)]
 struct Side<'a> {
     entry: Inst<'a>,
@@ -65,8 +67,17 @@ fn modules(
 ) -> Result<Verdict, Error> {
     let before = Module::parse(before).map_err(|error| labelled(BEFORE, error.into()))?;
     let after = Module::parse(after).map_err(|error| labelled(AFTER, error.into()))?;
-    let entries = entry_points(&before, options.entry.as_deref());
-    let entries = entries.map_err(|stop| labelled(BEFORE, stop.describe(&before)))?;
+    let mut exports = exports::in_both([&before, &after], options.entry.as_deref());
+    let entries = match entry_points(&before, options.entry.as_deref()) {
+        Err(_) if (1..=MAX_EXPORTS).contains(&exports.len()) => Vec::new(),
+        entries => entries.map_err(|stop| labelled(BEFORE, stop.describe(&before)))?,
+    };
+    exports.truncate(MAX_EXPORTS);
+    let count = entries.len() + exports.len();
+    let mut compare = |pair: [Inst; 2]| {
+        let sides = [Side { entry: pair[0], label: BEFORE }, Side { entry: pair[1], label: AFTER }];
+        Trial::new(sides[0], sides[1], options).run(count, report).map(|it| it.difference)
+    };
     let mut verdict = Ok(Verdict::Same);
     for &entry in &entries {
         let name = entry.string_arg(2);
@@ -78,14 +89,18 @@ fn modules(
             let message = format!("{AFTER}the entry point {name:?} is {fault}");
             return Err(Error { kind: ErrorKind::BadOption, message });
         };
-        let sides = [Side { entry, label: BEFORE }, Side { entry: other, label: AFTER }];
-        match Trial::new(sides[0], sides[1], options)
-            .run(entries.len(), report)
-            .map(|it| it.difference)
-        {
+        match compare([entry, other]) {
             Ok(Some(difference)) => return Ok(Verdict::Differs(difference)),
             Ok(None) => {}
             Err(error) => verdict = verdict.and(Err(error)),
+        }
+    }
+    for pair in exports {
+        match compare(pair) {
+            Ok(Some(difference)) => return Ok(Verdict::Differs(difference)),
+            Err(error) if entries.is_empty() => verdict = verdict.and(Err(error)),
+            // A helper may expect arguments that cannot be made up. The entry points decide then.
+            _ => {}
         }
     }
     verdict

@@ -294,6 +294,28 @@ fn an_imported_function_is_known_by_its_name_and_its_arguments() {
 }
 
 #[test]
+fn an_exported_function_is_compared_though_no_entry_point_calls_it() {
+    let text = "OpCapability Linkage
+                OpName %triple \"triple\"
+                OpDecorate %triple LinkageAttributes \"triple\" Export
+                %fn_triple = OpTypeFunction %uint %uint
+                put %tid %n
+                OpReturn
+                OpFunctionEnd
+                %triple = OpFunction %uint None %fn_triple
+                %x = OpFunctionParameter %uint
+                %body = OpLabel
+                %y = OpIMul %uint %x %u3
+                OpReturnValue %y
+                OpFunctionEnd
+                %last = OpFunction %void None %fn_last
+                %fn_last = OpTypeFunction %void
+                %last_body = OpLabel";
+    assert_eq!(after_replacing(kernel, text, "%x %u3", "%u3 %x"), "same");
+    assert_eq!(after_replacing(kernel, text, "OpIMul", "OpIAdd"), "triple of invocation 0");
+}
+
+#[test]
 fn printf_takes_its_format_from_a_constant() {
     let text = "%Text = OpTypeArray %uchar %u5
                 %ptr_Text = OpTypePointer UniformConstant %Text
