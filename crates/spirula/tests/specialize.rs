@@ -33,6 +33,27 @@ fn constants_are_listed_with_their_defaults() {
 }
 
 #[test]
+fn a_value_that_makes_the_module_invalid_is_refused() {
+    let text = "OpCapability Shader\nOpCapability Linkage\nOpCapability LongVectorEXT
+        OpExtension \"SPV_EXT_long_vector\"\nOpMemoryModel Logical GLSL450
+        OpDecorate %length SpecId 0\nOpDecorate %kept LinkageAttributes \"kept\" Export
+        %uint = OpTypeInt 32 0\n%length = OpSpecConstant %uint 0
+        %vector = OpTypeVectorIdEXT %uint %length\n%pointer = OpTypePointer Private %vector
+        %kept = OpVariable %pointer Private";
+    let module = spirula::assemble(text, &Default::default()).unwrap();
+    let specializer = Specializer::new(&module, &Default::default()).unwrap();
+    assert!(specializer.specialize(&[(Id(0), Unsigned(8))]).is_ok());
+    let freeze = OptimizeOptions::with_passes(["--freeze-spec-const", "-O"]).unwrap();
+    for (error, kind) in [
+        (specializer.specialize(&[]).unwrap_err(), ErrorKind::BadOption),
+        (spirula::optimize(&module, &freeze).unwrap_err(), ErrorKind::Unsupported),
+    ] {
+        assert_eq!(error.kind(), kind, "{error}");
+        assert!(error.to_string().contains("invalid with these values"), "{error}");
+    }
+}
+
+#[test]
 fn values_go_by_id_or_name_and_the_rest_take_their_defaults() {
     let specializer = specializer();
     assert_eq!(written(&specializer.specialize(&[]).unwrap()), "dst.0[4] = -10");
