@@ -5,6 +5,17 @@ use crate::prelude::*;
 use crate::simplify::comparison::{Comparison, EQUAL, GREATER, LESS, Order};
 use crate::simplify::fold::{self, Floats};
 
+/// No shading language has these. SPIRV-Cross or naga turns each into the operator that differs from
+/// it for a NaN, which breaks tests such as `!(x < 0 || x > 0 || x == 0)`.
+const MISREAD: [Op; 6] = [
+    Op::FOrdNotEqual,
+    Op::FUnordEqual,
+    Op::FUnordLessThan,
+    Op::FUnordLessThanEqual,
+    Op::FUnordGreaterThan,
+    Op::FUnordGreaterThanEqual,
+];
+
 impl Rules<'_> {
     pub(super) fn compare(&mut self) -> Outcome {
         let test = Comparison::of(self.f, self.inst.into())?;
@@ -21,7 +32,7 @@ impl Rules<'_> {
     pub(super) fn becomes_comparison(&mut self, test: Comparison) -> Outcome {
         match test.decide(test.all()) {
             Some(holds) => self.equals_bits(holds.into()),
-            None => becomes(test.op()?, &[test.a, test.b]),
+            None => becomes(test.op().filter(|op| !MISREAD.contains(op))?, &[test.a, test.b]),
         }
     }
 
