@@ -3,6 +3,7 @@
 //! Each of these would be valid without. `docs/readers.md` says which reader needs what.
 
 mod back_edges;
+mod indices;
 mod plain_for;
 mod records;
 mod scopes;
@@ -21,6 +22,8 @@ pub fn avoid_misreadings(f: &mut Function, g: &mut Globals, legality: &Legality)
     // Only shaders are translated, and a kernel's integer types have no signedness.
     if legality.features.structured {
         signs::match_signedness(f, g, legality);
+        signs::subtract_from_zero(f, g);
+        indices::keep_in_range(f, g);
         switch_breaks::continue_from_switches(f, g);
         back_edges::order_loop_phis(f, g);
         scopes::keep_pointers_in_scope(f, g);

@@ -83,6 +83,16 @@ pub fn match_signedness(f: &mut Function, g: &mut Globals, legality: &Legality) 
     }
 }
 
+/// naga has no negation of an unsigned integer, so `-x` is written as `0 - x`.
+pub fn subtract_from_zero(f: &mut Function, g: &mut Globals) {
+    let negations: Vec<Inst> = f.all_insts().filter(|&inst| f.op(inst) == Op::SNegate).collect();
+    for inst in negations {
+        if let Some(ty) = f.ty(inst).filter(|&ty| is_signed(g, ty) == Some(false)) {
+            f.rewrite(inst, Op::ISub, &[g.splat_constant(ty, 0), f.arg(inst, 0)]);
+        }
+    }
+}
+
 /// The signedness that an instruction's types should have, if they do not and can be given it.
 fn mismatch(
     f: &Function,
