@@ -14,7 +14,7 @@ pub fn check_argument(text: &str) -> Result<(), String> {
 
 pub fn modify_reconvergence(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
     if context.argument.as_deref() == Some("add") {
-        return add(module, context);
+        return add(module);
     }
     let g = &mut module.globals;
     let changed = g.has_mode(MODE) || g.has_extension(EXTENSION);
@@ -23,7 +23,7 @@ pub fn modify_reconvergence(module: &mut Module, context: &mut Context) -> Resul
     Ok(changed)
 }
 
-fn add(module: &mut Module, context: &Context) -> Result<bool, Refusal> {
+fn add(module: &mut Module) -> Result<bool, Refusal> {
     let reached = StaticUses::new(module).of_entries(&module.globals, |_| true);
     let g = &mut module.globals;
     if !g.is_structured() {
@@ -31,8 +31,8 @@ fn add(module: &mut Module, context: &Context) -> Result<bool, Refusal> {
     }
     for f in module.functions.iter().filter(|f| reached.contains(f.global)) {
         let repack = f.all_insts().map(|inst| f.op(inst)).find(|&op| Mark::Repacks.is_on(op));
-        if let Some(op) = repack.filter(|_| context.options.env.is_vulkan()) {
-            return Err(Refusal(format!("Vulkan does not allow the mode in a shader with {op}")));
+        if let Some(op) = repack {
+            return Err(Refusal(format!("the mode is not allowed in a shader with {op}")));
         }
         if !f.blocks().all(|block| joins_by_the_rules(f, block)) {
             let function = describe(g, f.global);
