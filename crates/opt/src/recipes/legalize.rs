@@ -52,6 +52,7 @@ pub fn legalize(driver: &mut Driver) -> Result<bool, Error> {
 /// like a dead store to a local.
 fn inline(driver: &mut Driver) -> Result<bool, Error> {
     let mut changed = driver.on_module("allow inlining", handles::allow_inlining)?;
+    changed |= driver.on_module("expose critical sections", interlock::expose_critical_sections)?;
     changed |= driver.on_module("wrap kills", calls::wrap_kills)?;
     changed |=
         driver.on_module("inline", |module, cx| Ok(calls::inline(module, cx, Policy::All)))?;

@@ -4,10 +4,28 @@
 //! the brackets starts and ends outside all control flow, as tightly around them as that allows.
 
 use crate::prelude::*;
-use spirula_analysis::Constructs;
+use spirula_analysis::{CallGraph, Constructs};
+use spirula_spirv::FunctionControl;
 
 const BEGIN: Op = Op::BeginInvocationInterlockEXT;
 const END: Op = Op::EndInvocationInterlockEXT;
+
+/// Clears `DontInline` from each function that begins or ends a section, itself or in a callee.
+pub fn expose_critical_sections(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    let (graph, mut marked, mut changed) = (CallGraph::new(module), EntitySet::default(), false);
+    for position in graph.all_bottom_up() {
+        let f = &module.functions[position as usize];
+        if graph.calls.successors(position).iter().any(|&callee| marked.contains(callee))
+            || f.all_insts().any(|inst| matches!(f.op(inst), BEGIN | END))
+        {
+            marked.insert(position);
+            let control = &mut module.globals[f.global].args[0];
+            changed |= control.word() & FunctionControl::DontInline.0 != 0;
+            *control = Value::Literal(control.word() & !FunctionControl::DontInline.0);
+        }
+    }
+    Ok(changed)
+}
 
 /// For an entry point whose calls are inlined.
 pub fn join_critical_sections(f: &mut Function, _: &mut Globals, _: &mut Context) -> bool {
