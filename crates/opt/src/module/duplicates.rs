@@ -77,10 +77,10 @@ pub(super) fn merge(module: &mut Module, kind: Kind) -> bool {
     }
     duplicates.into_iter().for_each(|duplicate| module.globals.remove(duplicate));
     module.replace_globals(|global| originals[global].unwrap_or(global));
-    // A logical copy must be between different types.
+    // A logical copy or a bitcast must be between different types.
     for f in &mut module.functions {
         let is_plain = |&inst: &Inst| {
-            f.op(inst) == Op::CopyLogical
+            matches!(f.op(inst), Op::CopyLogical | Op::Bitcast)
                 && f.ty(inst) == f.type_of(&module.globals, f.arg(inst, 0))
         };
         for copy in f.all_insts().filter(is_plain).collect::<Vec<_>>() {
