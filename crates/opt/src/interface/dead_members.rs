@@ -10,7 +10,7 @@
 
 use super::variables;
 use crate::prelude::*;
-use spirula_spirv::Capability;
+use spirula_spirv::{Capability, ShaderDebug};
 
 #[derive(Default)]
 struct Liveness {
@@ -37,6 +37,7 @@ pub fn remove_dead_members(module: &mut Module, context: &mut Context) -> Result
     if renumbering.is_empty() {
         return Ok(false);
     }
+    hide_from_debugger(&mut module.functions, g, &renumbering);
     for f in &mut module.functions {
         for inst in f.all_insts().collect::<Vec<_>>() {
             renumber_inst(f, g, inst, &renumbering);
@@ -53,6 +54,30 @@ pub fn remove_dead_members(module: &mut Module, context: &mut Context) -> Result
         renumber_global(g, global, &renumbering);
     }
     Ok(true)
+}
+
+/// A debugger matches members by position, and so would show one under the name of another.
+fn hide_from_debugger(functions: &mut [Function], g: &mut Globals, renumbering: &Renumbering) {
+    let mut changed: EntitySet<Type> = EntitySet::default();
+    for (ty, data) in g.iter().filter(|(_, data)| data.op.is_type()) {
+        let mut parts = data.args.iter().filter_map(|arg| arg.global());
+        if renumbering.contains_key(&ty) || parts.any(|part| changed.contains(part)) {
+            changed.insert(ty);
+        }
+    }
+    functions.iter_mut().for_each(|f| f.hide_types(g, |ty| changed.contains(ty)));
+    for described in variables::all(g) {
+        let is_changed = |arg: &Value| {
+            arg.global().and_then(|it| g[it].ty).is_some_and(|ty| changed.contains(ty))
+        };
+        if g.debug_kind(described) == Some(ShaderDebug::DebugGlobalVariable)
+            && let Some(position) = g[described].args.iter().position(is_changed)
+        {
+            let none = [g[described].args[0], Value::Literal(ShaderDebug::DebugInfoNone.0)];
+            let none = g.intern(Op::ExtInst, g[described].ty, &none);
+            g[described].args[position] = none.into();
+        }
+    }
 }
 
 /// The type that an instruction indexes, and the position of its first index.

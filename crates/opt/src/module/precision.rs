@@ -134,14 +134,19 @@ fn choose(f: &Function, g: &Globals) -> EntitySet<Inst> {
 }
 
 fn narrow_all(f: &mut Function, g: &mut Globals, narrow: &EntitySet<Inst>) {
+    f.salvage_records(g);
     for inst in narrow.iter() {
         let Some(ty) = f.ty(inst) else { continue };
         let wide_uses: Vec<Use> = f.uses(inst).filter(|at| !narrow.contains(at.user)).collect();
         f.set_type(inst, with_width(g, ty, 16));
+        let mut shown = None;
         if !wide_uses.is_empty() {
             let wide = convert(&mut Emit::after(f, g, inst.into()), inst.into(), ty, 32);
             wide_uses.into_iter().for_each(|at| f.set_arg(at.user, at.index, wide));
+            shown = wide.local();
         }
+        // A debugger reads a value by the source variable's type, which has 32 bits.
+        f.replace_in_records(inst, shown, |_| true);
     }
     let mut halves: FxHashMap<Value, Value> = FxHashMap::default();
     for inst in narrow.iter() {

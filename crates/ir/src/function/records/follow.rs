@@ -5,7 +5,7 @@
 
 use super::salvage::MAX_MEMBERS;
 use super::{GONE, VARIABLE};
-use crate::{At, Block, Function, Globals, Inst, Value};
+use crate::{At, Block, Function, Globals, Inst, Type, Value};
 use spirula_graph::EntitySet;
 use spirula_spirv::ShaderDebug;
 
@@ -46,6 +46,20 @@ impl Function {
             for index in (0..count).rev().filter(|&index| is_wrong(index)) {
                 let member = g.member_type(ty, index).unwrap_or(ty);
                 self.insert_member_record(At::After(record), record, &[index], member, GONE);
+            }
+        }
+    }
+
+    /// Call it before the types that `is_changed` picks lose the shape that the source gave them.
+    pub fn hide_types(&mut self, g: &mut Globals, is_changed: impl Fn(Type) -> bool) {
+        self.salvage_records(g);
+        for record in self.records().collect::<Vec<_>>() {
+            let shows_changed =
+                |f: &Function| f.type_of(g, f.shown(record)).is_some_and(&is_changed);
+            match self.record_kind(record) {
+                ShaderDebug::DebugValue if shows_changed(self) => self.show(record, GONE),
+                ShaderDebug::DebugDeclare if shows_changed(self) => self.detach(record),
+                _ => {}
             }
         }
     }
