@@ -97,12 +97,14 @@ fn plan_closed_form(survey: &Survey, id: Loop, goal: Goal, counter: Counter) -> 
     let uses: Vec<_> = all_uses().filter(|at| !nest.contains(id, f.block_of(at.0.user))).collect();
     uses.first()?;
     let trips = evolution.trips(id).filter(|trips| trips.exact)?;
+    let entering = nest.entering(f, id)?;
     let goes = all_uses().count() == uses.len() + 2;
     let is_constant =
         survey.g.constant(counter.start).is_some() && matches!(counter.step, Step::Constant(_));
     let repeats = match trips.count {
         Count::Constant(count) if goes || is_constant => Repeats::Constant(count),
-        Count::Symbolic(test) if goes && goal == Goal::Speed => {
+        // The bound may be read from a resource, which a path around the loop must not touch.
+        Count::Symbolic(test) if goes && goal == Goal::Speed && f.succs(entering).len() == 1 => {
             let is_exact = test.meets_bound()
                 || (test.relation.order == Order::NotEqual && test.step.unsigned_abs() == 1);
             (is_exact && evolution.width(counter.phi.into()) == Some(test.start.width))
@@ -113,7 +115,7 @@ fn plan_closed_form(survey: &Survey, id: Loop, goal: Goal, counter: Counter) -> 
         }
         _ => return None,
     };
-    Some(Edit::Close { counter, uses, repeats, entering: nest.entering(f, id)? })
+    Some(Edit::Close { counter, uses, repeats, entering })
 }
 
 impl Counter {
