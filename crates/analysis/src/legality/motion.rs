@@ -4,12 +4,14 @@
 //! |---|---|
 //! | run later, for some of the same invocations | [`Legality::can_sink`] |
 //! | leave a construct, or be in a loop that is split | [`Legality::is_convergent`] |
+//! | leave a loop for the code after it | [`Legality::may_signal_others`] too |
+//! | be in a loop that is split | [`Legality::may_await_others`] too |
 //! | be computed again where its users are | [`Legality::can_recompute`] |
 //! | run earlier, where every path would run its equal | [`Legality::can_anticipate`] |
 //! | run on paths that did not run it | [`Legality::can_speculate`] |
 //! | give way to an earlier, equal one | [`Legality::can_merge`] |
 
-use super::{Address, Effect, Legality, Root};
+use super::{Address, Effect, Legality, Root, Touch};
 use spirula_ir::{Function, Globals, Inst, Traits, Value};
 use spirula_spirv::{Op, StorageClass};
 
@@ -52,6 +54,29 @@ impl Legality {
     /// be in a loop that invocations could leave for a copy at different times.
     pub fn is_convergent(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
         self.is_collective(f, g, inst) || self.relies_on_uniformity(f, g, inst)
+    }
+
+    /// Whether other invocations may spin until it has run: any write that they can see may release
+    /// a lock. An invocation that has left a loop waits for the rest of its subgroup, so if those
+    /// spin on a lock that it releases only afterwards, none goes on.
+    pub fn may_signal_others(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
+        match self.touch(f, g, inst) {
+            Touch::Store(pointer) => !Address::of(f, g, pointer).is_private(),
+            Touch::ImageWrite | Touch::Shared | Touch::Everything => true,
+            Touch::Nothing | Touch::Load(_) | Touch::ImageRead | Touch::Reads => false,
+        }
+    }
+
+    /// Whether a loop may spin on its result until another invocation changes that. A subgroup runs
+    /// the copies of a loop one after the other, so the two must be in the same copy.
+    pub fn may_await_others(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
+        match self.effect(f, g, inst) {
+            Effect::Atomic | Effect::Load | Effect::ImageRead => {
+                f.is_used(inst) && self.touch(f, g, inst) == Touch::Shared
+            }
+            Effect::Call => self.summary(f, inst).awaits_others,
+            _ => false,
+        }
     }
 
     /// Whether it gives the same result wherever its operands are available, and has no effect. Then

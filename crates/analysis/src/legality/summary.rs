@@ -16,6 +16,8 @@ pub(super) struct Summary {
     pub collective: bool,
     /// Has an operand that must be uniform.
     pub relies_on_uniformity: bool,
+    /// Reads what another invocation may be about to change.
+    pub awaits_others: bool,
 }
 
 impl Default for Summary {
@@ -27,6 +29,7 @@ impl Default for Summary {
             acts: true,
             collective: true,
             relies_on_uniformity: true,
+            awaits_others: true,
         }
     }
 }
@@ -47,6 +50,7 @@ impl Legality {
             acts: false,
             collective: false,
             relies_on_uniformity: false,
+            awaits_others: false,
         };
         let outside = |pointer| {
             let address = Address::of(f, g, pointer);
@@ -64,6 +68,7 @@ impl Legality {
             }
             summary.collective |= self.is_collective(f, g, inst);
             summary.relies_on_uniformity |= self.relies_on_uniformity(f, g, inst);
+            summary.awaits_others |= self.may_await_others(f, g, inst);
             summary.acts |= match f.op(inst) {
                 Op::FunctionCall => self.summary(f, inst).acts,
                 op => {

@@ -1,7 +1,7 @@
 //! Joins each block to its only predecessor, when that has no other successor.
 
 use crate::prelude::*;
-use spirula_analysis::{Constructs, Effect, Legality};
+use spirula_analysis::Constructs;
 
 /// The successor that `block` can take in, if structure is no concern.
 fn follower(f: &Function, block: Block) -> Option<Block> {
@@ -63,16 +63,6 @@ pub fn merge_blocks_but_continues(
     merge(f, g, context, false)
 }
 
-/// An invocation that has left a loop waits for the others of its subgroup. If those spin on a lock
-/// that it releases only afterwards, none goes on.
-fn may_release_lock(f: &Function, g: &Globals, legality: &Legality, inst: Inst) -> bool {
-    match legality.effect(f, g, inst) {
-        Effect::Atomic | Effect::Call => !legality.can_delete(f, g, inst),
-        Effect::Store => !legality.is_plain_access(f, g, inst),
-        _ => false,
-    }
-}
-
 fn merge(f: &mut Function, g: &Globals, context: &Context, into_continues: bool) -> bool {
     let mut changed = join_plain_blocks(f);
     let can_take_role = |f: &Function, block: Block| {
@@ -97,7 +87,7 @@ fn merge(f: &mut Function, g: &Globals, context: &Context, into_continues: bool)
             let leaves_loop = f.merge_of(next).is_some_and(|header| f.is_loop_header(header));
             let must_stay = |inst| {
                 context.legality.is_convergent(f, g, inst)
-                    || (leaves_loop && may_release_lock(f, g, &context.legality, inst))
+                    || (leaves_loop && context.legality.may_signal_others(f, g, inst))
             };
             let is_case = f.op(f.terminator(f.preds(block)[0])) == Op::Switch;
             let is_outermost = |owner| constructs.depth(block) == constructs.depth(owner) + 1;

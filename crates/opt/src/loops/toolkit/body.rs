@@ -28,7 +28,7 @@ pub struct Body {
     pub(super) continues: Option<Continues>,
     has_pointer_phi: bool,
     is_unique: bool,
-    /// Whether it holds a convergent instruction, once that has been asked.
+    /// Whether it holds an instruction that is convergent or awaits others, once that has been asked.
     pub(super) is_convergent: OnceCell<bool>,
 }
 

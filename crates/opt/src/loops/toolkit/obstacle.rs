@@ -104,7 +104,8 @@ impl fmt::Display for Obstacle {
             MaybeUndefined => "the condition may be undefined where the loop does not test it",
             Divergent => {
                 "the condition may differ between invocations, and the loop has a barrier, a \
-                 derivative, a subgroup operation or an index that must be uniform"
+                 derivative, a subgroup operation, an index that must be uniform or a read that \
+                 may wait for another invocation"
             }
         })
     }

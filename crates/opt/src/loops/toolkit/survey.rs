@@ -70,7 +70,9 @@ impl<'a> Survey<'a> {
         let Survey { f, g, legality, .. } = *self;
         let mut insts = body.blocks.iter().flat_map(|&block| f.insts(block));
         let uniformity = || self.uniformity.get_or_init(|| Uniformity::new(f, g, legality));
-        let is_convergent = || insts.any(|inst| legality.is_convergent(f, g, inst));
+        let is_convergent = || {
+            insts.any(|at| legality.is_convergent(f, g, at) || legality.may_await_others(f, g, at))
+        };
         let is_safe = !body.is_convergent.get_or_init(is_convergent)
             || uniformity().is_uniform(f, g, value, block);
         is_safe.then_some(()).ok_or(Obstacle::Divergent)
