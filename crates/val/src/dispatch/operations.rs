@@ -134,7 +134,8 @@ pub(super) fn check_module(cx: &Cx, uses: &ids::Uses, report: &mut Report) {
     graphs::check_module(cx, report);
     for decorated in cx.all_decorations() {
         if decorated.kind == Decoration::CooperativeMatrixTransposeEXT
-            && (cx.is_strict() || cx.is_direct(decorated))
+            && (cx.is_strict() || (cx.is_direct(decorated) && decorated.member.is_none()))
+            && cx.op_of(decorated.target) != Op::DecorationGroup
         {
             report.add(
                 cx.module.inst(decorated.inst as usize),

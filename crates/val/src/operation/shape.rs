@@ -275,11 +275,8 @@ pub(crate) fn may_have_count(ty: Ty, count: u32) -> bool {
     ty.count() == count || (ty.count() == 0 && ty.is_vector())
 }
 
-/// Whether two scalars or vectors may have equally many components. Two cooperative matrices pass:
-/// their dimensions are a rule of their own.
+/// Whether two scalars or vectors have equally many components. Two lengths that are specialization
+/// constants pass, and so do two cooperative matrices: their dimensions are a rule of their own.
 pub(crate) fn same_count(a: Ty, b: Ty) -> bool {
-    if a.count() != 0 && b.count() != 0 {
-        return a.count() == b.count();
-    }
-    a.op() == b.op() || (a.is_vector() && b.is_vector())
+    a.count() == b.count() && (a.count() != 0 || a.op() == b.op())
 }

@@ -80,7 +80,8 @@ fn operand(cx: &Cx, inst: Inst, kind: Kind, mut bits: u32) -> Check {
             Ok(())
         }
         _ if kind == Kind::LiteralExtInstInteger => {
-            match inst.ext_inst().and_then(|(set, number)| set.instruction(number)) {
+            let checked = inst.ext_inst().filter(|(set, _)| !set.is_debug_info() || cx.is_strict());
+            match checked.and_then(|(set, number)| set.instruction(number)) {
                 Some(row) => enabled(cx, row.requires.capabilities(), &Named(None, row)),
                 None => Ok(()),
             }
@@ -120,7 +121,7 @@ fn enumerant(cx: &Cx, inst: Inst, kind: Kind, row: &'static Enumerant) -> Check 
         Kind::Decoration if Decoration(row.value) == Decoration::FPRoundingMode => {
             if cx.is_vulkan() { STORAGE_16 } else { &[] }
         }
-        _ if inst.op() == Op::ExtInst => &[],
+        _ if inst.op() == Op::ExtInst && kind != Kind::StorageClass => &[],
         _ => row.requires.capabilities(),
     };
     enabled(cx, capabilities, &Named(Some(kind), row))?;

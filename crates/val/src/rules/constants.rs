@@ -53,7 +53,9 @@ fn composite(cx: &Cx, inst: Inst, replicated: bool) -> Check {
         Op::TypeArray => ty.array_length(),
         Op::TypeStruct => Some(ty.args().len() as u64),
         Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => Some(1),
-        Op::TypeTensorARM => shape(cx, ty).first().and_then(|&size| cx.int_constant(size)),
+        Op::TypeTensorARM if ty.args().len() == 3 => {
+            shape(cx, ty).first().and_then(|&size| cx.int_constant(size))
+        }
         _ => bail!("the result type {ty} is not a composite"),
     };
     let given = inst.args().len();

@@ -108,8 +108,11 @@ fn address(cx: &Cx, pointers: Ty, integers: Ty) -> Check {
     let pointer = if pointers.is_vector() { pointers.element() } else { pointers };
     let Some(class) = pointer.storage_class() else { bail!("{pointers} is not a pointer") };
     ensure!(
-        pointers.is_vector() == integers.is_vector()
-            && (!pointers.is_vector() || same_count(pointers, integers)),
+        if integers.is_vector() {
+            pointers.is_vector() && same_count(pointers, integers)
+        } else {
+            !(pointers.is_vector() && cx.is_strict())
+        },
         "{pointers} and {integers} differ in component count"
     );
     match cx.addressing {
@@ -150,7 +153,11 @@ fn bitcast(it: &Operation) -> Check {
             let numbers = NUMBERS.or_encoded().or_cooperative();
             it.signature(numbers, &[numbers])?;
             if source.is_cooperative_matrix() || result.is_cooperative_matrix() {
-                it.operand(0, numbers.like_result())?;
+                // spirv-val does not compare the widths.
+                it.operand(
+                    0,
+                    if cx.is_strict() { numbers.like_result() } else { numbers.result_count() },
+                )?;
                 cooperative::same_layout(cx, source, result)?;
             }
             let bits = |ty: Ty| u64::from(ty.width()) * u64::from(ty.count());

@@ -12,8 +12,9 @@ pub(crate) fn check_integer(cx: &Cx, inst: Inst) -> Check {
         it.operand(2, RESULT)?;
     }
     let (left, right) = (it.ty(0), it.ty(1));
+    let is_open = left.is_vector() && right.is_vector() && left.count().min(right.count()) == 0;
     ensure!(
-        same_count(left, right) && left.width() == right.width(),
+        (same_count(left, right) || is_open) && left.width() == right.width(),
         "the vectors {left} and {right} must agree in component count and width"
     );
     if left.is_int() {
@@ -38,8 +39,9 @@ pub(crate) fn check_integer(cx: &Cx, inst: Inst) -> Check {
 pub(crate) fn check_mixed_float(cx: &Cx, inst: Inst) -> Check {
     let it = operation!(cx, inst);
     if it.op() == Op::FDot4MixAcc32VALVE {
-        let vector = FLOATS.or_encoded().bits(8).count(4);
+        let vector = FLOATS.or_encoded().bits(8).vector();
         it.signature(F32, &[vector, vector, RESULT])?;
+        require_length(&it, 4)?;
         let is_float8 = |at| {
             matches!(
                 it.ty(at).encoding(),
@@ -50,10 +52,9 @@ pub(crate) fn check_mixed_float(cx: &Cx, inst: Inst) -> Check {
         return Ok(());
     }
     let wide = it.op() == Op::FDot2MixAcc32VALVE;
-    let vector = FLOATS.or_encoded().bits(16).count(2);
-    // spirv-val does not check the length of the first vector.
-    let first = if cx.is_strict() { vector } else { FLOATS.or_encoded().vector() };
-    it.signature(if wide { F32 } else { FLOAT.or_encoded().bits(16) }, &[first, vector, RESULT])?;
+    let vector = FLOATS.or_encoded().bits(16).vector();
+    it.signature(if wide { F32 } else { FLOAT.or_encoded().bits(16) }, &[vector, vector, RESULT])?;
+    require_length(&it, 2)?;
     ensure!(
         it.ty(0).scalar() == it.ty(1).scalar(),
         "the components of both vectors must have one type"
@@ -65,4 +66,12 @@ pub(crate) fn check_mixed_float(cx: &Cx, inst: Inst) -> Check {
         None => Capability::DotProductFloat16AccFloat16VALVE,
     };
     it.needs(capability, "a dot product of this encoding")
+}
+
+fn require_length(it: &Operation, length: u32) -> Check {
+    let fitting = (0..2).filter(|&at| may_have_count(it.ty(at), length)).count();
+    // spirv-val is content with one of the two.
+    let needed = if it.cx.is_strict() { 2 } else { 1 };
+    ensure!(fitting >= needed, "both vectors must have {length} components");
+    Ok(())
 }

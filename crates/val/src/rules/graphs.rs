@@ -168,6 +168,7 @@ fn check_debug(cx: &Cx, inst: Inst, op: GraphDebug, graphs: &[Inst]) -> Check {
             let Some(described) = cx.def(it.arg(0)).filter(|def| def.ext_inst() == wanted) else {
                 bail!("%{} must be a DebugGraph", it.arg(0))
             };
+            ensure!(it.args.len() > 2, "an operation needs at least one instruction");
             for &id in &it.args[2..] {
                 let before =
                     graphs.partition_point(|graph| Some(graph.index()) < cx.module.def_index(id));

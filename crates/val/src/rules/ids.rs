@@ -152,7 +152,14 @@ impl<'a> Walk<'a> {
             op if op.is_type() || op == TypeStructContinuedINTEL => {
                 def.index() != inst.index() && self.announced.contains(def.index() as u32)
             }
-            _ => def.op() == Function,
+            FunctionCall => def.op() == Function && offset == 3,
+            CooperativeMatrixPerElementOpEXT => def.op() == Function && offset == 4,
+            op if op.info().class == Class::DeviceSideEnqueue => {
+                // The operands follow the opcode, the result type and the result.
+                let spec = op.info().operands().get(offset.wrapping_sub(3));
+                def.op() == Function && spec.is_some_and(|spec| spec.name() == "Invoke")
+            }
+            op => def.op() == Function && op.info().class != Class::Debug,
         };
         ensure!(allowed, "%{} is used before its definition", def.result_id());
         Ok(())
@@ -247,7 +254,10 @@ fn not_a_value(cx: &Cx, inst: Inst, offset: usize, def: Inst) -> Check {
         String | ExtInstImport
             if !cx.is_strict()
                 && (op >= SizeOf
-                    || matches!(class, Class::Extension | Class::DeviceSideEnqueue)) => {}
+                    || matches!(
+                        class,
+                        Class::Extension | Class::DeviceSideEnqueue | Class::Group | Class::Pipe
+                    )) => {}
         Label if !cx.is_strict() && op == ExtInst => {}
         _ if cx.is_type(id) => {
             ensure!(takes_type(inst, offset), "%{id} is a type, but a value is needed here")

@@ -253,8 +253,10 @@ fn workgroup_size(cx: &Cx, entry: &EntryPoint) -> Check {
         literal.map(|inst| [2, 3, 4].map(|at| Some(u64::from(inst.arg(at))))),
         by_id.map(|inst| constants(inst, 2)),
     ];
-    // spirv-val looks only at sizes of which all three parts are known.
-    let mut judged = sizes.iter().flatten().filter(|size| cx.is_strict() || !size.contains(&None));
+    // spirv-val looks only at sizes of which all three parts are known, and that nothing overrides.
+    let count = if built_in.is_some() && !cx.is_strict() { 1 } else { sizes.len() };
+    let mut judged =
+        sizes[..count].iter().flatten().filter(|size| cx.is_strict() || !size.contains(&None));
     ensure!(!judged.any(|size| size.contains(&Some(0))), "a workgroup size cannot be 0");
     // The built-in overrides the modes, even where specialization hides its value.
     let effective = if built_in.is_some() { sizes[0] } else { sizes[1].or(sizes[2]) };

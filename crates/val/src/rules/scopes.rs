@@ -86,11 +86,11 @@ pub(crate) fn memory_scope(cx: &Cx, inst: Inst, id: Id) -> Check {
         Scope::Subgroup => ensure!(
             cx.is_vulkan_from(1)
                 || cx.has_any(&[
-                    Capability::SubgroupBallotKHR,
-                    Capability::SubgroupVoteKHR,
-                    Capability::GroupNonUniform,
-                    Capability::GroupNonUniformPartitionedEXT,
-                ]),
+            Capability::SubgroupBallotKHR,
+            Capability::SubgroupVoteKHR,
+            Capability::GroupNonUniform,
+            Capability::GroupNonUniformPartitionedEXT,
+            ]),
             [standalone!("SubgroupVoteKHR-07951")]
             "in Vulkan 1.0 the memory scope Subgroup needs SubgroupBallotKHR or SubgroupVoteKHR"
         ),

@@ -8,15 +8,16 @@ use StorageClass as S;
 use placement::{Layouts, Rules};
 
 pub(crate) fn check_module(cx: &Cx, report: &mut Report) {
-    if !cx.is_vulkan() {
+    if !cx.is_vulkan() || cx.options.skip_block_layout {
         return;
     }
     let mut layouts = Layouts::new(cx);
-    let end = if cx.has_any(&[C::UntypedPointersKHR, C::PhysicalStorageBufferAddresses]) {
-        cx.module.inst_count()
-    } else {
-        cx.globals_end
-    };
+    let end =
+        if cx.has_any(&[C::UntypedPointersKHR, C::PhysicalStorageBufferAddresses, C::AbortKHR]) {
+            cx.module.inst_count()
+        } else {
+            cx.globals_end
+        };
     for inst in cx.insts(0..end) {
         if let Some((ty, class, rules)) = laid_out(cx, inst) {
             report.add(inst, layouts.check(ty, rules, class));
@@ -33,10 +34,7 @@ fn laid_out<'a>(cx: &'a Cx<'a>, inst: Inst<'a>) -> Option<(Ty<'a>, StorageClass,
     };
     let (pointer, ty) = match inst.op() {
         Op::Variable | Op::UntypedVariableKHR => {
-            let is_optional = |class| {
-                class == S::Workgroup || (class == S::ShaderRecordBufferKHR && !cx.is_strict())
-            };
-            let variable = own.filter(|it| !is_optional(it.class) || it.ty.is_block())?;
+            let variable = own.filter(|it| it.class != S::Workgroup || it.ty.is_block())?;
             (variable.id(), variable.ty)
         }
         Op::BufferPointerEXT | Op::ConvertUToPtr => {
@@ -44,6 +42,7 @@ fn laid_out<'a>(cx: &'a Cx<'a>, inst: Inst<'a>) -> Option<(Ty<'a>, StorageClass,
         }
         Op::Load if is_unbound(inst.arg(0)) => (inst.arg(0), cx.result_type(inst)),
         Op::Store if is_unbound(inst.arg(0)) => (inst.arg(0), cx.arg_type(inst, 1)),
+        Op::AbortKHR => return Some((cx.ty(inst.arg(0)), S::Function, Rules::Scalar)),
         Op::UntypedArrayLengthKHR => (inst.arg(1), cx.ty(inst.arg(0))),
         _ => Chain::new(cx, inst)
             .filter(|it| it.is_untyped || is_unbound(it.base))
@@ -52,6 +51,8 @@ fn laid_out<'a>(cx: &'a Cx<'a>, inst: Inst<'a>) -> Option<(Ty<'a>, StorageClass,
     let class = cx.type_of(pointer).storage_class()?;
     let root = own.or_else(|| Variable::with_id(cx, cx.root(pointer)));
     if class == S::UniformConstant {
+        // spirv-val does not follow a pointer back to the heap.
+        let root = root.filter(|root| root.id() == pointer || cx.is_strict());
         return root.filter(|root| root.is_heap(cx)).and(Some((
             ty,
             class,
@@ -76,8 +77,8 @@ fn rules(cx: &Cx, class: StorageClass, is_buffer_block: bool) -> Option<Rules> {
         | S::StorageBuffer
         | S::PhysicalStorageBuffer
         | S::PushConstant => options.scalar_block_layout,
-        // spirv-val does not hold shader records to the base alignment, and modules rely on that.
-        S::ShaderRecordBufferKHR => options.scalar_block_layout || !cx.is_strict(),
+        // spirv-val does not check the layout of shader records, and modules rely on that.
+        S::ShaderRecordBufferKHR if cx.is_strict() => options.scalar_block_layout,
         _ => return None,
     };
     Some(if is_scalar {

@@ -70,14 +70,11 @@ impl<'a> Layouts<'a> {
             }
         }
         let extent = self.extent(root, None)?;
-        self.placed(extent.straddles & 1 == 0, || {
-            fault!("a vector in {root} improperly straddles a multiple of 16 bytes")
-        })
-    }
-
-    /// A rule on where things are, which `--skip-block-layout` turns off.
-    fn placed(&self, holds: bool, fault: impl FnOnce() -> Fault) -> Check {
-        if holds || self.cx.options.skip_block_layout { Ok(()) } else { Err(fault()) }
+        ensure!(
+            extent.straddles & 1 == 0,
+            "a vector in {root} improperly straddles a multiple of 16 bytes"
+        );
+        Ok(())
     }
 
     fn is_relaxed(&self) -> bool {
@@ -145,12 +142,15 @@ impl<'a> Layouts<'a> {
                 let (count, length) = if is_row_major { (rows, columns) } else { (columns, rows) };
                 let line = self.vector(ty.scalar(), length);
                 let alignment = self.aggregate_alignment(line.alignment);
-                self.placed(stride % alignment == 0, || {
-                    fault!("the stride {stride} of the matrix {ty} is not a multiple of its alignment, {alignment}")
-                })?;
-                self.placed(stride >= line.size, || {
-                    fault!("the stride {stride} of the matrix {ty} is less than the {} bytes of its vectors", line.size)
-                })?;
+                ensure!(
+                    stride % alignment == 0,
+                    "the stride {stride} of the matrix {ty} is not a multiple of its alignment, {alignment}"
+                );
+                ensure!(
+                    stride >= line.size,
+                    "the stride {stride} of the matrix {ty} is less than the {} bytes of its vectors",
+                    line.size
+                );
                 let last = if is_row_major { line.size } else { stride };
                 Extent { size: u64::from(count - 1) * stride + last, alignment, straddles: 0 }
             }
@@ -201,15 +201,15 @@ impl<'a> Layouts<'a> {
             return Ok(Extent { size: 0, alignment, ..element });
         };
         ensure!(stride > 0, "the stride of the array {ty} must be above 0");
-        self.placed(stride % alignment == 0, || {
-            fault!("the stride {stride} of the array {ty} is not a multiple of its alignment, {alignment}")
-        })?;
-        self.placed(stride >= element.size, || {
-            fault!(
-                "the stride {stride} of the array {ty} is less than the {} bytes of an element",
-                element.size
-            )
-        })?;
+        ensure!(
+            stride % alignment == 0,
+            "the stride {stride} of the array {ty} is not a multiple of its alignment, {alignment}"
+        );
+        ensure!(
+            stride >= element.size,
+            "the stride {stride} of the array {ty} is less than the {} bytes of an element",
+            element.size
+        );
         let length = ty.array_length();
         let offsets = (0..length.unwrap_or(1).min(16)).map(|at| at * (stride % 16));
         let straddles =
@@ -270,12 +270,14 @@ impl<'a> Layouts<'a> {
         let mut free = 0;
         for (position, &(offset, at, member, extent)) in members.iter().enumerate() {
             let alignment = self.member_alignment(member, extent);
-            self.placed(offset % alignment == 0, || {
-                fault!("member {at} of {ty} has the offset {offset}, which is not a multiple of its alignment, {alignment}")
-            })?;
-            self.placed(offset >= free, || {
-                fault!("member {at} of {ty} has the offset {offset}, but the member before it takes the bytes up to {free}")
-            })?;
+            ensure!(
+                offset % alignment == 0,
+                "member {at} of {ty} has the offset {offset}, which is not a multiple of its alignment, {alignment}"
+            );
+            ensure!(
+                offset >= free,
+                "member {at} of {ty} has the offset {offset}, but the member before it takes the bytes up to {free}"
+            );
             ensure!(
                 member.op() != Op::TypeRuntimeArray || position + 1 == members.len(),
                 [standalone!("OpTypeRuntimeArray-04680")] "the runtime array in {ty} must have the highest offset"

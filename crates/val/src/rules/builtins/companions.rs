@@ -57,7 +57,7 @@ fn decoration(cx: &Cx, it: &Decorated) -> Check {
         (D::BuiltIn, B::LayerPerViewNV) => vuid!(LayerPerViewNV "04279"),
         _ => return Ok(()),
     };
-    ensure!(get(D::PerViewNV).is_some(), [vuid] "{it} must be decorated with PerViewNV");
+    ensure!(super::has_also(cx, it, D::PerViewNV), [vuid] "{it} must be decorated with PerViewNV");
     Ok(())
 }
 

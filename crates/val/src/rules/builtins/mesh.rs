@@ -1,12 +1,13 @@
 //! The built-in outputs of a mesh shader, which have one element for each primitive.
 
-use super::held_by;
 use super::table::vuid;
+use super::{has_also, held_by};
 use crate::operation::*;
+use spirula_graph::EntitySet;
 
-/// The VUIDs for the decoration `PerPrimitiveEXT`, the length of an array of the built-in, and the
-/// length of an array of blocks that hold it.
-fn per_primitive_vuids(builtin: BuiltIn) -> Option<[&'static str; 3]> {
+/// The VUIDs for the decoration `PerPrimitiveEXT`, the length of an array of the built-in, the
+/// length of an array of blocks that hold it, and for being one of these two.
+fn per_primitive_vuids(builtin: BuiltIn) -> Option<[&'static str; 4]> {
     macro_rules! rows {
         ($($name:ident: $($number:literal)*;)*) => {
             match builtin {
@@ -16,16 +17,12 @@ fn per_primitive_vuids(builtin: BuiltIn) -> Option<[&'static str; 3]> {
         };
     }
     rows! {
-        PrimitiveId: "07040" "10596" "10597";
-        Layer: "07039" "10593" "10594";
-        ViewportIndex: "07060" "10602" "10603";
-        PrimitiveShadingRateKHR: "07059" "10599" "10600";
-        CullPrimitiveEXT: "07038" "10589" "10590";
+        PrimitiveId: "07040" "10596" "10597" "10595";
+        Layer: "07039" "10593" "10594" "10592";
+        ViewportIndex: "07060" "10602" "10603" "10601";
+        PrimitiveShadingRateKHR: "07059" "10599" "10600" "10598";
+        CullPrimitiveEXT: "07038" "10589" "10590" "07036";
     }
-}
-
-pub(super) fn is_per_primitive(builtin: BuiltIn) -> bool {
-    per_primitive_vuids(builtin).is_some()
 }
 
 /// For an array of indices: its topology, and the VUIDs for that and for its length.
@@ -45,7 +42,8 @@ fn topology(builtin: BuiltIn) -> Option<(ExecutionMode, &'static str, &'static s
     }
 }
 
-pub(super) fn check(cx: &Cx, entry: &EntryPoint) -> Check {
+/// `used` has the indices of the variables that any function uses.
+pub(super) fn check(cx: &Cx, entry: &EntryPoint, used: &EntitySet<u32>) -> Check {
     let primitives = cx.mode(entry, ExecutionMode::OutputPrimitivesEXT).map(|mode| mode.arg(2));
     let mut culls = 0;
     let is_output = |id: &&Id| cx.type_of(**id).storage_class() == Some(StorageClass::Output);
@@ -58,12 +56,19 @@ pub(super) fn check(cx: &Cx, entry: &EntryPoint) -> Check {
             let length_vuid = if let Some((mode, mode_vuid, length_vuid)) = topology(builtin) {
                 ensure!(cx.has_mode(entry, mode), [mode_vuid] "{builtin} needs the mode {mode}");
                 length_vuid
-            } else if let Some([decoration_vuid, alone, in_block]) = per_primitive_vuids(builtin) {
+            } else if let Some([marked, alone, in_block, form]) = per_primitive_vuids(builtin) {
+                // spirv-val checks these only where they are used.
+                if !used.contains(variable.index() as u32) && !cx.is_strict() {
+                    continue;
+                }
                 let marker = Decoration::PerPrimitiveEXT;
-                let on_member = |member| cx.member_decoration(decorated.target, member, marker);
                 ensure!(
-                    cx.is_decorated(id, marker) || decorated.member.and_then(on_member).is_some(),
-                    [decoration_vuid] "{builtin} in %{id} must be decorated with {marker}"
+                    has_also(cx, decorated, marker),
+                    [marked] "{builtin} in %{id} must be decorated with {marker}"
+                );
+                ensure!(
+                    if decorated.member.is_some() { cx.ty(decorated.target).is_block() } else { cx.type_of(id).pointee().is_array() },
+                    [form] "{builtin} must be an array, or a member of a Block"
                 );
                 if decorated.member.is_some() { in_block } else { alone }
             } else {

@@ -9,6 +9,7 @@ mod table;
 
 use crate::operation::*;
 use crate::rules::ids::Uses;
+use spirula_graph::EntitySet;
 use table::{rule, stage, vuid};
 
 pub(crate) fn check_module(cx: &Cx, uses: &Uses, report: &mut Report) {
@@ -36,8 +37,14 @@ pub(crate) fn check_module(cx: &Cx, uses: &Uses, report: &mut Report) {
         let user = cx.module.inst(it.user as usize);
         report.add(user, check_use(cx, user, cx.module.inst(it.variable as usize)));
     }
+    let mut used = None;
     for entry in cx.entry_points.iter().filter(|entry| entry.model == ExecutionModel::MeshEXT) {
-        report.add(entry.inst, mesh::check(cx, entry));
+        let used = used.get_or_insert_with(|| {
+            let mut used = EntitySet::default();
+            uses.all().iter().for_each(|it| _ = used.insert(it.variable));
+            used
+        });
+        report.add(entry.inst, mesh::check(cx, entry, used));
     }
     if cx.is_strict() {
         companions::check_module(cx, uses, report);
@@ -53,6 +60,14 @@ fn held_by<'a>(cx: &'a Cx, global: Inst) -> impl Iterator<Item = &'a Decorated<'
     all.filter(|decorated| decorated.kind == Decoration::BuiltIn)
 }
 
+/// Whether the variable or member that has a decoration has another as well.
+fn has_also(cx: &Cx, decorated: &Decorated, kind: Decoration) -> bool {
+    match decorated.member {
+        Some(member) => cx.member_decoration(decorated.target, member, kind).is_some(),
+        None => cx.is_decorated(decorated.target, kind),
+    }
+}
+
 /// Either all members of a struct are built-ins or none is, so the first one tells.
 fn has_builtin_member(cx: &Cx, ty: Ty) -> bool {
     cx.member_decoration(ty.id(), 0, Decoration::BuiltIn).is_some()
@@ -60,7 +75,7 @@ fn has_builtin_member(cx: &Cx, ty: Ty) -> bool {
 
 /// Outside a block these have one more level of array in a stage that sees many vertices or
 /// primitives, so their type is checked where they are used.
-fn arrayed_in(builtin: BuiltIn) -> table::Stages {
+fn arrayed_in(cx: &Cx, builtin: BuiltIn) -> table::Stages {
     use BuiltIn as B;
     match builtin {
         B::Position | B::PointSize | B::ClipDistance | B::CullDistance => {
@@ -70,7 +85,10 @@ fn arrayed_in(builtin: BuiltIn) -> table::Stages {
         B::ClipDistancePerViewNV | B::CullDistancePerViewNV | B::LayerPerViewNV => table::MESH,
         B::ViewportMaskNV => table::MESH,
         B::ViewportMaskPerViewNV => table::MIDDLE | table::MESH,
-        _ if mesh::is_per_primitive(builtin) => table::MESH,
+        // spirv-val lets these be arrays in every stage.
+        B::PrimitiveId | B::Layer | B::ViewportIndex if !cx.is_strict() => table::ALL,
+        B::PrimitiveId | B::Layer | B::ViewportIndex => table::MESH,
+        B::PrimitiveShadingRateKHR | B::CullPrimitiveEXT => table::MESH_EXT,
         _ => 0,
     }
 }
@@ -104,7 +122,7 @@ fn check_declaration(cx: &Cx, target: Inst, decorated: &Decorated) -> Check {
         rule(cx, builtin).is_some() || table::is_listed_without_rules(builtin),
         [standalone!("BuiltIn-04668")] "Vulkan has no built-in {builtin}"
     );
-    if arrayed_in(builtin) == 0 {
+    if arrayed_in(cx, builtin) == 0 {
         check_type(cx, decorated, false)?;
     }
     match builtin {
@@ -118,10 +136,11 @@ fn check_declaration(cx: &Cx, target: Inst, decorated: &Decorated) -> Check {
             "the built-in {builtin} must be in the storage class UniformConstant"
         ),
         B::TessLevelOuter | B::TessLevelInner => ensure!(
-            decorated.member.is_some() || cx.is_decorated(decorated.target, Decoration::Patch),
+            has_also(cx, decorated, Decoration::Patch),
             [standalone!("TessLevelInner-10880")] "the built-in {builtin} must be decorated with Patch"
         ),
-        B::SubgroupId
+        B::WorkgroupSize
+        | B::SubgroupId
         | B::NumSubgroups
         | B::SubgroupSize
         | B::SubgroupLocalInvocationId
@@ -164,14 +183,20 @@ fn check_use(cx: &Cx, user: Inst, global: Inst) -> Check {
                 stage(model) & (rule.inputs | rule.outputs) != 0,
                 [rule.model_vuid] "the execution model {model} has no built-in {builtin}"
             );
+            // spirv-val overlooks these two inputs in mesh shaders.
+            let overlooked = match builtin {
+                BuiltIn::PointSize if !cx.is_strict() => table::MESH,
+                BuiltIn::PrimitiveId if !cx.is_strict() => table::MESH & !table::MESH_EXT,
+                _ => 0,
+            };
             ensure!(
-                stage(model) & if is_input { rule.inputs } else { rule.outputs } != 0,
+                stage(model) & if is_input { rule.inputs | overlooked } else { rule.outputs } != 0,
                 [table::direction_vuid(builtin, is_input, stage(model)).unwrap_or(rule.class_vuid)]
                 "in the execution model {model} the built-in {builtin} must be an {}",
                 if is_input { "output" } else { "input" }
             );
             check_capabilities(cx, builtin, model)?;
-            check_type(cx, decorated, stage(model) & arrayed_in(builtin) != 0)?;
+            check_type(cx, decorated, stage(model) & arrayed_in(cx, builtin) != 0)?;
         }
         if builtin == BuiltIn::FragDepth {
             for entry in cx.entry_points_reaching(user) {

@@ -19,7 +19,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
             it.signature(ARRAY, &[MATRIX])?;
             return check_line(cx, source, result);
         }
-        _ => it.signature(ARRAY, &[ARRAY, I32])?,
+        _ => it.signature(ARRAY, &[ARRAY, if cx.is_strict() { I32 } else { INT }])?,
     }
     require_element(source.element(), 32)?;
     require_element(result.element(), 32)?;
@@ -55,6 +55,7 @@ fn check_line(cx: &Cx, matrix: Ty, array: Ty) -> Check {
         "the array's elements must be the matrix's components, or 32-bit unsigned integers"
     );
     let Some(usage) = use_of(cx, matrix) else { return Ok(()) };
+    ensure!(usage.info().is_some(), "{usage} is not a use of a matrix");
     let accumulates = usage == CooperativeMatrixUse::MatrixAccumulatorKHR;
     require_element(component, if accumulates { 32 } else { 8 })?;
     let along = if usage == CooperativeMatrixUse::MatrixBKHR { ROWS } else { COLUMNS };

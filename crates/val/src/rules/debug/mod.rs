@@ -40,9 +40,15 @@ fn check(cx: &Cx, inst: Inst, op: D) -> Check {
     let (leading, repeated) = operands::of(op, non_semantic);
     let expected = leading.iter().chain(repeated.iter().cycle());
     for (at, (&id, &refers)) in it.args.iter().zip(expected).enumerate() {
-        let is_literal = !non_semantic && matches!(refers, Refers::Number);
+        let is_unchecked = match refers {
+            Refers::Anything => true,
+            Refers::Number => !non_semantic,
+            Refers::StrictNumber => !(non_semantic && cx.is_strict()),
+            // The value of an enumerator that has no name.
+            _ => op == D::DebugTypeEnum && at + 1 == it.args.len() && at % 2 == 0,
+        };
         ensure!(
-            is_literal || refers == Refers::Anything || refers.admits(cx, id),
+            is_unchecked || refers.admits(cx, id),
             "{} (%{id}) of {op} must be {}",
             it.name(at),
             refers.describe()

@@ -10,6 +10,8 @@ pub(super) enum Refers {
     Anything,
     /// A literal in OpenCL.DebugInfo.100; a constant's id in the non-semantic set.
     Number,
+    /// A number that spirv-val does not check.
+    StrictNumber,
     /// A 32-bit constant that may be specialized.
     Parameter,
     Text,
@@ -44,13 +46,16 @@ pub(super) fn of(op: D, non_semantic: bool) -> (&'static [Refers], &'static [Ref
     const N: Refers = Number;
     let variable = &[To(D::DebugLocalVariable), Local, To(D::DebugExpression)];
     let leading: &[Refers] = match op {
-        D::DebugTypeArray => return (&[Type], &[Count]),
+        D::DebugTypeArray => return (&[TypeOrNone], &[Count]),
         D::DebugTypeFunction => return (&[N, ReturnType], &[Generic]),
         D::DebugTypeEnum => {
             return (&[Text, TypeOrNone, SOURCE, N, N, Lexical, Constant, N], &[Constant, Text]);
         }
         D::DebugTypeComposite => {
-            return (&[Text, N, SOURCE, N, N, Lexical, Text, ConstantOrNone, N], &[Member]);
+            return (
+                &[Text, StrictNumber, SOURCE, N, N, Lexical, Text, ConstantOrNone, N],
+                &[Member],
+            );
         }
         D::DebugTypeTemplate => return (&[TemplateTarget], &[TemplateParameter]),
         D::DebugDeclare => return (variable, &[Index]),
@@ -89,9 +94,18 @@ pub(super) fn of(op: D, non_semantic: bool) -> (&'static [Refers], &'static [Ref
             &[To(D::DebugTypeComposite), To(D::DebugTypeComposite), Constant, Constant]
         }
         D::DebugTypeTemplateParameter => &[Text, TypeOrNone, ConstantOrNone, SOURCE, N, N],
-        D::DebugGlobalVariable => {
-            &[Text, TypeOrNone, SOURCE, N, N, Lexical, Text, Global, N, To(D::DebugTypeMember)]
-        }
+        D::DebugGlobalVariable => &[
+            Text,
+            TypeOrNone,
+            SOURCE,
+            N,
+            N,
+            Lexical,
+            Text,
+            Global,
+            StrictNumber,
+            To(D::DebugTypeMember),
+        ],
         D::DebugLocalVariable => &[Text, Generic, SOURCE, N, N, Lexical, N, N],
         D::DebugFunctionDeclaration => {
             &[Text, To(D::DebugTypeFunction), SOURCE, N, N, Lexical, Text, N]
@@ -154,7 +168,7 @@ impl Refers {
         }
         match self {
             Anything => true,
-            Number => op == Op::Constant && U32.holds(ty),
+            Number | StrictNumber => op == Op::Constant && U32.holds(ty),
             Parameter => U32.holds(ty) && op.is_constant(),
             Text => op == Op::String,
             Constant | ConstantOrNone => op == Op::Constant,
@@ -190,13 +204,7 @@ impl Refers {
                     | D::DebugLexicalBlock
                     | D::DebugTypeComposite
             ),
-            Member => matches!(
-                op,
-                D::DebugTypeMember
-                    | D::DebugFunction
-                    | D::DebugFunctionDeclaration
-                    | D::DebugTypeInheritance
-            ),
+            Member => matches!(op, D::DebugTypeMember | D::DebugFunction | D::DebugTypeInheritance),
             TemplateTarget => matches!(op, D::DebugTypeComposite | D::DebugFunction),
             TemplateParameter => parameter,
             Count => variable && is_unsigned_count(cx, def.arg(3)),
@@ -210,7 +218,7 @@ impl Refers {
         let words = match self {
             To(op) => return format!("a {op}"),
             Anything => "defined",
-            Number => "a 32-bit unsigned OpConstant",
+            Number | StrictNumber => "a 32-bit unsigned OpConstant",
             Parameter => "a 32-bit unsigned constant",
             Text => "an OpString",
             Constant => "an OpConstant",

@@ -38,6 +38,10 @@ impl Sources {
                 append(sources.entry(current).or_default(), text.args());
             }
         }
+        // A line break at the end of the text starts no further line.
+        for lines in sources.values_mut().filter(|lines| lines.last() == Some(&0)) {
+            lines.pop();
+        }
         Sources(sources)
     }
 
@@ -79,12 +83,13 @@ impl Sources {
 
 /// Continues the last line with the words of a string.
 fn append(lines: &mut Vec<u32>, words: &[u32]) {
-    let mut length = lines.pop().unwrap_or(0);
+    let (mut length, mut previous) = (lines.pop().unwrap_or(0), 0);
     for byte in words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0) {
-        length += 1;
-        if byte == b'\n' {
-            lines.push(std::mem::take(&mut length) - 1);
+        match byte {
+            b'\n' => lines.push(std::mem::take(&mut length) - u32::from(previous == b'\r')),
+            _ => length += 1,
         }
+        previous = byte;
     }
     lines.push(length);
 }

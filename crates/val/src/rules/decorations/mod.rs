@@ -31,6 +31,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
             cx.op_of(target) != Op::DecorationGroup,
             "the target of {op} cannot be a decoration group"
         );
+        // glslang declares a counter after its buffer.
         for id in inst.id_operands().skip(1).filter(|_| kind != D::CounterBuffer) {
             ensure!(
                 cx.module.def_index(id) < cx.module.def_index(target),

@@ -58,7 +58,8 @@ fn on_member(cx: &Cx, it: &Decorated) -> Check {
     if kind == D::BuiltIn {
         let builtin = BuiltIn(it.value());
         ensure!(
-            !matches!(builtin, BuiltIn::SamplerHeapEXT | BuiltIn::ResourceHeapEXT),
+            !matches!(builtin, BuiltIn::SamplerHeapEXT | BuiltIn::ResourceHeapEXT)
+                || !(cx.is_vulkan() || cx.is_strict()),
             "the built-in {builtin} cannot be a member"
         );
     }
@@ -194,7 +195,7 @@ fn restricted_access(cx: &Cx, it: &Decorated, target: Inst) -> Check {
         _ => false,
     };
     ensure!(
-        fits || cx.options.before_hlsl_legalization,
+        fits || cx.options.will_be_legalized,
         "{kind} is for storage images, tensors and buffers{}",
         if is_private { ", and for Function and Private variables" } else { "" }
     );

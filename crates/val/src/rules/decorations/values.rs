@@ -12,10 +12,11 @@ pub(super) fn check(cx: &Cx, it: &Decorated, target: Inst) -> Check {
             bail!("the Vulkan memory model has no decoration {kind}")
         }
         D::FPRoundingMode => rounding(cx, target),
-        D::Component if it.member.is_none() => {
+        D::Component if it.member.is_none() && target.op() != Op::FunctionParameter => {
             let class = StorageClass(cx.result_type(target).arg(0));
             ensure!(
-                cx.is_vulkan() || matches!(class, StorageClass::Input | StorageClass::Output),
+                (cx.is_vulkan() && cx.is_direct(it))
+                    || matches!(class, StorageClass::Input | StorageClass::Output),
                 "Component is for the storage classes Input and Output, not {class}"
             );
             Ok(())

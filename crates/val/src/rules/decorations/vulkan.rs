@@ -32,9 +32,7 @@ pub(super) fn check(cx: &Cx, it: &Decorated, target: Inst, is_direct: bool) -> C
     }
     let kind = it.kind;
     exists(cx, kind)?;
-    if let Some(class) =
-        cx.result_type(target).storage_class().filter(|_| is_direct || kind == D::Component)
-    {
+    if let Some(class) = cx.result_type(target).storage_class().filter(|_| is_direct) {
         storage_class(kind, class)?;
     }
     match kind {
@@ -43,6 +41,10 @@ pub(super) fn check(cx: &Cx, it: &Decorated, target: Inst, is_direct: bool) -> C
             [standalone!("FPRoundingMode-04675")] "the rounding mode must be RTE or RTZ"
         ),
 
+        D::PerVertexKHR if is_direct && it.member.is_none() => ensure!(
+            cx.result_type(target).is_pointer(),
+            [standalone!("PerVertexKHR-06777")] "{kind} is only for an input, which {it} is not"
+        ),
         D::Location | D::Component => {
             let held = cx.result_type(target).pointee();
             let is_builtin = match it.member {

@@ -33,8 +33,8 @@ pub(super) fn read(it: &Operation) -> Check {
         ensure!(!sparse, "a sparse read cannot use a SubpassData image");
         only_in!(cx, it.inst, FRAGMENT, "reading a SubpassData image");
         ensure!(
-            !cx.is_vulkan() || is_origin(cx, it.arg(1)),
-            [standalone!("SubpassData-04660")]
+            is_origin(cx, it.arg(1)),
+            [cx.vuid(standalone!("SubpassData-04660"))]
             "a SubpassData image must be read at the constant coordinate (0, 0)"
         );
     } else if cx.is_vulkan() && image.format == ImageFormat::Unknown {

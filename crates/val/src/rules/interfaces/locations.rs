@@ -20,6 +20,13 @@ struct Space {
     lane: u32,
 }
 
+/// Where a variable or a member starts.
+struct Place {
+    space: Space,
+    location: u32,
+    component: u32,
+}
+
 /// By location: the components in use, as bits.
 #[derive(Default)]
 struct Taken(FxHashMap<(Space, u32), u8>);
@@ -59,6 +66,11 @@ fn is_arrayed(cx: &Cx, model: ExecutionModel, variable: Variable, is_patch: bool
     }
 }
 
+/// The components that a scalar or a vector takes.
+fn words(ty: Ty) -> u32 {
+    ty.count().clamp(1, 4) * ty.width().div_ceil(32).min(2)
+}
+
 impl Taken {
     /// Each image takes the location of one colour attachment.
     fn tile_image(&mut self, cx: &Cx, variable: Variable) -> Check {
@@ -74,20 +86,15 @@ impl Taken {
         let has_streams = model == M::Geometry && cx.has(Capability::GeometryStreams);
         let lane = get(if has_streams { D::Stream } else { D::Index }).unwrap_or(0);
         let space = Space { class: variable.class, is_patch: get(D::Patch).is_some(), lane };
-        let mut ty = variable.ty;
-        for has_level in
-            [is_arrayed(cx, model, variable, space.is_patch), get(D::PerViewNV).is_some()]
-        {
-            if has_level && ty.is_array() {
-                ty = ty.element();
-            }
-        }
+        let is_arrayed = is_arrayed(cx, model, variable, space.is_patch);
+        let ty = if is_arrayed { variable.resource() } else { variable.ty };
         let is_block = cx.is_decorated(ty.id(), D::Block);
         if ty.is_struct() && ty.contains(Contains::BUILT_IN) {
             return Ok(());
         }
         if let Some(location) = get(D::Location) {
-            return self.claim(cx, space, ty, location, get(D::Component).unwrap_or(0));
+            let place = Place { space, location, component: get(D::Component).unwrap_or(0) };
+            return self.claim(cx, place, ty, false);
         }
         ensure!(is_block, [standalone!("Location-04917")] "an {} that is not a Block needs a Location", variable.class);
         for (at, member) in (0..).zip(ty.members()) {
@@ -96,37 +103,45 @@ impl Taken {
                 bail!([standalone!("Location-04919")] "the variable has no Location, so member {at} of {ty} needs one")
             };
             let lane = get(D::Stream).filter(|_| has_streams).unwrap_or(lane);
+            let component = get(D::Component).unwrap_or(0);
             self.claim(
                 cx,
-                Space { lane, ..space },
+                Place { space: Space { lane, ..space }, location, component },
                 member,
-                location,
-                get(D::Component).unwrap_or(0),
+                true,
             )?;
         }
         Ok(())
     }
 
     /// Gives each scalar and vector in `root` the next location.
-    fn claim(
-        &mut self,
-        cx: &Cx,
-        space: Space,
-        root: Ty,
-        mut location: u32,
-        component: u32,
-    ) -> Check {
+    fn claim(&mut self, cx: &Cx, place: Place, root: Ty, is_member: bool) -> Check {
+        let Place { space, mut location, component } = place;
         ensure!(
             !root.contains(
                 Contains::OPAQUE | Contains::TENSOR | Contains::POINTER | Contains::RUNTIME_ARRAY
             ),
             "the type {root} cannot be given a location"
         );
+        let innermost = root.without_arrays();
+        let fills_locations = innermost.is_struct() || innermost.is_matrix();
+        // From this level of arrays on, spirv-val counts all elements but marks only the first.
+        let marked_levels = match is_member {
+            _ if fills_locations || cx.is_strict() => usize::MAX,
+            true if words(innermost) <= 4 => usize::MAX,
+            true => 0,
+            false => 1,
+        };
         // Each type with the next of its parts to visit.
-        let mut stack: smallvec::SmallVec<[_; 4]> = smallvec::smallvec![(root, 0)];
+        let mut stack: smallvec::SmallVec<[(Ty, u64); 4]> = smallvec::smallvec![(root, 0)];
         while let Some((ty, next)) = stack.pop().filter(|_| location < TRACKED) {
+            // Nor does it look for members in any array but the outermost.
+            let is_seen =
+                || cx.is_strict() || stack.iter().skip(1).all(|outer| outer.0.is_struct());
+            let has_locations =
+                || cx.decorations_with_members(ty.id()).iter().any(|it| it.kind == D::Location);
             ensure!(
-                next > 0 || !cx.decorations_with_members(ty.id()).iter().any(|it| it.kind == D::Location),
+                !(next == 0 && has_locations() && is_seen()),
                 [standalone!("Location-04918")] "what holds {ty} has a Location, so its members cannot have one"
             );
             let (parts, part) = match ty.op() {
@@ -135,10 +150,16 @@ impl Taken {
                 Op::TypeArray => (ty.array_length().unwrap_or(1), ty.element()),
                 Op::TypeMatrix => (ty.count().into(), ty.element()),
                 _ => {
-                    let words = ty.count().clamp(1, 4) * ty.width().div_ceil(32).min(2);
-                    let mask = ((1u32 << words) - 1) << component.min(3);
+                    let mask = ((1u32 << words(ty)) - 1) << component.min(3);
+                    let is_marked = stack.iter().skip(marked_levels).all(|outer| outer.1 == 1);
                     for part in [mask & 0xf, mask >> 4].into_iter().filter(|&part| part != 0) {
-                        self.mark(space, location, part as u8)?;
+                        if is_marked {
+                            self.mark(
+                                space,
+                                location,
+                                if fills_locations { 0xf } else { part as u8 },
+                            )?;
+                        }
                         location += 1;
                     }
                     continue;

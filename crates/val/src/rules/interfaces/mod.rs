@@ -153,7 +153,7 @@ fn listed_variable(cx: &Cx, model: ExecutionModel, variable: Variable) -> Check 
         [cx.vuid(standalone!("Location-04919"))] "{ty} has built-in members, so it must be a Block"
     );
     ensure!(
-        !matches!(class, S::Input | S::Output) || has(Decoration::PerTaskNV) || model == M::MeshNV
+        !matches!(class, S::Input | S::Output) || cx.has(Capability::MeshShadingNV)
             || (class == S::Output && cx.has(Capability::TransformFeedback))
             || !cx.decorations_with_members(ty.id()).iter().any(|it| it.kind == Decoration::Offset),
         [cx.vuid(standalone!("Offset-04716"))] "the members of an {class} can have offsets only for transform feedback"

@@ -92,7 +92,6 @@ fn neighbour(cx: &Cx, chain: &Chain, element: Id, base: Ty, class: StorageClass)
     ensure!(
         !chain.base_type.is_block()
             || !cx.is_logical(class)
-            || cx.options.relaxes_pointers()
             || cx.int_constant(element).is_none_or(|at| at == 0),
         "with a pointer to a Block or BufferBlock, the element must be 0"
     );

@@ -61,6 +61,8 @@ fn physical_alignment(cx: &Cx, inst: Inst, pointer: Ty, alignment: Option<u32>) 
         Op::CopyMemory | Op::CopyMemorySized => pointer.pointee(),
         // The memory operands of the cooperative instructions are optional here.
         _ if alignment.is_none() => return Ok(()),
+        Op::CooperativeVectorLoadNV => cx.result_type(inst),
+        Op::CooperativeVectorStoreNV => cx.arg_type(inst, 2),
         _ => cx.ty(0),
     };
     let Some(alignment) = alignment else {

@@ -53,7 +53,7 @@ fn takes_pointers(op: Op) -> bool {
         "ExtInst",
         "Predicated",
         "Tensor",
-        "Graph",
+        "GraphEntry",
     ];
     TAKERS.iter().any(|part| op.name().contains(part))
 }

@@ -138,7 +138,6 @@ fn global(cx: &Cx, variable: Variable) -> Check {
             | S::DeviceOnlyALTERA
             | S::HostOnlyALTERA
             | S::CodeSectionINTEL
-            | S::NodePayloadAMDX
             | S::Image => {
                 bail!(
                     "a Boolean has no representation in memory, so it cannot be in the storage class {class}"
@@ -159,8 +158,7 @@ fn global(cx: &Cx, variable: Variable) -> Check {
         "a cooperative vector can only be in the storage class Function or Private"
     );
     ensure!(
-        !ty.contains(Contains::TINY_FLOAT)
-            || matches!(class, S::Private | S::StorageBuffer | S::PushConstant | S::Uniform),
+        !ty.contains(Contains::TINY_FLOAT) || class == S::Private,
         "a float of fewer than 8 bits cannot be in the storage class {class}"
     );
     tile(cx, variable)

@@ -141,6 +141,7 @@ fn long_vector(Variable { class, ty, .. }: Variable) -> Check {
 fn bound(cx: &Cx, variable: Variable) -> Check {
     if matches!(variable.class, S::Uniform | S::UniformConstant | S::StorageBuffer)
         && !variable.is_heap(cx)
+        && (!cx.options.before_hlsl_legalization || cx.is_strict())
     {
         for kind in [D::DescriptorSet, D::Binding] {
             ensure!(

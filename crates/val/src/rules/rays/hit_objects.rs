@@ -37,7 +37,7 @@ pub(super) fn check(it: &Operation) -> Check {
             it.variable(ray(it, 7, moves())?, ATTRIBUTES)?;
         }
         HitObjectRecordMissNV | HitObjectRecordMissMotionNV => {
-            it.operand(1, I32)?;
+            it.operand(1, U32)?;
             ray(it, 2, moves())?;
         }
         HitObjectRecordMissEXT | HitObjectRecordMissMotionEXT => {
@@ -58,6 +58,7 @@ pub(super) fn check(it: &Operation) -> Check {
     }
     let object = if op.name().ends_with("NV") { TypeHitObjectNV } else { TypeHitObjectEXT };
     it.operand(0, pointer_to(object))?;
+
     only_in!(it.cx, it.inst, TRACERS, "{op}");
     hint_at.map_or(Ok(()), |at| reorder(it, at))
 }

@@ -6,6 +6,19 @@ use crate::operation::*;
 pub(super) const QUERY: Shape = pointer_to(Op::TypeRayQueryKHR);
 
 pub(super) fn check(it: &Operation) -> Check {
+    check_types(it)?;
+    ensure!(
+        !it.op().name().starts_with("OpRayQuery")
+            || matches!(
+                it.cx.op_of(it.arg(0)),
+                Op::Variable | Op::FunctionParameter | Op::AccessChain | Op::InBoundsAccessChain
+            ),
+        "RayQuery must be a variable, a parameter or an access chain"
+    );
+    Ok(())
+}
+
+fn check_types(it: &Operation) -> Check {
     use Op::*;
     let result = match it.op() {
         RayQueryInitializeKHR => {

@@ -13,6 +13,10 @@ pub(super) fn vector(cx: &Cx, ty: Ty) -> Check {
         ty.arg(0)
     );
     if ty.op() == Op::TypeVectorIdEXT {
+        ensure!(
+            component.is_number() || cx.has(C::LongVectorEXT),
+            "a cooperative vector must hold numbers"
+        );
         return length(cx, ty, "component count");
     }
     let count = ty.count();
@@ -48,9 +52,9 @@ fn length(cx: &Cx, whole: Ty, what: &str) -> Check {
         cx.is_constant(id) && ty.is_int(),
         "the {what} %{id} is not an integer scalar constant"
     );
-    // Of a vector, spirv-val refuses only the constant 0.
+    // spirv-val looks at no default, nor at the sign of a vector's length.
+    let value = if cx.is_strict() { cx.int_default(id) } else { cx.int_constant(id) };
     let is_lax = whole.is_vector() && !cx.is_strict();
-    let value = if is_lax { cx.int_constant(id) } else { cx.int_default(id) };
     if let Some(value) = value.filter(|_| ty.width() <= 64) {
         let is_negative = !is_lax && ty.is_signed() && ty.extend(value) < 0;
         ensure!(

@@ -75,7 +75,7 @@ fn pointer(cx: &Cx, ty: Ty) -> Check {
             allowed,
             [standalone!("OpTypeUntypedPointerKHR-11417")]
             "an untyped pointer needs a storage class with an explicit layout, and with the \
-             declared capabilities {class} has none"
+            declared capabilities {class} has none"
         );
     }
     Ok(())
