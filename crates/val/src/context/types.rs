@@ -99,9 +99,9 @@ impl<'a> Cx<'a> {
                 info.struct_depth = info.struct_depth.max(part.struct_depth);
             }
             info.struct_depth += u32::from(ty.is_struct());
-            // The stride of a pointer is not part of the layout of what holds it.
+            // The stride of a typed pointer is not part of the layout of what holds it.
             for decorated in
-                self.decorations_with_members(info.id).iter().filter(|_| !ty.is_pointer())
+                self.decorations_with_members(info.id).iter().filter(|_| ty.op() != Op::TypePointer)
             {
                 let kind = decorated_kind(decorated.kind);
                 info.contains = info.contains | kind;

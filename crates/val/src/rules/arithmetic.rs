@@ -40,6 +40,10 @@ fn on_cooperative_matrices(it: &Operation) -> Check {
         op => bail!("{op} cannot produce an {}", it.result.op()),
     };
     it.signature(shape.or_cooperative(), &[shape.or_cooperative().like_result(); 2])?;
+    // spirv-val does not compare the sizes of NVIDIA's older matrices in these.
+    if !khr && matches!(it.op(), SNegate | IAdd | ISub | SDiv) && !it.cx.is_strict() {
+        return Ok(());
+    }
     (0..it.args.len()).try_for_each(|at| cooperative::same_layout(it.cx, it.ty(at), it.result))
 }
 

@@ -26,7 +26,9 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         SatConvertSToU | SatConvertUToS => it.signature(INTS, &[INTS.result_count()]),
         ConvertPtrToU => {
             it.returns(UINTS)?;
-            address(cx, it.ty(0), it.result)
+            // spirv-val lets a vector of pointers become one integer.
+            let is_scalar = !(it.result.is_vector() || cx.is_strict()) && it.ty(0).is_vector();
+            address(cx, if is_scalar { it.ty(0).element() } else { it.ty(0) }, it.result)
         }
         ConvertUToPtr => {
             it.operand(0, INTS)?;
@@ -108,11 +110,8 @@ fn address(cx: &Cx, pointers: Ty, integers: Ty) -> Check {
     let pointer = if pointers.is_vector() { pointers.element() } else { pointers };
     let Some(class) = pointer.storage_class() else { bail!("{pointers} is not a pointer") };
     ensure!(
-        if integers.is_vector() {
-            pointers.is_vector() && same_count(pointers, integers)
-        } else {
-            !(pointers.is_vector() && cx.is_strict())
-        },
+        pointers.is_vector() == integers.is_vector()
+            && (!pointers.is_vector() || same_count(pointers, integers)),
         "{pointers} and {integers} differ in component count"
     );
     match cx.addressing {

@@ -258,7 +258,7 @@ fn not_a_value(cx: &Cx, inst: Inst, offset: usize, def: Inst) -> Check {
                         class,
                         Class::Extension | Class::DeviceSideEnqueue | Class::Group | Class::Pipe
                     )) => {}
-        Label if !cx.is_strict() && op == ExtInst => {}
+        Label if !cx.is_strict() && matches!(op, ExtInst | SizeOf) => {}
         _ if cx.is_type(id) => {
             ensure!(takes_type(inst, offset), "%{id} is a type, but a value is needed here")
         }
@@ -276,8 +276,8 @@ fn takes_type(inst: Inst, offset: usize) -> bool {
     match op {
         Function | UntypedVariableKHR => offset == 4,
         AbortKHR => offset == 1,
-        AsmINTEL
-        | UntypedAccessChainKHR
+        AsmINTEL => true,
+        UntypedAccessChainKHR
         | UntypedInBoundsAccessChainKHR
         | UntypedPtrAccessChainKHR
         | UntypedInBoundsPtrAccessChainKHR

@@ -22,9 +22,8 @@ pub(crate) fn control_word(cx: &Cx, id: Id, what: &str) -> Check<Option<u32>> {
     ensure!(ty.is_int32(), "the {what} %{id} must be a 32-bit integer, not {ty}");
     let value = cx.int_constant(id);
     if value.is_none() && cx.has(Capability::Shader) {
-        let matrices = [Capability::CooperativeMatrixNV, Capability::CooperativeMatrixKHR];
         ensure!(
-            cx.is_constant(id) && cx.has_any(&matrices),
+            cx.is_constant(id) && cx.has(Capability::CooperativeMatrixNV),
             "in a shader the {what} %{id} must be an OpConstant"
         );
     }

@@ -61,7 +61,9 @@ fn laid_out<'a>(cx: &'a Cx<'a>, inst: Inst<'a>) -> Option<(Ty<'a>, StorageClass,
     }
     // An array of blocks is an array of descriptors.
     let ty = if ty.without_arrays().is_block() { ty.without_arrays() } else { ty };
-    let block = root.map_or(ty, Variable::resource);
+    // Through an untyped pointer, spirv-val knows a BufferBlock only as the type of the access.
+    let block =
+        root.filter(|_| !cx.type_of(pointer).is_untyped_pointer()).map_or(ty, Variable::resource);
     Some((ty, class, rules(cx, class, cx.is_decorated(block.id(), Decoration::BufferBlock))?))
 }
 

@@ -19,7 +19,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
             it.signature(ARRAY, &[MATRIX])?;
             return check_line(cx, source, result);
         }
-        _ => it.signature(ARRAY, &[ARRAY, if cx.is_strict() { I32 } else { INT }])?,
+        _ => it.signature(ARRAY, &[ARRAY, if cx.is_strict() { I32 } else { INTS.bits(32) }])?,
     }
     require_element(source.element(), 32)?;
     require_element(result.element(), 32)?;

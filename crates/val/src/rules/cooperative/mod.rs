@@ -27,8 +27,11 @@ fn use_of(cx: &Cx, matrix: Ty) -> Option<CooperativeMatrixUse> {
 /// Checks that an argument of one matrix type equals an argument of another.
 fn agree(cx: &Cx, (a, a_at): (Ty, usize), (b, b_at): (Ty, usize)) -> Check {
     let name = |at: usize| ["component type", "scope", "rows", "columns", "use"][at];
+    let ids = [a.arg(a_at), b.arg(b_at)];
+    // spirv-val reads only constants of 32 bits here.
+    let is_read = cx.is_strict() || ids.iter().all(|&id| cx.type_of(id).is_int32());
     ensure!(
-        may_be_equal(cx, a.arg(a_at), b.arg(b_at)),
+        !is_read || may_be_equal(cx, ids[0], ids[1]),
         "the {} of {a} must equal the {} of {b}",
         name(a_at),
         name(b_at)

@@ -47,7 +47,10 @@ fn origin(cx: &Cx, id: Id, part: Part) -> Option<Id> {
 }
 
 fn require(it: &Operation, at: usize, decoration: Decoration, part: Part) -> Check {
-    Image::with_sampler(it, at)?.require_one_sample(it.op())?;
+    // The operand types of these instructions are left to `--strict`.
+    if it.ty(at).op() == Op::TypeSampledImage {
+        Image::with_sampler(it, at)?.require_one_sample(it.op())?;
+    }
     ensure!(
         comes_from(it.cx, it.arg(at), part, decoration),
         "{} must be loaded from a variable that is decorated with {decoration}",

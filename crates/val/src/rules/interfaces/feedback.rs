@@ -115,6 +115,6 @@ fn captured(ty: Ty, offset: u64) -> Check {
         8 => (8, standalone!("Offset-04687")),
         _ => (4, standalone!("Offset-04691")),
     };
-    ensure!(offset % alignment == 0, [vuid] "the offset {offset} is not a multiple of {alignment}");
+    ensure!(offset.is_multiple_of(alignment), [vuid] "the offset {offset} is not a multiple of {alignment}");
     Ok(())
 }

@@ -32,7 +32,7 @@ pub(crate) fn chain(cx: &Cx, inst: Inst) -> Check {
         "the indexes select a {selected}, but the result points to {}",
         result.pointee()
     );
-    chain.element.map_or(Ok(()), |element| neighbour(cx, &chain, element, base, class))
+    chain.element.map_or(Ok(()), |element| neighbour(cx, inst.op(), &chain, element, base, class))
 }
 
 /// The part of `composite` that `index` selects.
@@ -87,11 +87,12 @@ fn untyped_base(cx: &Cx, inst: Inst, chain: &Chain) -> Check {
 }
 
 /// The rules of the chains that have an `Element` operand.
-fn neighbour(cx: &Cx, chain: &Chain, element: Id, base: Ty, class: StorageClass) -> Check {
+fn neighbour(cx: &Cx, op: Op, chain: &Chain, element: Id, base: Ty, class: StorageClass) -> Check {
     ensure!(cx.type_of(element).is_int(), "the element %{element} is not an integer scalar");
     ensure!(
         !chain.base_type.is_block()
             || !cx.is_logical(class)
+            || op == Op::InBoundsPtrAccessChain
             || cx.int_constant(element).is_none_or(|at| at == 0),
         "with a pointer to a Block or BufferBlock, the element must be 0"
     );
@@ -185,7 +186,7 @@ pub(crate) fn buffer_pointer(cx: &Cx, inst: Inst) -> Check {
         cx.decoration(root.id(), Decoration::BuiltIn) == Some(BuiltIn::ResourceHeapEXT.0)
     };
     ensure!(
-        buffer.is_untyped_pointer() && root.is_none_or(is_resource),
+        root.map_or(buffer.is_untyped_pointer() || !cx.is_strict(), is_resource),
         "the buffer must be an untyped pointer into the built-in ResourceHeapEXT"
     );
     Ok(())

@@ -60,16 +60,15 @@ fn initializer(cx: &Cx, variable: Variable, id: Id) -> Check {
     );
     let (actual, Variable { class, ty, .. }) = (cx.type_of(id), variable);
     ensure!(actual == ty, "the initializer has the type {actual}, but the variable holds a {ty}");
-    ensure!(
-        !matches!(
-            class,
-            S::Input
-                | S::TaskPayloadWorkgroupEXT
-                | S::HitObjectAttributeNV
-                | S::HitObjectAttributeEXT
-        ) && !(class == S::PushConstant && cx.is_strict()),
-        "a variable in the storage class {class} cannot have an initializer"
-    );
+    let may_have_one = match class {
+        S::Input
+        | S::TaskPayloadWorkgroupEXT
+        | S::HitObjectAttributeNV
+        | S::HitObjectAttributeEXT => false,
+        S::PushConstant => !cx.is_strict(),
+        _ => true,
+    };
+    ensure!(may_have_one, "a variable in the storage class {class} cannot have an initializer");
     ensure!(
         cx.linkage(variable.id()) != Some(LinkageType::Import),
         "a variable with the linkage type Import cannot have an initializer"
