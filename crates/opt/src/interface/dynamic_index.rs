@@ -16,7 +16,7 @@ use crate::budget::{Budget, Bulk};
 use crate::calls::splice::{can_split_at, split_at};
 use crate::memory::pointers::is_chain;
 use crate::prelude::*;
-use spirula_analysis::Constructs;
+use spirula_analysis::{Address, CallGraph, Constructs, Effect, effect_of_op};
 
 /// The most cases that one `OpSwitch` may have.
 const MAX_CASES: u32 = 16383;
@@ -35,14 +35,35 @@ pub fn switch_on_indices(
     context: &mut Context,
     is_chosen: fn(&Globals, Type) -> bool,
 ) -> Result<bool, Refusal> {
-    let g = &mut module.globals;
+    let g = &module.globals;
     let chosen = variables::resources(g).filter(|found| is_chosen(g, found.1));
     let chosen: FxHashMap<Global, Type> = chosen.collect();
-    let mut changed = false;
-    for f in module.functions.iter_mut().filter(|_| !chosen.is_empty()) {
-        changed |= switch_in_function(f, g, context, &chosen)?;
+    if chosen.is_empty() {
+        return Ok(false);
+    }
+    let (convergent, mut changed) = (convergent_functions(module), false);
+    for f in &mut module.functions {
+        changed |= switch_in_function(f, &mut module.globals, context, &chosen, &convergent)?;
     }
     Ok(changed)
+}
+
+/// The functions in which invocations meet, or in whose callees they do. Derivatives do not count:
+/// they are what the switch is known to cost.
+fn convergent_functions(module: &Module) -> EntitySet<Global> {
+    let meets = |op| {
+        op != Op::MemoryBarrier && matches!(effect_of_op(op), Effect::Barrier | Effect::Subgroup)
+    };
+    let mut found = EntitySet::default();
+    for position in CallGraph::new(module).all_bottom_up() {
+        let f = &module.functions[position as usize];
+        if f.all_insts().any(|inst| meets(f.op(inst)))
+            || CallGraph::sites(f).any(|(_, callee)| found.contains(callee))
+        {
+            found.insert(f.global);
+        }
+    }
+    found
 }
 
 fn switch_in_function(
@@ -50,6 +71,7 @@ fn switch_in_function(
     g: &mut Globals,
     cx: &mut Context,
     chosen: &FxHashMap<Global, Type>,
+    convergent: &EntitySet<Global>,
 ) -> Result<bool, Refusal> {
     if !f.has_body() {
         return Ok(false);
@@ -81,6 +103,15 @@ fn switch_in_function(
             || result.is_some_and(|ty| !cx.legality.can_phi(g, ty))
         {
             return Err(refuse(g, format!("the {op} that uses it cannot be put in a switch")));
+        }
+        let mut marked = steps.iter().copied().chain(choice.index.local());
+        if op == Op::FunctionCall
+            && f.arg(user, 0).global().is_some_and(|callee| convergent.contains(callee))
+            && choice.length > 1
+            && marked.any(|inst| f.decor(inst).is_non_uniform())
+        {
+            let why = "a call that takes it has a barrier or a subgroup operation; inline first";
+            return Err(refuse(g, why.into()));
         }
         if !can_split_at(f, user) {
             return Err(refuse(g, "it is used in a loop header that also selects".into()));
@@ -163,7 +194,7 @@ fn choice_of(
     if !is_chain(f.op(step)) {
         return None;
     }
-    let address = spirula_analysis::Address::of(f, g, step.into());
+    let address = Address::of(f, g, step.into());
     let root = address.root.value().global()?;
     let mut ty = *chosen.get(&root)?;
     for &index in &address.path {
@@ -191,9 +222,18 @@ fn expand(
     choice: Choice,
 ) -> Vec<Inst> {
     let index_type = f.type_of(g, choice.index).unwrap_or_else(|| g.int_type(32, false));
+    // A call or a select may never touch the descriptor, and then the index may be out of range:
+    // whatever else it is given must keep the real one.
+    let may_ignore = matches!(f.op(user), Op::FunctionCall | Op::Select);
+    let is_fixed = |&inst: &Inst| {
+        !may_ignore
+            || (is_chain(f.op(inst))
+                && Address::of(f, g, inst.into()).root.value() == choice.root.into())
+    };
+    let fixed: FxHashSet<Inst> = steps.iter().copied().chain([user]).filter(is_fixed).collect();
     let mut copy_for = |f: &mut Function, at: At, element: u32| {
         let constant = g.scalar_constant(index_type, element.into());
-        copy_steps(f, at, steps, user, (choice.index, constant))
+        copy_steps(f, at, steps, user, &fixed, (choice.index, constant))
     };
     if choice.length == 1 {
         let copy = copy_for(f, At::Before(user), 0);
@@ -230,13 +270,24 @@ fn expand(
     copies
 }
 
-/// Copies `steps` and `user`, with a constant in place of an index. Returns the copy of `user`.
-fn copy_steps(f: &mut Function, at: At, steps: &[Inst], user: Inst, index: (Value, Value)) -> Inst {
-    let mut copies = FxHashMap::from_iter([index]);
+/// Copies `steps` and `user`, with a constant in place of an index in those that are `fixed`.
+/// Returns the copy of `user`.
+fn copy_steps(
+    f: &mut Function,
+    at: At,
+    steps: &[Inst],
+    user: Inst,
+    fixed: &FxHashSet<Inst>,
+    (index, constant): (Value, Value),
+) -> Inst {
+    let mut copies = FxHashMap::<Value, Value>::default();
     let mut copy = user;
     for &original in steps.iter().chain([&user]) {
         copy = f.insert_copy(at, original);
-        let mapped = |arg: &Value| *copies.get(arg).unwrap_or(arg);
+        let mapped = |arg: &Value| match *arg == index && fixed.contains(&original) {
+            true => constant,
+            false => *copies.get(arg).unwrap_or(arg),
+        };
         let args: Args = f.args(original).iter().map(mapped).collect();
         f.set_args(copy, &args);
         copies.insert(original.into(), copy.into());
