@@ -4,7 +4,7 @@
 //! a[i]   =>   a[clamp(i, 0, length(a) - 1)]
 //! ```
 
-use super::pointers::{copy_to_far_users, in_order};
+use super::pointers::{copy_to_far_users, derives_pointer, in_order};
 use super::variables::describe;
 use crate::emit::Emit;
 use crate::prelude::*;
@@ -41,7 +41,7 @@ pub fn clamp_indices(module: &mut Module, _: &mut Context) -> Result<bool, Refus
 fn bring_chains_to_users(f: &mut Function, g: &Globals) {
     let (mut chains, mut is_listed) = (Vec::new(), EntitySet::default());
     for inst in in_order(f) {
-        if matches!(f.op(inst), Op::AccessChain | Op::InBoundsAccessChain) {
+        if derives_pointer(f.op(inst)) {
             let base = f.arg(inst, 0);
             let whole = f.type_of(g, base).and_then(|ty| g.pointee(ty));
             if whole.is_some_and(|ty| g.traits(ty).has(Traits::RUNTIME_ARRAY))
