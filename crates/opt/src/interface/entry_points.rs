@@ -17,8 +17,13 @@ pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result
             g.variable_class(variable).is_some()
                 && (g.version >= Version::new(1, 4) || is_varying(variable))
         };
+        // An initializer writes an output, though no code names it.
+        let is_initialized = |variable: Global| {
+            g.variable_class(variable) == Some(StorageClass::Output) && g[variable].args.len() > 1
+        };
         let is_preserved = |variable| {
             (options.preserve_interface && is_varying(variable))
+                || is_initialized(variable)
                 || variables::causes_sample_shading(g, variable)
                 || (options.preserve_bindings && variables::binding(g, variable).is_some())
         };
