@@ -150,6 +150,11 @@ fn convert_inst(emit: &mut Emit, inst: Inst, going: &FxHashMap<Type, Type>) -> O
             split_copy(emit, inst, pointee, Mask::of_copy(&args[2..]));
             return Some(());
         }
+        // Only an unbroken sequence of access chains gives an untyped pointer a matrix's layout.
+        Op::CopyObject if may_be_matrix_or_column(emit.g, pointee) => {
+            emit.f.replace(inst, args[0]);
+            return Some(());
+        }
         // A rounding mode is allowed only for a store through a pointer to 16-bit floats.
         Op::Store if is_rounded(emit.f, emit.g, args[1]) => return None,
         Op::CooperativeMatrixLoadKHR => return stride_in_bytes(emit, inst, 2, pointee),
@@ -158,6 +163,10 @@ fn convert_inst(emit: &mut Emit, inst: Inst, going: &FxHashMap<Type, Type>) -> O
     };
     emit.f.rewrite(inst, op, &[&[pointee.into()], &args[..]].concat());
     Some(())
+}
+
+fn may_be_matrix_or_column(g: &Globals, ty: Type) -> bool {
+    matches!(g[g.without_arrays(ty)].op, Op::TypeMatrix | Op::TypeVector)
 }
 
 fn is_rounded(f: &Function, g: &Globals, value: Value) -> bool {
