@@ -25,6 +25,10 @@ struct Part {
 }
 
 pub fn load_used_members(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    // No kernel is translated, and a member of its packed structs lacks the alignment of its type.
+    if !context.legality.features.structured {
+        return false;
+    }
     let loads_record = |&inst: &Inst| {
         f.op(inst) == Op::Load
             && f.ty(inst).is_some_and(|ty| is_record(g, ty) && !g.traits(ty).has(Traits::OPAQUE))

@@ -6,6 +6,7 @@
 
 use crate::Argument;
 use crate::prelude::*;
+use spirula_spirv::Decoration;
 
 /// A load is split if less than this share of its members is used.
 const DEFAULT_THRESHOLD: f64 = 0.9;
@@ -27,6 +28,7 @@ pub fn reduce_load_size(f: &mut Function, g: &mut Globals, context: &mut Context
             && f.args(inst).len() == 1
             && used_share(f, g, inst).is_some_and(|share| share < threshold)
             && context.legality.is_plain_access(f, g, inst)
+            && !f.users(inst).any(|extract| is_packed(f, g, extract))
     };
     let loads: Vec<Inst> = f.all_insts().filter(is_wasteful).collect();
     loads.into_iter().fold(false, |changed, load| split(f, g, load).is_some() | changed)
@@ -40,6 +42,16 @@ fn used_share(f: &Function, g: &Globals, load: Inst) -> Option<f64> {
     let used: FxHashSet<Value> = f.users(load).map(member).collect::<Option<_>>()?;
     let count = g.member_count(ty).unwrap_or(u32::MAX);
     (!used.is_empty()).then(|| used.len() as f64 / f64::from(count))
+}
+
+/// Whether it takes a part of a packed struct, which lacks the alignment that a load would claim.
+fn is_packed(f: &Function, g: &Globals, extract: Inst) -> bool {
+    let mut ty = f.type_of(g, f.arg(extract, 0));
+    f.args(extract)[1..].iter().any(|index| {
+        let Some(outer) = ty else { return false };
+        ty = g.member_type(outer, index.word());
+        g[outer].annotations.iter().any(|it| it.kind == Decoration::CPacked)
+    })
 }
 
 /// The new loads take the place of the old one, since memory may change after it.
