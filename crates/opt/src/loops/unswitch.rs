@@ -129,7 +129,8 @@ impl Lifting {
     }
 }
 
-/// Whether the first iteration runs the block: any way out before it is a test that passes.
+/// Whether the first iteration runs the block: any way out before it is a test that passes, and
+/// no call before it ends the invocation.
 fn is_certain_to_run(survey: &Survey, id: Loop, block: Block) -> bool {
     let (f, nest) = (survey.f, &survey.nest);
     let passes_first = |from: Block| {
@@ -137,7 +138,9 @@ fn is_certain_to_run(survey: &Survey, id: Loop, block: Block) -> bool {
         test.and_then(|test| test.known_in(0)).is_some_and(|known| known.0 == f.terminator(from))
     };
     let mut earlier = nest.exits(f, id).filter(|exit| !nest.dominators().dominates(block, exit.0));
-    nest.runs_every_iteration(id, block) && earlier.all(|exit| passes_first(exit.0))
+    nest.runs_every_iteration(id, block)
+        && earlier.all(|exit| passes_first(exit.0))
+        && survey.certain(id).runs(block)
 }
 
 impl fmt::Display for Lifting {
