@@ -56,7 +56,7 @@ impl Uniformity {
                 depend(Some(Fact::Value(def)), Fact::Value(inst));
             }
         }
-        this.control_dependences(f, &mut depend);
+        this.control_dependences(f, legality.features.structured, &mut depend);
         let graph = Digraph::from_edges(source as usize + 1, edges.iter().copied());
         graph.extend_post_order(source, &mut this.divergent, &mut Vec::new());
         this
@@ -104,7 +104,12 @@ impl Uniformity {
             .take_while(move |&header| !self.constructs.contains(f, header, to))
     }
 
-    fn control_dependences(&self, f: &Function, depend: &mut impl FnMut(Option<Fact>, Fact)) {
+    fn control_dependences(
+        &self,
+        f: &Function,
+        structured: bool,
+        depend: &mut impl FnMut(Option<Fact>, Fact),
+    ) {
         let dominators = f.dominators();
         let (mut paths, mut exits) = (Climb::new(&dominators), Climb::new(&dominators));
         for &block in dominators.reverse_post_order() {
@@ -128,8 +133,9 @@ impl Uniformity {
                 }
             }
             for phi in f.phis(block) {
-                if closes_cycle && !f.is_loop_header(block) {
-                    // Nothing says where invocations meet again in an unstructured cycle.
+                if closes_cycle && !(structured && f.is_loop_header(block)) {
+                    // Nothing says where invocations meet again in an unstructured cycle. A
+                    // kernel's loop is one even with a merge instruction.
                     depend(None, Fact::Value(phi));
                 } else if entries > 1 {
                     depend(Some(Fact::Path(block)), Fact::Value(phi));

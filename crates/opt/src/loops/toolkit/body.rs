@@ -99,7 +99,18 @@ impl Body {
         let continue_target = f.merge(header).and_then(|merge| merge.continue_target);
         let joins = [header, exit].into_iter().chain(continue_target);
         let mut phi_types = joins.flat_map(|block| f.phis(block)).filter_map(|phi| f.ty(phi));
-        let is_unique = |&block: &Block| f.insts(block).any(|at| !legality.can_duplicate(f, at));
+        // Without structure, the code on a way out may be where the invocations of all iterations
+        // meet again, and they would not in its copies.
+        let may_gather = |block| {
+            let is_in_loop = |id| survey.nest.contains(id, block);
+            !legality.features.structured && !survey.nest.headed_by(header).is_some_and(is_in_loop)
+        };
+        let is_unique = |&block: &Block| {
+            f.insts(block).any(|at| {
+                !legality.can_duplicate(f, at)
+                    || (may_gather(block) && legality.is_collective(f, g, at))
+            })
+        };
         let mut body = Body {
             header,
             size: code_size(f, &blocks).into(),
