@@ -3,7 +3,7 @@
 //! Each of these would be valid without. `docs/readers.md` says which reader needs what.
 
 mod back_edges;
-mod indices;
+mod constants;
 mod plain_for;
 mod records;
 mod scopes;
@@ -23,10 +23,11 @@ pub fn avoid_misreadings(f: &mut Function, g: &mut Globals, legality: &Legality)
     if legality.features.structured {
         signs::match_signedness(f, g, legality);
         signs::subtract_from_zero(f, g);
-        indices::keep_in_range(f, g);
         switch_breaks::continue_from_switches(f, g);
         back_edges::order_loop_phis(f, g);
         scopes::keep_pointers_in_scope(f, g);
         undefined::define_values(f, g, legality);
+        // Last: an undefined divisor has become zero, and each copy of a chain needs its index.
+        constants::hide_refused_constants(f, g);
     }
 }
