@@ -2,6 +2,8 @@
 //!
 //! Most targets read an ordinary binary module, so the program can show and replay a finding. They take
 //! their options from its generator word, which means nothing to the code under test.
+//!
+//! libFuzzer's panic hook aborts, so a panic fails a target even where the library would catch it.
 
 mod mutate;
 mod random;
@@ -64,7 +66,24 @@ pub fn optimize_options(random: &mut Random) -> OptimizeOptions {
     options.preserve_interface = random.one_in(4);
     options.preserve_spec_constants = random.one_in(4);
     options.explain = random.one_in(4);
+    options.overlapping_bindings = random.one_in(4);
+    if random.one_in(4) {
+        tighten_limits(&mut options, random);
+    }
     options
+}
+
+/// Limits that a module of a few kilobytes can reach, so that passes meet their budget.
+fn tighten_limits(options: &mut OptimizeOptions, random: &mut Random) {
+    match random.below(5) {
+        0 => options.max_id_bound = 32 << random.below(6),
+        1 => options.max_registers = random.below(16) as u32,
+        2 => options.loop_peeling_threshold = random.below(32) as u32,
+        _ => {
+            let flag = format!("--max-control-flow-nesting-depth={}", 1 + random.below(4));
+            options.validator = options.validator.clone().with_flag(&flag).unwrap();
+        }
+    }
 }
 
 fn pass(random: &mut Random) -> Option<Pass> {
