@@ -3,13 +3,28 @@
 
 use crate::Random;
 use spirula::Binary;
-use spirula_spirv::{Inst, Module, Op, Operand};
+use spirula_spirv::{Decoration, Inst, Kind, Module, Op, Operand};
 
 const GENERATOR: usize = 2;
 const BOUND: usize = 3;
 
 const EDGES: [u32; 14] =
     [0, 1, 2, 3, 4, 8, 16, 32, 64, 0xffff, 0x7f80_0000, 0x7fff_ffff, 0x8000_0000, u32::MAX];
+
+const HEEDED: [Decoration; 9] = {
+    use Decoration as D;
+    [
+        D::Aliased,
+        D::Coherent,
+        D::NoContraction,
+        D::NonUniform,
+        D::NonWritable,
+        D::RelaxedPrecision,
+        D::Restrict,
+        D::Uniform,
+        D::Volatile,
+    ]
+};
 
 /// libFuzzer's custom mutator: changes `data[..size]` and returns its new size, at most `most`.
 pub fn mutate(data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
@@ -30,7 +45,7 @@ fn mutant(bytes: &[u8], random: &mut Random) -> Option<Vec<u32>> {
     let (inst, other) = (random.pick(module.insts())?, random.pick(module.insts())?);
     let (mut words, start) = (original.to_vec(), inst.offset());
     let place = start..start + inst.words().len();
-    match random.below(12) {
+    match random.below(18) {
         0 | 1 => words[GENERATOR] = random.word(),
         2 => drop(words.drain(place)),
         3 => words[start] = words[start] & !0xffff | similar_op(inst.op(), random)? as u32,
@@ -38,8 +53,7 @@ fn mutant(bytes: &[u8], random: &mut Random) -> Option<Vec<u32>> {
         5 => {
             let mut copy = inst.words().to_vec();
             if inst.result_id() != 0 {
-                copy[1 + usize::from(inst.type_id() != 0)] = words[BOUND];
-                words[BOUND] = words[BOUND].wrapping_add(1);
+                copy[1 + usize::from(inst.type_id() != 0)] = fresh_id(&mut words);
             }
             let at = if random.one_in(2) { start } else { other.offset() };
             words.splice(at..at, copy);
@@ -47,12 +61,78 @@ fn mutant(bytes: &[u8], random: &mut Random) -> Option<Vec<u32>> {
         6 if other.offset() < start => {
             words[other.offset()..place.end].rotate_right(place.len());
         }
-        _ => {
+        7 => decorate(&mut words, inst, random)?,
+        8 => reroute_operand(&mut words, in_body(&module, random)?, random)?,
+        9 => split_block(&mut words, in_body(&module, random)?)?,
+        10 => {
+            let mut operands = inst.words()[1..].to_vec();
+            let last = operands.pop()?;
+            operands.extend(std::iter::repeat_n(last, 2 * random.below(2)));
+            words.splice(place, encode(inst.op(), &operands));
+        }
+        // Declarations are most of a small module, but most of what passes look at is code.
+        choice => {
+            let inst = if choice % 2 == 0 { in_body(&module, random)? } else { inst };
             let operand = random.pick(inst.operands())?;
-            words[start + operand.offset] = other_value(inst, operand, random)?;
+            words[inst.offset() + operand.offset] = other_value(inst, operand, random)?;
         }
     }
     Some(words)
+}
+
+fn fresh_id(words: &mut [u32]) -> u32 {
+    let id = words[BOUND];
+    words[BOUND] = id.wrapping_add(1);
+    id
+}
+
+fn encode(op: Op, operands: &[u32]) -> Vec<u32> {
+    [&[(operands.len() as u32 + 1) << 16 | op as u32], operands].concat()
+}
+
+fn in_body<'a>(module: &'a Module, random: &mut Random) -> Option<Inst<'a>> {
+    random.pick(module.insts().skip_while(|inst| inst.op() != Op::Label))
+}
+
+/// Mostly with a decoration that passes must heed.
+fn decorate(words: &mut Vec<u32>, inst: Inst, random: &mut Random) -> Option<()> {
+    let any = Decoration(random.pick(Kind::Decoration.enumerants())?.value);
+    let decoration = if random.one_in(4) { any } else { random.pick(HEEDED)? };
+    let at = inst.module().insts().find(|inst| inst.op().is_type())?.offset();
+    let new = match inst.op() {
+        Op::TypeStruct => encode(Op::MemberDecorate, &[inst.result_id(), 0, decoration.0]),
+        _ => encode(Op::Decorate, &[inst.result_id(), decoration.0]),
+    };
+    words.splice(at..at, new);
+    Some(())
+}
+
+/// Makes an operand a copy of what it was, or undefined.
+fn reroute_operand(words: &mut Vec<u32>, inst: Inst, random: &mut Random) -> Option<()> {
+    let operand = random.pick(inst.operands().filter(|operand| operand.kind.is_id()))?;
+    let (ty, id) = (inst.module().type_of(operand.word())?.result_id(), fresh_id(words));
+    let new = match random.one_in(3) {
+        true => encode(Op::Undef, &[ty, id]),
+        false => encode(Op::CopyObject, &[ty, id, operand.word()]),
+    };
+    words[inst.offset() + operand.offset] = id;
+    words.splice(inst.offset()..inst.offset(), new);
+    Some(())
+}
+
+/// Starts a new block at `inst`.
+fn split_block(words: &mut Vec<u32>, inst: Inst) -> Option<()> {
+    let module = inst.module();
+    let labels = module.insts().take(inst.index()).filter(|it| it.op() == Op::Label);
+    let (old, new) = (labels.last()?.result_id(), fresh_id(words));
+    for phi in module.insts().filter(|it| it.op() == Op::Phi) {
+        for operand in phi.operands().filter(|operand| operand.word() == old) {
+            words[phi.offset() + operand.offset] = new;
+        }
+    }
+    let start = [encode(Op::Branch, &[new]), encode(Op::Label, &[new])].concat();
+    words.splice(inst.offset()..inst.offset(), start);
+    Some(())
 }
 
 /// An opcode of the same class with the same kinds of operands.
