@@ -112,7 +112,8 @@ impl<'a> Constants<'a> {
             let given_width = given.map_or(1, |_| value.bits);
             match (width.unwrap_or(open.default.bits), width.map_or(value.bits, |_| given_width)) {
                 (usual, bits) if usual == bits || !value.ty.is_int() => 0,
-                (usual, bits) if usual < SIZES => u32::from(bits > 2 * SIZES),
+                // Beside an open workgroup size it is rather a count of rows or columns.
+                (usual, bits) if usual < SIZES => (self.width.is_some() && bits > 2 * SIZES).into(),
                 (_, bits) if bits.is_power_of_two() && bits >= SIZES => 1,
                 _ => 2,
             }

@@ -24,12 +24,11 @@ pub enum Goal {
 }
 
 impl Goal {
-    /// Each attempt takes another value and often another run, so a few are worth making. A failure
-    /// gets more, since it may stand before all the rest.
+    /// Each attempt takes another value and often another run, so several are worth making: most
+    /// for what may stand before much code.
     fn attempts(self) -> u32 {
         match self {
-            Goal::Edge(..) => 8,
-            Goal::Finish(_) => 16,
+            Goal::Edge(..) | Goal::Finish(_) => 24,
             Goal::Show(_) => 3,
             Goal::Repeat(_) => 4,
         }

@@ -118,7 +118,9 @@ impl Search<'_> {
         let trace = &recording.trace;
         let remedy = match grade {
             Grade::RanAway => None,
-            Grade::Failed => recording.remedy.filter(|want| trace[want.node].steerable),
+            Grade::Failed => recording
+                .remedy
+                .filter(|want| trace[want.node].steerable || trace[want.node].guarded),
             _ => return Vec::new(),
         };
         // One visit of each branch; of a loop's test one of the first few, for a short loop.

@@ -34,7 +34,7 @@ use std::rc::{Rc, Weak};
 /// How many goals may yield no input in a row before the caller gets to count their cost.
 const MAX_VAIN_ATTEMPTS: u32 = 8;
 
-/// An edge is worth the new blocks behind it, up to this many.
+/// An edge is worth twice the new blocks behind it, up to this many. A hidden result is worth 1.
 const MAX_WORTH: usize = 32;
 
 /// How many kinds of input are suggested to the user.
@@ -168,7 +168,7 @@ impl<'a> Search<'a> {
             Goal::Edge(edge, block) => {
                 let mut seen = FxHashSet::default();
                 let enter = |block: u32| is_new(block as usize) && seen.insert(block);
-                let behind = 0.5 + chart.region(block, MAX_WORTH, enter).len() as f64;
+                let behind = 0.5 + 2.0 * chart.region(block, MAX_WORTH, enter).len() as f64;
                 match edges[edge as usize] {
                     Some(Grade::Wrote) => 0.0,
                     // What stands in the way then lies further on, and is a goal of its own.
@@ -179,7 +179,7 @@ impl<'a> Search<'a> {
             }
             Goal::Finish(_) => {
                 let reached = run.reached.iter().enumerate().filter(|(_, reached)| **reached);
-                2.0 * reached.filter(|&(block, _)| is_new(block)).count().min(MAX_WORTH) as f64
+                4.0 * reached.filter(|&(block, _)| is_new(block)).count().min(MAX_WORTH) as f64
             }
             Goal::Show(Obstacle::ZeroOperand(inst, _) | Obstacle::Undefined(inst))
                 if shown[inst as usize] =>

@@ -108,7 +108,9 @@ impl<'a> Case<'a> {
         if let Some(recording) = &settings.recording {
             self.heaviness.set(heaviness(program, recording));
         }
-        let extra = settings.steps_taken.saturating_mul(self.heaviness.get() * u64::from(lanes));
+        let in_all_lanes = settings.steps_taken.saturating_mul(lanes.into());
+        let executed = outcome.as_ref().map_or(in_all_lanes, |outcome| outcome.executed);
+        let extra = executed.min(in_all_lanes).saturating_mul(self.heaviness.get());
         self.spend(weighted(settings.steps_taken, lanes).saturating_add(extra / 16));
         self.spend(SETUP_STEPS + registers + ports);
         outcome
