@@ -55,15 +55,11 @@ pub fn wrap(f: &mut Function, g: &mut Globals, header: Block, merge: Block, as_l
 /// Makes a conditional branch that is no back edge always go one way.
 pub fn decide(f: &mut Function, g: &mut Globals, block: Block, condition: bool) {
     let target = f.succs(block)[usize::from(!condition)];
-    match f.merge(block).filter(|merge| merge.block != target && is_left_early(f, block)) {
-        Some(merge) => {
-            let was_edge = f.succs(block).contains(&merge.block);
-            f.set_conditional(block, g.bool_constant(true), target, merge.block);
-            if !was_edge {
-                set_undefined_inputs(f, g, merge.block, block);
-            }
-        }
-        None => drop(f.set_branch(block, target)),
+    if f.merge(block).is_some_and(|merge| merge.block != target) && is_left_early(f, block) {
+        // The selection keeps both arms: a new edge to its merge block could pass a definition by.
+        f.set_arg(f.terminator(block), 0, g.bool_constant(condition));
+    } else {
+        f.set_branch(block, target);
     }
 }
 
