@@ -105,6 +105,7 @@ pub fn finish(module: &mut Module, context: &Context) -> Result<Vec<u32>, Error>
         crate::readers::avoid_misreadings(function, &mut module.globals, &context.legality);
         crate::constant_operands::disguise(function, &mut module.globals);
         crate::wide_phis::demote(function, &mut module.globals);
+        crate::control::place_loop_controls(function, &module.globals);
         function.finish_records(&mut module.globals);
     }
     Ok(module.export(context.options.max_id_bound)?)

@@ -96,6 +96,7 @@ impl Legality {
             f.op(inst),
             Op::BeginInvocationInterlockEXT
                 | Op::EndInvocationInterlockEXT
+                | Op::LoopControlINTEL
                 | Op::Variable
                 | Op::UntypedVariableKHR
         )

@@ -4,6 +4,7 @@ mod blocks;
 mod branches;
 mod dead_code;
 mod exits;
+mod loop_controls;
 mod relay;
 mod single_trip;
 
@@ -11,6 +12,7 @@ pub use blocks::{merge_blocks, merge_blocks_but_continues};
 pub use dead_code::remove_dead_code;
 pub use exits::shorten_exits;
 
+pub(crate) use loop_controls::place_loop_controls;
 pub(crate) use single_trip::{MAX_EXITS, dissolve_single_trips};
 
 use crate::prelude::*;

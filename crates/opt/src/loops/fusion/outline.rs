@@ -32,7 +32,7 @@ impl Outline {
         id: Loop,
     ) -> Result<Outline, &'static str> {
         let (f, nest) = (dependences.ev.f, dependences.ev.nest);
-        if f.is_loop_header(nest.header(id)) && !dependences.ev.legality.features.structured {
+        if f.merge(nest.header(id)).is_some() && !dependences.ev.legality.features.structured {
             return Err("has a merge block in a module where that promises nothing");
         }
         let trips = match dependences.trips(id) {
@@ -47,6 +47,9 @@ impl Outline {
             None => return Err("has an unknown trip count"),
         };
         let (header, latch) = (nest.header(id), nest.latch(id).ok_or("has several back edges")?);
+        if nest.loop_of(latch) != Some(id) {
+            return Err("has its back edge in an inner loop");
+        }
         let mut outline =
             Outline { id, header, test: trips.test, stay: trips.stay, latch, wrapper: None };
         let Some(Merge { block: merge, continue_target: Some(target), .. }) = f.merge(header)

@@ -44,6 +44,9 @@ impl<'a> Hazards<'a> {
 
     /// The construct also has the blocks that only lead to a `break`, unlike the natural loop.
     fn stays_in_loop(&self, f: &Function, home: Block, target: Block) -> bool {
+        if !self.legality.features.structured {
+            return self.nest.loop_of(home).is_none_or(|id| self.nest.contains(id, target));
+        }
         let constructs = self.constructs.get_or_init(|| Constructs::new(f));
         let around =
             Some(home).filter(|&at| f.is_loop_header(at)).or(constructs.enclosing_loop(home));

@@ -217,6 +217,8 @@ impl Body {
 /// Without structure: what the header reaches before its merge block, or else its first exit.
 fn unstructured_blocks(survey: &Survey, header: Block) -> Option<(Vec<Block>, Block)> {
     let (f, dominators) = (survey.f, survey.nest.dominators());
+    // A second back edge may lie behind the merge block, where it would pass for a way in.
+    survey.nest.latch(survey.nest.headed_by(header)?)?;
     let declared = f.merge(header).map(|merge| merge.block);
     let exit = declared
         .or_else(|| Some(survey.nest.exits(f, survey.nest.headed_by(header)?).next()?.1))?;

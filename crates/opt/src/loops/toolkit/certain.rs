@@ -29,8 +29,10 @@ impl Certain {
         let (f, nest) = (ev.f, ev.nest);
         let first_test = ev.trips(id).filter(|it| it.decides && ev.least_count(&it.count) > 0);
         let not_taken = [not_taken, first_test.map(|trips| (trips.test, trips.exit))];
-        let is_inner_back_edge =
-            |from, to| to != nest.header(id) && nest.dominators().dominates(to, from);
+        // In a kernel, the back edge of an outer loop may be a way out of this one.
+        let is_inner_back_edge = |from, to| {
+            to != nest.header(id) && nest.contains(id, to) && nest.dominators().dominates(to, from)
+        };
         let limit = if nest.has_irreducible_cycle() { 1 } else { usize::MAX };
         let mut certain = Certain::default();
         // The edges from the blocks so far to any others. None may pass a certain block by.
