@@ -16,7 +16,8 @@ use crate::budget::{Budget, Bulk};
 use crate::calls::splice::{can_split_at, split_at};
 use crate::memory::pointers::is_chain;
 use crate::prelude::*;
-use spirula_analysis::{Address, CallGraph, Constructs, Effect, effect_of_op};
+use spirula_analysis::{Address, CallGraph, Constructs, Effect, Legality};
+use spirula_spirv::Class;
 
 /// The most cases that one `OpSwitch` may have.
 const MAX_CASES: u32 = 16383;
@@ -41,29 +42,59 @@ pub fn switch_on_indices(
     if chosen.is_empty() {
         return Ok(false);
     }
-    let (convergent, mut changed) = (convergent_functions(module), false);
+    let (callees, mut changed) = (Callees::new(module, &context.legality), false);
     for f in &mut module.functions {
-        changed |= switch_in_function(f, &mut module.globals, context, &chosen, &convergent)?;
+        changed |= switch_in_function(f, &mut module.globals, context, &chosen, &callees)?;
     }
     Ok(changed)
 }
 
-/// The functions in which invocations meet, or in whose callees they do. Derivatives do not count:
-/// they are what the switch is known to cost.
-fn convergent_functions(module: &Module) -> EntitySet<Global> {
-    let meets = |op| {
-        op != Op::MemoryBarrier && matches!(effect_of_op(op), Effect::Barrier | Effect::Subgroup)
-    };
-    let mut found = EntitySet::default();
-    for position in CallGraph::new(module).all_bottom_up() {
-        let f = &module.functions[position as usize];
-        if f.all_insts().any(|inst| meets(f.op(inst)))
-            || CallGraph::sites(f).any(|(_, callee)| found.contains(callee))
-        {
-            found.insert(f.global);
+/// The functions that, with their callees, would not bear a divergent switch around a call.
+struct Callees {
+    /// Invocations meet in them. Derivatives do not count: they are what the switch is known to cost.
+    convergent: EntitySet<Global>,
+    /// They mark a value `NonUniform`, which may stand for the index that their caller used.
+    non_uniform: EntitySet<Global>,
+}
+
+impl Callees {
+    fn new(module: &Module, legality: &Legality) -> Callees {
+        let order = CallGraph::new(module).all_bottom_up();
+        let reaching = |is_sought: &dyn Fn(&Function, Inst) -> bool| {
+            let mut found = EntitySet::default();
+            for &position in &order {
+                let f = &module.functions[position as usize];
+                if f.all_insts().any(|inst| is_sought(f, inst))
+                    || CallGraph::sites(f).any(|(_, callee)| found.contains(callee))
+                {
+                    found.insert(f.global);
+                }
+            }
+            found
+        };
+        Callees {
+            convergent: reaching(&|f, inst| meets_others(f, &module.globals, legality, inst)),
+            non_uniform: reaching(&|f, inst| f.decor(inst).is_non_uniform()),
         }
     }
-    found
+}
+
+fn meets_others(f: &Function, g: &Globals, legality: &Legality, inst: Inst) -> bool {
+    let is_cooperative = |value: Value| {
+        f.type_of(g, value).is_some_and(|ty| {
+            matches!(g[ty].op, Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV)
+        })
+    };
+    match f.op(inst) {
+        Op::MemoryBarrier => false,
+        Op::ControlBarrierArriveEXT | Op::ControlBarrierWaitEXT => true,
+        Op::SetMeshOutputsEXT | Op::EmitMeshTasksEXT => true,
+        op => {
+            op.info().class == Class::Group
+                || matches!(legality.effect(f, g, inst), Effect::Barrier | Effect::Subgroup)
+                || f.args(inst).iter().copied().chain([inst.into()]).any(is_cooperative)
+        }
+    }
 }
 
 fn switch_in_function(
@@ -71,7 +102,7 @@ fn switch_in_function(
     g: &mut Globals,
     cx: &mut Context,
     chosen: &FxHashMap<Global, Type>,
-    convergent: &EntitySet<Global>,
+    callees: &Callees,
 ) -> Result<bool, Refusal> {
     if !f.has_body() {
         return Ok(false);
@@ -106,11 +137,13 @@ fn switch_in_function(
         }
         let mut marked = steps.iter().copied().chain(choice.index.local());
         if op == Op::FunctionCall
-            && f.arg(user, 0).global().is_some_and(|callee| convergent.contains(callee))
+            && let Some(callee) = f.arg(user, 0).global()
+            && callees.convergent.contains(callee)
             && choice.length > 1
-            && marked.any(|inst| f.decor(inst).is_non_uniform())
+            && (callees.non_uniform.contains(callee)
+                || marked.any(|inst| f.decor(inst).is_non_uniform()))
         {
-            let why = "a call that takes it has a barrier or a subgroup operation; inline first";
+            let why = "a call that takes it has a barrier or a collective operation; inline first";
             return Err(refuse(g, why.into()));
         }
         if !can_split_at(f, user) {
