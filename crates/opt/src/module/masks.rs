@@ -38,9 +38,13 @@ impl Mask {
         [target, source]
     }
 
+    pub fn has(&self, bit: u32) -> bool {
+        self.parameters.contains_key(&bit)
+    }
+
     /// Sets a bit unless it is set. Returns whether it is new.
     pub fn set(&mut self, bit: u32, parameters: &[Value]) -> bool {
-        let is_new = !self.parameters.contains_key(&bit);
+        let is_new = !self.has(bit);
         self.parameters.entry(bit).or_insert_with(|| Args::from_slice(parameters));
         is_new
     }
@@ -54,7 +58,7 @@ impl Mask {
 }
 
 /// Turns an `OpCopyMemory` of a `ty` into a load and a store, each with its own mask.
-pub(super) fn split_copy(emit: &mut Emit, copy: Inst, ty: Type, [target, source]: [Mask; 2]) {
+pub fn split_copy(emit: &mut Emit, copy: Inst, ty: Type, [target, source]: [Mask; 2]) {
     let (to, from) = (emit.f.arg(copy, 0), emit.f.arg(copy, 1));
     let value = emit.op(Op::Load, ty, &[&[from], &source.operands()[..]].concat());
     emit.f.rewrite(copy, Op::Store, &[&[to, value], &target.operands()[..]].concat());

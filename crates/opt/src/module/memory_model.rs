@@ -12,7 +12,7 @@ use crate::interface::variables::{self, StaticUses};
 use crate::prelude::*;
 use spirula_spirv::{
     Capability, Class, ExecutionModel, Glsl, ImageOperands, Kind, MemoryAccess, MemoryModel,
-    MemorySemantics as Semantics, Scope, Version,
+    MemorySemantics as Semantics, Scope, TensorOperands, Version,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,6 +20,9 @@ enum Direction {
     Read,
     Write,
 }
+
+/// An error says which access has no form in the new model.
+type Expressed = Result<(), &'static str>;
 
 struct Upgrade {
     coherent: Qualified,
@@ -47,7 +50,10 @@ pub fn upgrade_memory_model(module: &mut Module, context: &mut Context) -> Resul
                 let kept: Vec<_> = g.decor_annotations(f.decor(inst)).filter(is_kept).collect();
                 f.set_decor(inst, g.make_decor(kept));
             }
-            upgrade.inst(f, g, inst);
+            upgrade.inst(f, g, inst).map_err(|what| {
+                let function = variables::describe(g, f.global);
+                Refusal(format!("the Vulkan memory model cannot express {what} in {function}"))
+            })?;
         }
     }
     variables::all(g).into_iter().for_each(|global| g[global].annotations.retain(is_kept));
@@ -60,21 +66,25 @@ pub fn upgrade_memory_model(module: &mut Module, context: &mut Context) -> Resul
 }
 
 impl Upgrade {
-    fn inst(&self, f: &mut Function, g: &mut Globals, inst: Inst) {
+    fn inst(&self, f: &mut Function, g: &mut Globals, inst: Inst) -> Expressed {
         use Direction::*;
         match f.op(inst) {
             Op::Load => self.access(f, g, inst, Read, 1),
             Op::Store => self.access(f, g, inst, Write, 2),
             Op::CooperativeVectorLoadNV => self.access(f, g, inst, Read, 2),
-            Op::CooperativeVectorStoreNV => self.access(f, g, inst, Write, 3),
-            Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV => {
-                self.access(f, g, inst, Read, 3)
+            Op::CooperativeVectorStoreNV | Op::PredicatedStoreINTEL => {
+                self.access(f, g, inst, Write, 3)
             }
+            Op::CooperativeMatrixLoadKHR
+            | Op::CooperativeMatrixLoadNV
+            | Op::PredicatedLoadINTEL => self.access(f, g, inst, Read, 3),
             Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV => {
                 self.access(f, g, inst, Write, 4)
             }
-            Op::CopyMemory => self.copy(f, g, inst, 2),
-            Op::CopyMemorySized => self.copy(f, g, inst, 3),
+            Op::CopyMemory => self.copy(f, g, inst, 2)?,
+            Op::CopyMemorySized => self.copy(f, g, inst, 3)?,
+            Op::TensorReadARM => self.element(f, g, inst, Read, 2)?,
+            Op::TensorWriteARM => self.element(f, g, inst, Write, 3)?,
             Op::ImageRead | Op::ImageSparseRead => self.texel(f, g, inst, Read, 2),
             Op::ImageWrite => self.texel(f, g, inst, Write, 3),
             Op::ExtInst => _ = self.split_off_store(f, g, inst),
@@ -83,6 +93,7 @@ impl Upgrade {
             }
             _ => {}
         }
+        Ok(())
     }
 
     /// Adds to `mask` what an access through `pointer` needs. Returns whether that is anything.
@@ -128,7 +139,7 @@ impl Upgrade {
         }
     }
 
-    fn copy(&self, f: &mut Function, g: &mut Globals, inst: Inst, fixed: usize) {
+    fn copy(&self, f: &mut Function, g: &mut Globals, inst: Inst, fixed: usize) -> Expressed {
         let mut args = Args::from_slice(f.args(inst));
         let has_two_masks = g.version >= Version::new(1, 4);
         let [mut target, mut source] = Mask::of_copy(&args[fixed..]);
@@ -139,14 +150,19 @@ impl Upgrade {
             !class.is_some_and(is_shared_class)
         };
         let content = args[..2].iter().find_map(|&pointer| g.pointee(f.type_of(g, pointer)?));
-        let apart =
-            content.filter(|_| f.op(inst) == Op::CopyMemory && args[..2].iter().any(is_private));
+        let has_private_side = args[..2].iter().any(is_private);
+        let apart = content.filter(|_| f.op(inst) == Op::CopyMemory && has_private_side);
         let source_mask = if has_two_masks || apart.is_some() { &mut source } else { &mut target };
         if !(self.qualify(f, g, args[1], Direction::Read, source_mask) || writes) {
-            return;
+            return Ok(());
         }
         if let Some(content) = apart {
-            return split_copy(&mut Emit::before(f, g, inst), inst, content, [target, source]);
+            split_copy(&mut Emit::before(f, g, inst), inst, content, [target, source]);
+            return Ok(());
+        }
+        let non_private = MemoryAccess::NonPrivatePointer.0;
+        if has_private_side && (target.has(non_private) || source.has(non_private)) {
+            return Err("an OpCopyMemorySized between coherent and private memory");
         }
         args.truncate(fixed);
         for mask in [target, source].iter().take(if has_two_masks { 2 } else { 1 }) {
@@ -156,6 +172,34 @@ impl Upgrade {
             );
         }
         f.set_args(inst, &args);
+        Ok(())
+    }
+
+    /// A read or a write of a tensor, whose operands start at `fixed`.
+    fn element(
+        &self,
+        f: &mut Function,
+        g: &mut Globals,
+        inst: Inst,
+        way: Direction,
+        fixed: usize,
+    ) -> Expressed {
+        let (head, rest) = f.args(inst).split_at(fixed);
+        if self.volatile.applies(f, g, head[0]) {
+            return Err("an access to a volatile tensor");
+        }
+        if self.coherent.applies(f, g, head[0]) {
+            let (mut mask, _) = Mask::read(Kind::TensorOperands, rest);
+            let bit = match way {
+                Direction::Read => TensorOperands::MakeElementVisibleARM,
+                Direction::Write => TensorOperands::MakeElementAvailableARM,
+            };
+            mask.set(bit.0, &[g.u32_constant(Scope::QueueFamily.0)]);
+            mask.set(TensorOperands::NonPrivateElementARM.0, &[]);
+            let args = [head, &mask.operands()].concat();
+            f.set_args(inst, &args);
+        }
+        Ok(())
     }
 
     fn texel(&self, f: &mut Function, g: &mut Globals, inst: Inst, way: Direction, fixed: usize) {

@@ -5,6 +5,8 @@
 
 use crate::prelude::*;
 
+const HANDLES: Traits = Traits::POINTER.or(Traits::ADDRESS).or(Traits::OPAQUE);
+
 /// Something that holds a pointer or an image.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Holder {
@@ -28,8 +30,12 @@ fn holder(f: &Function, value: Value) -> Option<Holder> {
 }
 
 fn is_handle(f: &Function, g: &Globals, value: Value) -> bool {
-    let handles = Traits::POINTER.or(Traits::ADDRESS).or(Traits::OPAQUE);
-    f.type_of(g, value).is_some_and(|ty| g.traits(ty).has(handles))
+    f.type_of(g, value).is_some_and(|ty| g.traits(ty).has(HANDLES))
+}
+
+fn holds_handle(f: &Function, g: &Globals, pointer: Value) -> bool {
+    let content = f.type_of(g, pointer).and_then(|ty| g.pointee(ty));
+    content.is_some_and(|ty| g.traits(ty).has(HANDLES))
 }
 
 /// From each holder to those that may get its pointer.
@@ -47,6 +53,9 @@ fn flows(module: &Module) -> FxHashMap<Holder, Vec<Holder>> {
             let handle = |&arg: &Value| holder(f, arg).filter(|_| is_handle(f, g, arg));
             match f.op(inst) {
                 Op::Store | Op::Variable => _ = add(args.get(1).and_then(handle), Holder::Memory),
+                Op::CopyMemory if holds_handle(f, g, args[1]) => {
+                    add(handle(&args[1]), Holder::Memory);
+                }
                 Op::ReturnValue => _ = add(handle(&args[0]), Holder::Global(f.global)),
                 Op::FunctionCall => {
                     add(handle(&args[0]), own);
@@ -96,6 +105,14 @@ fn hidden_content(f: &Function, g: &Globals, inst: Inst) -> Option<(Value, Type)
         Op::RawAccessChainNV => Some((inst.into(), pointee()?)),
         Op::Load if pointee().is_none() => Some((f.arg(inst, 0), f.ty(inst)?)),
         Op::Store if pointee().is_none() => Some((f.arg(inst, 0), f.type_of(g, f.arg(inst, 1))?)),
+        Op::CopyMemory => {
+            let source = g.pointee(f.type_of(g, f.arg(inst, 1))?);
+            match (pointee(), source) {
+                (None, Some(ty)) => Some((f.arg(inst, 0), ty)),
+                (Some(ty), None) => Some((f.arg(inst, 1), ty)),
+                _ => None,
+            }
+        }
         Op::UntypedAccessChainKHR
         | Op::UntypedInBoundsAccessChainKHR
         | Op::UntypedPtrAccessChainKHR
