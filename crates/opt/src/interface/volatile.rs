@@ -58,17 +58,29 @@ pub fn spread_volatile(module: &mut Module, _: &mut Context) -> Result<bool, Ref
     Ok(changed)
 }
 
-/// The Vulkan memory model has an operand on each load in place of the decoration.
+/// The Vulkan memory model has an operand on each load and copy in place of the decoration.
 fn mark_loads(f: &mut Function, g: &Globals, variables: &[Global]) -> bool {
     let mut changed = false;
-    for load in in_order(f) {
-        let (Op::Load, &[pointer, ref rest @ ..]) = (f.op(load), f.args(load)) else { continue };
+    for inst in in_order(f) {
+        let args = f.args(inst);
+        // A copy's last mask is the one that covers its source.
+        let last_mask = |first: usize| match Mask::of_memory(&args[first..]).1.len() {
+            0 => first,
+            second => args.len() - second,
+        };
+        let (pointer, mask_at) = match f.op(inst) {
+            Op::Load => (args[0], 1),
+            Op::CopyMemory => (args[1], last_mask(2)),
+            Op::CopyMemorySized => (args[1], last_mask(3)),
+            _ => continue,
+        };
         let root = Address::of(f, g, pointer).root.value().global();
-        let (mut mask, _) = Mask::of_memory(rest);
+        let (mut mask, _) = Mask::of_memory(&args[mask_at..]);
         if root.is_some_and(|root| variables.contains(&root))
             && mask.set(MemoryAccess::Volatile.0, &[])
         {
-            f.set_args(load, &[&[pointer], &mask.operands()[..]].concat());
+            let args = [&args[..mask_at], &mask.operands()[..]].concat();
+            f.set_args(inst, &args);
             changed = true;
         }
     }
