@@ -89,8 +89,9 @@ fn untyped_pointer_types(g: &mut Globals) -> FxHashMap<Type, Type> {
     replacements
 }
 
-/// The storage classes whose layout rules would tighten with untyped pointers.
-fn classes_that_stay_typed(g: &Globals) -> SmallVec<[StorageClass; 2]> {
+/// The storage classes whose layout rules would tighten with untyped pointers, or whose layouts
+/// would be lost.
+fn classes_that_stay_typed(g: &Globals) -> FxHashSet<StorageClass> {
     use StorageClass as S;
     let is_block = |ty| {
         g.has_decoration(ty, Decoration::Block) || g.has_decoration(ty, Decoration::BufferBlock)
@@ -113,13 +114,31 @@ fn classes_that_stay_typed(g: &Globals) -> SmallVec<[StorageClass; 2]> {
             _ => holds_address_loosely |= g.traits(pointee).has(Traits::ADDRESS),
         }
     }
-    let mut classes = SmallVec::new();
+    let mut classes = FxHashSet::default();
     // Without its type, a pointer to a part of a `BufferBlock` gets the layout of a uniform buffer.
     classes.extend((has_buffer_block && points_into_block).then_some(S::Uniform));
     // The stride of an untyped pointer counts as a layout, which a local variable must not have.
     classes
         .extend((has_strided_address && holds_address_loosely).then_some(S::PhysicalStorageBuffer));
+    classes.extend(classes_of_matrix_parameters(g));
     classes
+}
+
+/// Only an unbroken sequence of access chains gives an untyped pointer a matrix's layout, and a call
+/// breaks it. A column needs no layout unless it lies across rows.
+fn classes_of_matrix_parameters(g: &Globals) -> impl Iterator<Item = StorageClass> + '_ {
+    let has_rows =
+        g.iter().any(|(ty, _)| g[ty].annotations.iter().any(|it| it.kind == Decoration::RowMajor));
+    let signatures = g.iter().filter(|(_, data)| data.op == Op::TypeFunction);
+    signatures.flat_map(|(_, data)| &data.args).filter_map(move |part| {
+        let Shape::Pointer { class, pointee: Some(pointee) } = g.shape(part.global()?) else {
+            return None;
+        };
+        let needs_layout = g[g.without_arrays(pointee)].op == Op::TypeMatrix
+            || (has_rows && g[pointee].op == Op::TypeVector);
+        // An address of a matrix cannot be passed.
+        (needs_layout && class != StorageClass::PhysicalStorageBuffer).then_some(class)
+    })
 }
 
 /// Function types must be unique, and some differ only in the pointer types that go.
@@ -153,6 +172,14 @@ fn convert_inst(emit: &mut Emit, inst: Inst, going: &FxHashMap<Type, Type>) -> O
         // Only an unbroken sequence of access chains gives an untyped pointer a matrix's layout.
         Op::CopyObject if may_be_matrix_or_column(emit.g, pointee) => {
             emit.f.replace(inst, args[0]);
+            return Some(());
+        }
+        // A bitcast must change the type.
+        Op::Bitcast
+            if emit.f.ty(inst).and_then(|ty| going.get(&ty))
+                == going.get(&emit.type_of(args[0])?) =>
+        {
+            emit.f.rewrite(inst, Op::CopyObject, &args);
             return Some(());
         }
         // A rounding mode is allowed only for a store through a pointer to 16-bit floats.
