@@ -38,7 +38,7 @@ pub fn clamp_indices(module: &mut Module, _: &mut Context) -> Result<bool, Refus
 /// Asking for the length of a runtime array accesses its buffer, which making a pointer does not. So
 /// a chain into one is made again for each user in another block, behind the branches that keep its
 /// descriptor bound and its index uniform.
-fn bring_chains_to_users(f: &mut Function, g: &Globals) {
+fn bring_chains_to_users(f: &mut Function, g: &mut Globals) {
     let (mut chains, mut is_listed) = (Vec::new(), EntitySet::default());
     for inst in in_order(f) {
         if derives_pointer(f.op(inst)) {
@@ -53,7 +53,25 @@ fn bring_chains_to_users(f: &mut Function, g: &Globals) {
         }
     }
     // The last link of several goes first, and so draws the others after it.
-    chains.into_iter().rev().for_each(|chain| copy_to_far_users(f, chain));
+    for chain in chains.into_iter().rev() {
+        mark_like_accesses(f, g, chain);
+        copy_to_far_users(f, chain);
+    }
+}
+
+/// Only the pointer that an access takes need be `NonUniform`, but the length is asked for at an
+/// earlier link. The mark on a pointer that is passed on may be out of sight.
+fn mark_like_accesses(f: &mut Function, g: &mut Globals, chain: Inst) {
+    let passes_on = |found: Use| match f.op(found.user) {
+        Op::Store => found.index == 1,
+        op => matches!(op, Op::FunctionCall | Op::Phi | Op::Select | Op::ReturnValue),
+    };
+    if g.has_capability(Capability::StorageBufferArrayNonUniformIndexing)
+        && f.uses(chain).any(passes_on)
+    {
+        f.inherit(chain, g.make_decor([Annotation::new(None, Decoration::NonUniform, &[])]));
+    }
+    f.inherit(f.arg(chain, 0), f.decor(chain));
 }
 
 /// An error says what cannot be clamped.
