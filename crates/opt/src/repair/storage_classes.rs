@@ -5,6 +5,7 @@
 
 use crate::emit::Emit;
 use crate::interface::pointers::in_order;
+use crate::module::masks::{Mask, split_copy};
 use crate::prelude::*;
 use spirula_spirv::Version;
 
@@ -22,6 +23,7 @@ pub fn fix_storage_classes(f: &mut Function, g: &mut Globals, _: &mut Context) -
             f.set_type(inst, ty);
         }
         seen.insert(inst);
+        split_uneven_copy(f, g, inst);
         fix_access(f, g, inst);
     }
     f.edits() != edits
@@ -46,6 +48,21 @@ fn pointer_type(f: &Function, g: &mut Globals, inst: Inst, seen: &EntitySet<Inst
     let step = |ty, &index| g.member_type(ty, g.int_value(index).unwrap_or(0) as u32);
     let real = (g.storage_class(base)?, indices.iter().try_fold(g.pointee(base)?, step)?);
     (real != declared).then(|| g.pointer_type(real.0, real.1))
+}
+
+/// Turns a copy between two layouts into a load and a store, for [`fix_access`] to convert.
+fn split_uneven_copy(f: &mut Function, g: &mut Globals, inst: Inst) {
+    let (Op::CopyMemory, &[target, source, ref masks @ ..]) = (f.op(inst), f.args(inst)) else {
+        return;
+    };
+    let content = |pointer| g.pointee(f.type_of(g, pointer)?);
+    if let (Some(to), Some(from)) = (content(target), content(source))
+        && to != from
+        && matches_logically(g, to, from, MAX_DEPTH, &mut { MAX_COPIED_MEMBERS })
+    {
+        let masks = Mask::of_copy(masks);
+        split_copy(&mut Emit::before(f, g, inst), inst, from, masks);
+    }
 }
 
 /// Makes a load or a store move the type that its pointer points to.
