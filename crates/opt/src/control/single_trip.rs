@@ -92,13 +92,17 @@ pub(crate) fn dissolve_single_trips(f: &mut Function, g: &mut Globals, context: 
 }
 
 /// Whether what follows a choice can move into it: only one path may lead there.
-fn is_plain(f: &Function, choice: Block) -> bool {
+fn is_plain(f: &Function, constructs: &Constructs, choice: Block) -> bool {
     let Some(own) = f.merge(choice) else { return true };
     let is_plain_edge = |&pred: &Block| pred == choice || f.succs(pred).len() == 1;
+    // The merge block may head a loop, whose back edge is no second way in.
+    let is_entering =
+        |&&pred: &&Block| !f.is_loop_header(own.block) || !constructs.contains(f, own.block, pred);
+    let entering = || f.preds(own.block).iter().filter(is_entering);
     !own.is_loop()
         && f.op(f.terminator(choice)) == Op::BranchConditional
-        && f.preds(own.block).len() <= 1
-        && f.preds(own.block).iter().all(is_plain_edge)
+        && entering().count() <= 1
+        && entering().all(is_plain_edge)
 }
 
 struct Dissolver<'a> {
@@ -141,7 +145,8 @@ impl Dissolver<'_> {
             return;
         }
         self.deepest[header] += choices.len().saturating_sub(1) as u32;
-        let joined: Vec<Block> = choices.iter().copied().filter(|&it| !is_plain(f, it)).collect();
+        let joined: Vec<Block> =
+            choices.iter().copied().filter(|&it| !is_plain(f, self.constructs, it)).collect();
         if joined.is_empty() {
             f.set_branch(header, f.succs(header)[0]);
             return self.nest(f, header, merge, choices);
@@ -178,7 +183,7 @@ impl Dissolver<'_> {
         }
         let mut choices = self.choices(f, selection, &[&exits, f.preds(join)].concat())?;
         choices.retain(|&choice| choice != selection);
-        if !choices.iter().all(|&choice| is_plain(f, choice)) {
+        if !choices.iter().all(|&choice| is_plain(f, self.constructs, choice)) {
             return None;
         }
         choices.push(selection);

@@ -3,6 +3,7 @@
 //! Each of these would be valid without. `docs/readers.md` says which reader needs what.
 
 mod back_edges;
+mod blocks;
 mod constants;
 mod plain_for;
 mod records;
@@ -23,6 +24,8 @@ pub fn avoid_misreadings(f: &mut Function, g: &mut Globals, legality: &Legality)
     if legality.features.structured {
         signs::match_signedness(f, g, legality);
         signs::subtract_from_zero(f, g);
+        blocks::separate_loop_headers(f);
+        blocks::skip_empty_cases(f);
         switch_breaks::continue_from_switches(f, g);
         back_edges::order_loop_phis(f, g);
         scopes::keep_pointers_in_scope(f, g);
