@@ -39,9 +39,17 @@ fn on_cooperative_matrices(it: &Operation) -> Check {
         IMul if khr => INTS,
         op => bail!("{op} cannot produce an {}", it.result.op()),
     };
-    it.signature(shape.or_cooperative(), &[shape.or_cooperative().like_result(); 2])?;
-    // spirv-val does not compare the sizes of NVIDIA's older matrices in these.
-    if !khr && matches!(it.op(), SNegate | IAdd | ISub | SDiv) && !it.cx.is_strict() {
+    // In these spirv-val compares widths, but of NVIDIA's older matrices nothing else. In the rest it
+    // does not compare the widths of the newer ones.
+    let is_signed = matches!(it.op(), SNegate | IAdd | ISub | IMul | SDiv);
+    let is_lax = !it.cx.is_strict();
+    let operand = match (khr, is_signed) {
+        (true, false) if is_lax => shape.or_cooperative().result_count(),
+        (false, true) if is_lax => NUMBERS.or_cooperative().like_result(),
+        _ => shape.or_cooperative().like_result(),
+    };
+    it.signature(shape.or_cooperative(), &[operand; 2])?;
+    if is_lax && is_signed && !khr {
         return Ok(());
     }
     (0..it.args.len()).try_for_each(|at| cooperative::same_layout(it.cx, it.ty(at), it.result))

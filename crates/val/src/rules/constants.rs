@@ -51,6 +51,8 @@ fn composite(cx: &Cx, inst: Inst, replicated: bool) -> Check {
             Some(u64::from(ty.count())).filter(|&n| n > 0)
         }
         Op::TypeArray => ty.array_length(),
+        // spirv-val has no rule for this composite.
+        Op::TypeRuntimeArray if !cx.is_strict() => return Ok(()),
         Op::TypeStruct => Some(ty.args().len() as u64),
         Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => Some(1),
         Op::TypeTensorARM if ty.args().len() == 3 => {

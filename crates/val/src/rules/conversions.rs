@@ -32,7 +32,9 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         }
         ConvertUToPtr => {
             it.operand(0, INTS)?;
-            address(cx, it.result, it.ty(0))
+            // Likewise a vector of integers, one pointer.
+            let is_scalar = !(it.result.is_vector() || cx.is_strict());
+            address(cx, it.result, if is_scalar { it.ty(0).scalar() } else { it.ty(0) })
         }
         PtrCastToGeneric => cast(&it, SPECIFIC, &[StorageClass::Generic]),
         GenericCastToPtr => cast(&it, &[StorageClass::Generic], SPECIFIC),

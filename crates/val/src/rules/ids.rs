@@ -157,7 +157,7 @@ impl<'a> Walk<'a> {
             op if op.info().class == Class::DeviceSideEnqueue => {
                 // The operands follow the opcode, the result type and the result.
                 let spec = op.info().operands().get(offset.wrapping_sub(3));
-                def.op() == Function && spec.is_some_and(|spec| spec.name() == "Invoke")
+                spec.is_some_and(|spec| spec.name() == "Invoke")
             }
             op => def.op() == Function && op.info().class != Class::Debug,
         };

@@ -51,8 +51,6 @@ fn laid_out<'a>(cx: &'a Cx<'a>, inst: Inst<'a>) -> Option<(Ty<'a>, StorageClass,
     let class = cx.type_of(pointer).storage_class()?;
     let root = own.or_else(|| Variable::with_id(cx, cx.root(pointer)));
     if class == S::UniformConstant {
-        // spirv-val does not follow a pointer back to the heap.
-        let root = root.filter(|root| root.id() == pointer || cx.is_strict());
         return root.filter(|root| root.is_heap(cx)).and(Some((
             ty,
             class,

@@ -66,7 +66,9 @@ impl<'a> Layouts<'a> {
                 extent?;
             } else {
                 stack.push((ty, true));
-                stack.extend(ty.members().map(|member| (member.without_arrays(), false)));
+                let members =
+                    ty.members().enumerate().filter(|&(at, _)| !self.is_passed_over(ty, at));
+                stack.extend(members.map(|(_, member)| (member.without_arrays(), false)));
             }
         }
         let extent = self.extent(root, None)?;
@@ -128,6 +130,15 @@ impl<'a> Layouts<'a> {
             }
             _ => self.cx.int_constant(id),
         }
+    }
+
+    /// spirv-val does not look at a member whose offset only the device knows.
+    fn is_passed_over(&self, parent: Ty, at: usize) -> bool {
+        let cx = self.cx;
+        let by_id = || cx.member_decoration(parent.id(), at as u32, D::OffsetIdEXT);
+        cx.has(Capability::DescriptorHeapEXT)
+            && !cx.is_strict()
+            && by_id().is_some_and(|id| self.value(id).is_none())
     }
 
     /// A type that is not an array. Structs in it have been measured.
@@ -255,7 +266,8 @@ impl<'a> Layouts<'a> {
     fn structure(&self, ty: Ty) -> Check<Extent> {
         let mut whole = Extent { size: 0, alignment: 1, straddles: 0 };
         let mut members = Vec::with_capacity(ty.args().len());
-        for (at, member) in ty.members().enumerate() {
+        for (at, member) in ty.members().enumerate().filter(|&(at, _)| !self.is_passed_over(ty, at))
+        {
             let (offset, extent) = self.member(ty, at, member)?;
             // The relaxed layout does not lower the alignment of a struct, but spirv-val lets it.
             let alignment = if self.cx.is_strict() {

@@ -19,11 +19,13 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
             it.signature(ARRAY, &[MATRIX])?;
             return check_line(cx, source, result);
         }
-        _ => it.signature(ARRAY, &[ARRAY, if cx.is_strict() { I32 } else { INTS.bits(32) }])?,
+        _ => it.signature(ARRAY, &[ARRAY, if cx.is_strict() { I32 } else { ANY }])?,
     }
     require_element(source.element(), 32)?;
     require_element(result.element(), 32)?;
     if it.op() == Op::ExtractSubArrayQCOM {
+        // spirv-val looks only at the scalars in the index.
+        it.expect("the index", it.ty(1).without_arrays().scalar(), I32)?;
         ensure!(source.element() == result.element(), "the arrays must have one element type");
     } else if let Some((from, to)) = bits(source).zip(bits(result)) {
         ensure!(from == to, "an array of {from} bits cannot be cast to one of {to} bits");

@@ -10,10 +10,12 @@ use Decoration as D;
 /// An instruction of the annotation section.
 pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     let (op, target) = (inst.op(), inst.arg(0));
+    let is_logical_pointer = op == Op::MemberDecorateString
+        && cx.type_of(target).storage_class().is_some_and(|class| cx.is_logical(class));
     match op {
         Op::GroupDecorate | Op::GroupMemberDecorate => return group(cx, inst),
         // spirv-val checks of these only that no pointer is taken for a struct.
-        Op::MemberDecorateString if cx.type_of(target).is_pointer() => member(cx, target, 0)?,
+        _ if is_logical_pointer && !cx.options.relaxes_pointers() => member(cx, target, 0)?,
         Op::DecorateString | Op::MemberDecorateString if !cx.is_strict() => return Ok(()),
         Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
             member(cx, target, inst.arg(1))?

@@ -2,6 +2,7 @@
 
 use crate::operation::*;
 use ClspvReflection as R;
+use spirula_spirv::grammar::Quantifier;
 
 pub(super) const NEWEST_VERSION: u32 = 7;
 
@@ -21,9 +22,17 @@ fn first_version(op: R) -> u32 {
 pub(super) fn check(it: &Operation, op: R) -> Check {
     let (cx, import) = (it.cx, it.inst.arg(0));
     cx.def(import).map_or(Ok(()), |import| super::check_version(cx, import))?;
-    let Some(info) = op.info() else { return Ok(()) };
+    // spirv-val does not know the instructions of the newest version.
+    let is_known = first_version(op) < NEWEST_VERSION || cx.is_strict();
+    let Some(info) = op.info().filter(|_| is_known) else { return Ok(()) };
     let version = super::import_version(cx, import).unwrap_or(NEWEST_VERSION);
-    ensure!(version >= first_version(op), "{op} needs version {} of its set", first_version(op));
+    // Nor does it ask for the version of the one before them.
+    let is_excused = op == R::NormalizedSamplerMaskPushConstant && !cx.is_strict();
+    ensure!(
+        version >= first_version(op) || is_excused,
+        "{op} needs version {} of its set",
+        first_version(op)
+    );
     it.returns(VOID)?;
     let is = |id, op: R| {
         cx.def(id).is_some_and(|def| def.ext_inst().is_some() && def.args()[..2] == [import, op.0])
@@ -31,7 +40,9 @@ pub(super) fn check(it: &Operation, op: R) -> Check {
     let specs = info.operands();
     // Operands of one name have one meaning throughout the set.
     for (at, &id) in it.args.iter().enumerate() {
-        let name = specs.get(at).or(specs.last()).map_or("", |spec| spec.name());
+        // A non-semantic instruction may have further operands, which mean nothing.
+        let repeated = specs.last().filter(|spec| spec.quantifier == Quantifier::Any);
+        let Some(name) = specs.get(at).or(repeated).map(|spec| spec.name()) else { break };
         let (fits, wanted) = match name {
             "Kernel" if op == R::Kernel => (cx.op_of(id) == Op::Function, "a function"),
             "Kernel" | "Decl" => (is(id, R::Kernel), "a Kernel instruction of the same import"),

@@ -60,7 +60,8 @@ pub(super) fn check(it: &Operation, form: Form) -> Check {
             "a projection needs a 1D, 2D, 3D or Rect image that is not arrayed"
         );
     }
-    let takes_integers = op == Op::ImageSampleExplicitLod;
+    let takes_integers = op == Op::ImageSampleExplicitLod
+        || (op == Op::ImageSparseSampleExplicitLod && !cx.is_strict());
     let needed = image.plane_size() + u32::from(image.arrayed) + u32::from(form.projects);
     check_coordinate(it, parameter(cx, if takes_integers { NUMBERS } else { FLOATS }), needed)?;
     if form.compares {

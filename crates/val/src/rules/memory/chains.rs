@@ -182,11 +182,13 @@ pub(crate) fn buffer_pointer(cx: &Cx, inst: Inst) -> Check {
     );
     let (buffer, _) = pointer(cx, inst.arg(0), "buffer")?;
     let root = Variable::with_id(cx, cx.root(inst.arg(0)));
+    let may_be_heap = cx.op_of(cx.root(inst.arg(0))) != Op::BufferPointerEXT
+        && (buffer.is_untyped_pointer() || !cx.is_strict());
     let is_resource = |root: Variable| {
         cx.decoration(root.id(), Decoration::BuiltIn) == Some(BuiltIn::ResourceHeapEXT.0)
     };
     ensure!(
-        root.map_or(buffer.is_untyped_pointer() || !cx.is_strict(), is_resource),
+        root.map_or(may_be_heap, is_resource),
         "the buffer must be an untyped pointer into the built-in ResourceHeapEXT"
     );
     Ok(())

@@ -35,6 +35,8 @@ pub(crate) fn check<'a>(cx: &Cx<'a>, inst: Inst<'a>, declared: &mut Declared<'a>
         Op::TypeFloat => scalar::float(cx, ty),
         Op::TypeVector | Op::TypeVectorIdEXT => composite::vector(cx, ty),
         Op::TypeMatrix => composite::matrix(ty),
+        // spirv-val takes a value for the type of a payload.
+        Op::TypeNodePayloadArrayAMDX if cx.type_of(ty.arg(0)).exists() && !cx.is_strict() => Ok(()),
         Op::TypeArray | Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX => {
             composite::array(cx, ty)
         }
@@ -86,6 +88,10 @@ pub(crate) fn forward_pointer<'a>(cx: &Cx, inst: Inst<'a>, declared: &mut Declar
     ensure!(!again, "%{} is announced twice", inst.arg(0));
     let (pointer, class) = (cx.ty(inst.arg(0)), StorageClass(inst.arg(1)));
     ensure!(pointer.is_pointer(), "%{} is not a pointer type", inst.arg(0));
+    ensure!(
+        cx.module.def_index(pointer.id()) > Some(inst.index()),
+        "{pointer} is announced after its declaration"
+    );
     ensure!(
         pointer.storage_class() == Some(class),
         "{pointer} has another storage class than {class}"
