@@ -1,7 +1,7 @@
 //! Marks as volatile the built-ins that can change while an invocation runs.
 
 use super::pointers::in_order;
-use super::variables::StaticUses;
+use super::variables::{StaticUses, content};
 use crate::module::masks::Mask;
 use crate::prelude::*;
 use spirula_analysis::Address;
@@ -38,9 +38,14 @@ pub fn spread_volatile(module: &mut Module, _: &mut Context) -> Result<bool, Ref
     let uses = StaticUses::new(module);
     let (g, mut changed) = (&mut module.globals, false);
     for entry in g.entry_points.clone() {
+        // A block with one such member is volatile as a whole.
         let changes = |&variable: &Global| {
-            let built_in = g.decoration_value(variable, Decoration::BuiltIn);
-            built_in.is_some_and(|built_in| can_change(BuiltIn(built_in), entry.model, g.version))
+            let declared = content(g, variable).into_iter().chain([variable]);
+            let annotations = declared.flat_map(|global| &g[global].annotations);
+            annotations
+                .filter(|annotation| annotation.kind == Decoration::BuiltIn)
+                .filter_map(Annotation::literal)
+                .any(|built_in| can_change(BuiltIn(built_in), entry.model, g.version))
         };
         let variables: Vec<Global> = entry.interface.iter().copied().filter(changes).collect();
         if g.memory_model != MemoryModel::Vulkan {
