@@ -65,7 +65,10 @@ fn loaded_member(f: &Function, g: &Globals, mut value: Value) -> Option<(Value, 
 }
 
 fn comes_from_inputs(f: &Function, g: &Globals, value: Value, depth: u32) -> bool {
-    let Value::Local(inst) = value else { return true };
+    let Value::Local(inst) = value else {
+        // A constant is the same at every point. A variable is no value at all.
+        return f.type_of(g, value).is_none_or(|ty| g.storage_class(ty).is_none());
+    };
     let rearranges = matches!(
         f.op(inst),
         Op::VectorShuffle | Op::CompositeExtract | Op::CompositeConstruct | Op::CopyObject
