@@ -1,5 +1,6 @@
 //! Passes over descriptors, stage inputs and buffer layouts.
 
+mod alignments;
 mod bindings;
 mod combine_samplers;
 mod dead_members;

@@ -4,6 +4,7 @@
 //! since other types may share them, so a member takes the room that the rule or those give it,
 //! whichever is more.
 
+use super::alignments::{Moves, weaken_alignments};
 use super::variables;
 use crate::prelude::*;
 
@@ -66,7 +67,7 @@ pub fn pack_struct(module: &mut Module, context: &mut Context) -> Result<bool, R
     if structs.is_empty() {
         return Err(Refusal(format!("there is no struct named {name:?} with offsets")));
     }
-    let (layout, mut changed) = (Layout::new(g, rule), false);
+    let (layout, mut moves) = (Layout::new(g, rule), Moves::default());
     let refuse = |why| Refusal(format!("cannot pack {name:?}: {why}"));
     for ty in structs {
         let (offsets, size) = layout
@@ -77,13 +78,16 @@ pub fn pack_struct(module: &mut Module, context: &mut Context) -> Result<bool, R
             return Err(refuse("it would outgrow its place in another type"));
         }
         for annotation in g[ty].annotations.iter_mut().filter(|at| at.kind == Decoration::Offset) {
-            if let Some(&offset) = annotation.member.and_then(|at| offsets.get(at as usize)) {
-                changed |= annotation.literal() != Some(offset);
+            if let (Some(member), Some(old)) = (annotation.member, annotation.literal())
+                && let Some(&offset) = offsets.get(member as usize).filter(|&&new| new != old)
+            {
+                moves.insert((ty, member), offset.abs_diff(old));
                 *annotation = Annotation::new(annotation.member, Decoration::Offset, &[offset]);
             }
         }
     }
-    Ok(changed)
+    module.functions.iter_mut().for_each(|f| weaken_alignments(f, g, &moves));
+    Ok(!moves.is_empty())
 }
 
 /// Whether a struct lies inside an array or a struct that has a layout.
