@@ -77,6 +77,9 @@ pub fn pack_struct(module: &mut Module, context: &mut Context) -> Result<bool, R
         if has_grown && is_nested(g, ty) {
             return Err(refuse("it would outgrow its place in another type"));
         }
+        if has_grown && pointer_strides(g, ty).any(|stride| size > stride.into()) {
+            return Err(refuse("it would outgrow the stride of a pointer to it"));
+        }
         for annotation in g[ty].annotations.iter_mut().filter(|at| at.kind == Decoration::Offset) {
             if let (Some(member), Some(old)) = (annotation.member, annotation.literal())
                 && let Some(&offset) = offsets.get(member as usize).filter(|&&new| new != old)
@@ -99,6 +102,12 @@ fn is_nested(g: &Globals, ty: Type) -> bool {
             && outer.args.contains(&ty.into())
             && outer.annotations.iter().any(lays_out)
     })
+}
+
+/// The steps by which pointers to a struct reach its neighbours.
+fn pointer_strides(g: &Globals, ty: Type) -> impl Iterator<Item = u32> + '_ {
+    let pointers = g.iter().filter(move |&(pointer, _)| g.pointee(pointer) == Some(ty));
+    pointers.filter_map(|(pointer, _)| g.decoration_value(pointer, Decoration::ArrayStride))
 }
 
 impl Layout {
