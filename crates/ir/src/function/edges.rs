@@ -284,6 +284,11 @@ impl Function {
     pub fn merge_into_pred(&mut self, block: Block) {
         let &[pred] = self.preds(block) else { panic!("{block:?} needs exactly one predecessor") };
         self.for_each_phi(block, |f, phi| f.replace(phi, f.arg(phi, 0)));
+        // `block` heads no loop, and the promises of a former one need not hold for that of `pred`.
+        let control = self.insts(block).find(|&inst| self.op(inst) == Op::LoopControlINTEL);
+        if let Some(control) = control {
+            self.remove(control);
+        }
         let branch = self.terminator(pred);
         self.unlink_args(branch);
         self.detach(branch);
