@@ -1,8 +1,8 @@
 //! Gives naga the blocks that a front end would: each with one job.
 
-use crate::loops::toolkit::insert_preheader;
+use crate::loops::toolkit::{can_close, close, insert_preheader};
 use crate::prelude::*;
-use spirula_analysis::Constructs;
+use spirula_analysis::{Constructs, Legality};
 
 /// Gives the header of a loop a block before it, if it is also the merge block of another construct.
 /// naga would place what follows the loop one construct too far out.
@@ -27,29 +27,45 @@ pub fn separate_loop_headers(f: &mut Function) {
 ///
 /// naga moves the default behind the cases, and so loses its way into one. That does no harm in the
 /// input if the case does nothing, but the case now also passes on the values of phis.
-pub fn skip_empty_cases(f: &mut Function) {
+pub fn skip_empty_cases(f: &mut Function, g: &Globals, legality: &Legality) {
     let is_switch = |&block: &Block| f.op(f.terminator(block)) == Op::Switch;
     for header in f.blocks().filter(is_switch).collect::<Vec<_>>() {
         let Some(Merge { block: merge, .. }) = f.merge(header) else { continue };
         // From the last, so that a run of empty cases is passed whole.
         for case in f.succs(header)[1..].iter().rev().copied().collect::<Vec<_>>() {
-            if f.preds(case).len() > 1 && only_passes_values(f, case, merge) {
-                let falls = |&pred: &Block| pred != header && f.succs(pred).len() == 1;
-                for pred in f.preds(case).iter().copied().filter(falls).collect::<Vec<_>>() {
-                    bypass(f, pred, case, merge);
-                }
+            let falls = |&pred: &Block| pred != header && f.succs(pred).len() == 1;
+            if !is_empty_case(f, case, merge) {
+                continue;
+            }
+            let falling: Vec<Block> = f.preds(case).iter().copied().filter(falls).collect();
+            if !falling.is_empty() && pass_values_on(f, g, legality, case, merge) {
+                falling.into_iter().for_each(|pred| bypass(f, pred, case, merge));
             }
         }
     }
 }
 
-fn only_passes_values(f: &Function, case: Block, merge: Block) -> bool {
-    let is_passed_on = |inst| f.uses(inst).all(|found| f.use_block(found) == case);
+fn is_empty_case(f: &Function, case: Block, merge: Block) -> bool {
     f.succs(case) == [merge]
         && f.merge_of(case).is_none()
         && f.continue_of(case).is_none()
-        && f.insts(case)
-            .all(|inst| matches!(f.op(inst), Op::Phi | Op::Branch) && is_passed_on(inst))
+        && f.insts(case).all(|inst| matches!(f.op(inst), Op::Phi | Op::Branch))
+}
+
+/// Makes the phis of `merge` the only users of those of `case`, and returns whether they are. Later
+/// code can use them directly if the case is the only way out of its switch.
+fn pass_values_on(
+    f: &mut Function,
+    g: &Globals,
+    legality: &Legality,
+    case: Block,
+    merge: Block,
+) -> bool {
+    let is_case = |block| block == case;
+    if f.preds(merge) == [case] && can_close(f, g, legality, &[case], is_case) {
+        close(f, g, legality, &[case], is_case, merge);
+    }
+    f.phis(case).all(|phi| f.uses(phi).all(|found| is_case(f.use_block(found))))
 }
 
 fn bypass(f: &mut Function, pred: Block, case: Block, merge: Block) {
