@@ -103,6 +103,7 @@ pub fn finish(module: &mut Module, context: &Context) -> Result<Vec<u32>, Error>
     for function in module.functions.iter_mut().filter(|function| function.has_body()) {
         crate::opaque::move_to_users(function, &module.globals, &context.legality);
         crate::readers::avoid_misreadings(function, &mut module.globals, &context.legality);
+        crate::long_chains::cut(function, &mut module.globals);
         crate::constant_operands::disguise(function, &mut module.globals);
         crate::wide_phis::demote(function, &mut module.globals);
         crate::control::place_loop_controls(function, &module.globals);

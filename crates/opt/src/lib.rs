@@ -12,6 +12,7 @@ pub mod control;
 mod driver;
 mod emit;
 pub mod interface;
+mod long_chains;
 pub mod loops;
 pub mod memory;
 pub mod module;

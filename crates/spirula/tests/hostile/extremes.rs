@@ -4,6 +4,16 @@ use spirula::{AssembleOptions, TargetEnv};
 
 /// A shader with a buffer of one number, `%slot`, whose value on entry is `%x`. `%test` depends on it.
 pub fn shader(globals: &str, variables: &str, body: &str, functions: &str) -> Vec<u32> {
+    decorated_shader("", globals, variables, body, functions)
+}
+
+fn decorated_shader(
+    decorations: &str,
+    globals: &str,
+    variables: &str,
+    body: &str,
+    functions: &str,
+) -> Vec<u32> {
     let text = format!(
         r#"OpCapability Shader
         OpMemoryModel Logical GLSL450
@@ -13,6 +23,7 @@ pub fn shader(globals: &str, variables: &str, body: &str, functions: &str) -> Ve
         OpMemberDecorate %Buffer 0 Offset 0
         OpDecorate %buffer DescriptorSet 0
         OpDecorate %buffer Binding 0
+        {decorations}
         %void = OpTypeVoid
         %bool = OpTypeBool
         %uint = OpTypeInt 32 0
@@ -81,6 +92,43 @@ pub fn nested_structs(depth: u32) -> Vec<u32> {
 
 pub fn nested_arrays(depth: u32) -> Vec<u32> {
     nested(depth, |inner| format!("OpTypeArray {inner} %one"), 1)
+}
+
+/// One of two buffers that hold arrays nested `depth` deep. The innermost number is read through one
+/// access chain for each level, and extracted level by level from a load of the whole.
+pub fn nested_arrays_in_buffer(depth: u32) -> Vec<u32> {
+    let strides = lines(depth, |n, _| format!("OpDecorate %t{n} ArrayStride 8"));
+    let decorations = format!(
+        "{strides}OpDecorate %Deep Block\nOpMemberDecorate %Deep 0 Offset 0
+        OpDecorate %deep DescriptorSet 1\nOpDecorate %deep Binding 0"
+    );
+    let types = lines(depth, |n, inner| {
+        let parts = if inner == 0 { "%uint %two".into() } else { format!("%t{inner} %one") };
+        format!("%t{n} = OpTypeArray {parts}\n%to{n} = OpTypePointer StorageBuffer %t{n}")
+    });
+    let globals = format!(
+        "%two = OpConstant %uint 2\n{types}%Deep = OpTypeStruct %t{depth}
+        %pair = OpTypeArray %Deep %two
+        %to_pair = OpTypePointer StorageBuffer %pair
+        %deep = OpVariable %to_pair StorageBuffer"
+    );
+    let descent = lines(depth - 1, |step, _| {
+        let (n, above) = (depth - step, depth - step + 1);
+        format!(
+            "%p{n} = OpAccessChain %to{n} %p{above} %zero
+            %v{n} = OpCompositeExtract %t{n} %v{above} 0"
+        )
+    });
+    let body = format!(
+        "%p{depth} = OpAccessChain %to{depth} %deep %one %zero
+        %v{depth} = OpLoad %t{depth} %p{depth}
+        {descent}%p0 = OpAccessChain %to_slot %p1 %one
+        %loaded = OpLoad %uint %p0
+        %extracted = OpCompositeExtract %uint %v1 0
+        %sum = OpIAdd %uint %loaded %extracted
+        OpStore %slot %sum"
+    );
+    decorated_shader(&decorations, &globals, "", &body, "")
 }
 
 /// A type of `2^depth` numbers.

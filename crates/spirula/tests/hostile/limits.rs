@@ -4,10 +4,11 @@ use crate::{extremes, on_small_stack};
 use spirula::{ErrorKind, OptimizeOptions, Optimized, Pass, RunLimits, Verdict, VerifyOptions};
 
 /// Valid modules. A function that recursed once for each of 3,000 links would overflow the stack.
-fn at_the_limits() -> [(&'static str, Vec<u32>); 11] {
+fn at_the_limits() -> [(&'static str, Vec<u32>); 12] {
     [
         ("nested structs", extremes::nested_structs(255)),
         ("nested arrays", extremes::nested_arrays(1023)),
+        ("nested arrays in a buffer", extremes::nested_arrays_in_buffer(1020)),
         ("doubling structs", extremes::doubling_structs(60)),
         ("long array", extremes::long_array(u32::MAX)),
         ("nested ifs", extremes::nested_ifs(1023)),
