@@ -79,20 +79,27 @@ fn parts_to_load(f: &Function, g: &Globals, load: Inst) -> Option<Vec<Part>> {
     parts.sort_unstable_by(|a, b| (&a.member, a.inst).cmp(&(&b.member, b.inst)));
     let needs_copy = |part: &Part| part.rest.is_empty() && f.ty(part.inst) != Some(part.ty);
     let saves_copy = has_copy && !parts.iter().any(needs_copy);
-    (!parts.is_empty() && (saves_copy || !covers(g, whole, &parts, 0))).then_some(parts)
+    (!parts.is_empty() && (saves_copy || !covers(g, whole, &parts))).then_some(parts)
 }
 
-/// Whether these sorted parts, whose first `depth` indices lead to a `ty`, make up all of it.
-fn covers(g: &Globals, ty: Type, parts: &[Part], depth: usize) -> bool {
-    if parts[0].member.len() == depth {
-        return true;
+/// Whether these sorted parts make up all of a `whole`. Not recursive, since arrays nest 1,023 deep.
+fn covers(g: &Globals, whole: Type, parts: &[Part]) -> bool {
+    // Parts whose first `depth` indices lead to a `ty`.
+    let mut work = vec![(whole, parts, 0)];
+    while let Some((ty, parts, depth)) = work.pop() {
+        if parts[0].member.len() == depth {
+            continue;
+        }
+        let members = || parts.chunk_by(|a, b| a.member[depth] == b.member[depth]);
+        if g.member_count(ty) != Some(members().count() as u32) {
+            return false;
+        }
+        for inside in members() {
+            let Some(member) = g.member_type(ty, inside[0].member[depth]) else { return false };
+            work.push((member, inside, depth + 1));
+        }
     }
-    let members = || parts.chunk_by(|a, b| a.member[depth] == b.member[depth]);
-    g.member_count(ty) == Some(members().count() as u32)
-        && members().all(|inside| {
-            let member = g.member_type(ty, inside[0].member[depth]);
-            member.is_some_and(|member| covers(g, member, inside, depth + 1))
-        })
+    true
 }
 
 /// The alignment of each part, or nothing for a load that states none. `None` if the load has other
