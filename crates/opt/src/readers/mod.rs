@@ -5,6 +5,7 @@
 mod back_edges;
 mod blocks;
 mod constants;
+mod defaults;
 mod plain_for;
 mod records;
 mod scopes;
@@ -25,7 +26,7 @@ pub fn avoid_misreadings(f: &mut Function, g: &mut Globals, legality: &Legality)
         signs::match_signedness(f, g, legality);
         signs::subtract_from_zero(f, g);
         blocks::separate_loop_headers(f);
-        blocks::skip_empty_cases(f, g, legality);
+        defaults::number_falling_defaults(f, g);
         switch_breaks::continue_from_switches(f, g);
         back_edges::order_loop_phis(f, g);
         scopes::keep_pointers_in_scope(f, g);

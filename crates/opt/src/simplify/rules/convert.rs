@@ -31,7 +31,11 @@ impl Rules<'_> {
             return self.equals(a);
         }
         let x = self.unary(a, Op::Bitcast)?;
-        self.legality.is_plain_data(self.g, self.type_of(x)?).then(|| becomes(Op::Bitcast, &[x]))?
+        // SPIRV-Cross loses the signedness in a cast that also packs or unpacks lanes.
+        let is_simple =
+            self.type_of(x)? == self.ty || self.lane_count(x) == self.lane_count(self.inst.into());
+        let is_number = self.legality.is_plain_data(self.g, self.type_of(x)?);
+        (is_simple && is_number).then(|| becomes(Op::Bitcast, &[x]))?
     }
 
     /// Two changes of width in a row.
