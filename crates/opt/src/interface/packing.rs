@@ -77,7 +77,9 @@ pub fn pack_struct(module: &mut Module, context: &mut Context) -> Result<bool, R
         if has_grown && is_nested(g, ty) {
             return Err(refuse("it would outgrow its place in another type"));
         }
-        if has_grown && pointer_strides(g, ty).any(|stride| size > stride.into()) {
+        if has_grown
+            && least_pointer_stride(&module.functions, g, ty).is_some_and(|it| size > it.into())
+        {
             return Err(refuse("it would outgrow the stride of a pointer to it"));
         }
         for annotation in g[ty].annotations.iter_mut().filter(|at| at.kind == Decoration::Offset) {
@@ -89,7 +91,7 @@ pub fn pack_struct(module: &mut Module, context: &mut Context) -> Result<bool, R
             }
         }
     }
-    module.functions.iter_mut().for_each(|f| weaken_alignments(f, g, &moves));
+    weaken_alignments(&mut module.functions, g, &moves);
     Ok(!moves.is_empty())
 }
 
@@ -104,10 +106,20 @@ fn is_nested(g: &Globals, ty: Type) -> bool {
     })
 }
 
-/// The steps by which pointers to a struct reach its neighbours.
-fn pointer_strides(g: &Globals, ty: Type) -> impl Iterator<Item = u32> + '_ {
-    let pointers = g.iter().filter(move |&(pointer, _)| g.pointee(pointer) == Some(ty));
-    pointers.filter_map(|(pointer, _)| g.decoration_value(pointer, Decoration::ArrayStride))
+/// The shortest step by which a pointer to a struct reaches its neighbour.
+fn least_pointer_stride(functions: &[Function], g: &Globals, ty: Type) -> Option<u32> {
+    let typed = g.iter().map(|it| it.0).filter(|&pointer| g.pointee(pointer) == Some(ty));
+    let untyped = functions.iter().flat_map(|f| {
+        let steps = move |&inst: &Inst| {
+            matches!(
+                f.op(inst),
+                Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR
+            ) && f.arg(inst, 0) == ty.into()
+        };
+        f.all_insts().filter(steps).filter_map(move |chain| f.type_of(g, f.arg(chain, 1)))
+    });
+    let stride = |pointer| g.decoration_value(pointer, Decoration::ArrayStride);
+    typed.chain(untyped).filter_map(stride).min()
 }
 
 impl Layout {
