@@ -40,7 +40,10 @@ fn fallen_into(f: &Function, g: &Globals, header: Block) -> Option<Block> {
             && is_case(default)
             && f.preds(case).iter().any(is_in_default)
     })?;
-    (has_phis(merge) || cases.iter().copied().any(has_phis)).then_some(case)
+    // A case that falls into the default may stand before any number of `case`, and the default's
+    // number must come between the two. That is one place only if those numbers stand together.
+    let is_together = cases.chunk_by(|a, b| a == b).filter(|run| run[0] == case).count() == 1;
+    (is_together && (has_phis(merge) || cases.iter().copied().any(has_phis))).then_some(case)
 }
 
 fn number_default(f: &mut Function, g: &mut Globals, header: Block, next: Block) {
