@@ -6,6 +6,7 @@ mod back_edges;
 mod blocks;
 mod constants;
 mod defaults;
+mod empty_cases;
 mod plain_for;
 mod records;
 mod scopes;
@@ -26,6 +27,8 @@ pub fn avoid_misreadings(f: &mut Function, g: &mut Globals, legality: &Legality)
         signs::match_signedness(f, g, legality);
         signs::subtract_from_zero(f, g);
         blocks::separate_loop_headers(f);
+        // Before the numbering, which keeps a fall-through that naga cannot write as WGSL.
+        empty_cases::skip_empty_cases(f, g, legality);
         defaults::number_falling_defaults(f, g);
         switch_breaks::continue_from_switches(f, g);
         back_edges::order_loop_phis(f, g);
