@@ -21,6 +21,8 @@ pub(super) struct TypeInfo<'a> {
     contains: Contains,
     largest_scalar: u8,
     is_block: bool,
+    /// `Block` and `BufferBlock`: on this struct, or on one that it holds with no array between.
+    wraps: [bool; 2],
 }
 
 impl TypeInfo<'_> {
@@ -38,6 +40,7 @@ impl TypeInfo<'_> {
         contains: Contains::NOTHING,
         largest_scalar: 0,
         is_block: false,
+        wraps: [false; 2],
     };
 }
 
@@ -97,6 +100,9 @@ impl<'a> Cx<'a> {
                     info.largest_scalar.max(if later.is_some() { 8 } else { part.largest_scalar });
                 info.depth = info.depth.max(part.depth + 1);
                 info.struct_depth = info.struct_depth.max(part.struct_depth);
+                if ty.is_struct() {
+                    info.wraps = [0, 1].map(|at| info.wraps[at] | part.wraps[at]);
+                }
             }
             info.struct_depth += u32::from(ty.is_struct());
             // The stride of a typed pointer is not part of the layout of what holds it.
@@ -105,7 +111,10 @@ impl<'a> Cx<'a> {
             {
                 let kind = decorated_kind(decorated.kind);
                 info.contains = info.contains | kind;
-                info.is_block |= ty.is_struct() && kind.meets(Contains::BLOCK);
+                if ty.is_struct() && kind.meets(Contains::BLOCK) {
+                    info.is_block = true;
+                    info.wraps[usize::from(decorated.kind == Decoration::BufferBlock)] = true;
+                }
             }
             if ty.is_number() {
                 info.largest_scalar = info.width.div_ceil(8).min(128) as u8;
@@ -376,6 +385,13 @@ impl<'a> Ty<'a> {
     /// A struct decorated with `Block` or `BufferBlock`.
     pub fn is_block(self) -> bool {
         self.info.is_block
+    }
+
+    /// Whether the type of a buffer has the decoration `kind`, `Block` or `BufferBlock`.
+    /// spirv-val also takes the decoration from a struct inside it.
+    pub fn passes_as(self, kind: Decoration) -> bool {
+        self.info.wraps[usize::from(kind == Decoration::BufferBlock)]
+            && (self.is_block() || !self.cx.is_strict())
     }
 
     /// A type that a descriptor heap can hold.

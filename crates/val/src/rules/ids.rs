@@ -154,6 +154,8 @@ impl<'a> Walk<'a> {
             }
             FunctionCall => def.op() == Function && offset == 3,
             CooperativeMatrixPerElementOpEXT => def.op() == Function && offset == 4,
+            // spirv-val lets any operand come later from the first word that can hold a DecodeFunc.
+            CooperativeMatrixLoadTensorNV if offset >= 8 && !self.cx.is_strict() => true,
             op if op.info().class == Class::DeviceSideEnqueue => {
                 // The operands follow the opcode, the result type and the result.
                 let spec = op.info().operands().get(offset.wrapping_sub(3));
@@ -287,7 +289,6 @@ fn takes_type(inst: Inst, offset: usize) -> bool {
         | CooperativeMatrixLengthKHR
         | CooperativeMatrixLengthNV
         | IsNodePayloadValidAMDX
-        | NodePayloadArrayLengthAMDX
         | SizeOf
         | ConstantSizeOfEXT => offset == 3,
         _ => false,

@@ -58,7 +58,10 @@ fn laid_out<'a>(cx: &'a Cx<'a>, inst: Inst<'a>) -> Option<(Ty<'a>, StorageClass,
         )));
     }
     // An array of blocks is an array of descriptors.
-    let ty = if ty.without_arrays().is_block() { ty.without_arrays() } else { ty };
+    let element = ty.without_arrays();
+    let is_block =
+        element.passes_as(Decoration::Block) || element.passes_as(Decoration::BufferBlock);
+    let ty = if is_block { element } else { ty };
     // Through an untyped pointer, spirv-val knows a BufferBlock only as the type of the access.
     let block =
         root.filter(|_| !cx.type_of(pointer).is_untyped_pointer()).map_or(ty, Variable::resource);
@@ -95,6 +98,10 @@ pub(crate) fn without_layout(cx: &Cx, variable: Variable) -> Check {
     let Variable { class, ty, .. } = variable;
     let is_forbidden = match class {
         S::Function | S::Private => cx.is_version_from(5),
+        // spirv-val lets an untyped variable be an array of blocks.
+        S::Workgroup if variable.inst.op() != Op::Variable && !cx.is_strict() => {
+            !variable.resource().is_block()
+        }
         S::Workgroup => !cx.is_decorated(ty.id(), Decoration::Block),
         S::UniformConstant => !variable.is_heap(cx),
         _ => false,

@@ -24,14 +24,17 @@ fn use_of(cx: &Cx, matrix: Ty) -> Option<CooperativeMatrixUse> {
     cx.int_constant(matrix.arg(USE)).map(|value| CooperativeMatrixUse(value as u32))
 }
 
+/// spirv-val compares the arguments of two matrix types only if both have 32 bits.
+fn are_compared(cx: &Cx, ids: [Id; 2]) -> bool {
+    cx.is_strict() || ids.iter().all(|&id| cx.type_of(id).is_int32())
+}
+
 /// Checks that an argument of one matrix type equals an argument of another.
 fn agree(cx: &Cx, (a, a_at): (Ty, usize), (b, b_at): (Ty, usize)) -> Check {
     let name = |at: usize| ["component type", "scope", "rows", "columns", "use"][at];
     let ids = [a.arg(a_at), b.arg(b_at)];
-    // spirv-val reads only constants of 32 bits here.
-    let is_read = cx.is_strict() || ids.iter().all(|&id| cx.type_of(id).is_int32());
     ensure!(
-        !is_read || may_be_equal(cx, ids[0], ids[1]),
+        !are_compared(cx, ids) || may_be_equal(cx, ids[0], ids[1]),
         "the {} of {a} must equal the {} of {b}",
         name(a_at),
         name(b_at)
@@ -63,9 +66,13 @@ pub(crate) fn converted_layout(it: &Operation) -> Check {
         it.op() != Op::CooperativeMatrixConvertUseEXT || source.arg(USE) != result.arg(USE),
         "the conversion must change the use"
     );
+    if !are_compared(cx, [source.arg(USE), result.arg(USE)]) {
+        return Ok(());
+    }
     let (Some(from), Some(to)) = (use_of(cx, source), use_of(cx, result)) else { return Ok(()) };
-    let from_accumulator = from == U::MatrixAccumulatorKHR && to != from;
-    let to_accumulator = to == U::MatrixAccumulatorKHR && to != from;
+    let is_factor = |usage| matches!(usage, U::MatrixAKHR | U::MatrixBKHR);
+    let from_accumulator = from == U::MatrixAccumulatorKHR && is_factor(to);
+    let to_accumulator = to == U::MatrixAccumulatorKHR && is_factor(from);
     let both_ways = cx.has(Capability::CooperativeMatrixConversionsEXT);
     let allowed = match it.op() {
         Op::CooperativeMatrixTransposeNV => from_accumulator && to == U::MatrixBKHR,

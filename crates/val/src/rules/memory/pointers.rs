@@ -38,7 +38,7 @@ pub(crate) fn logical_result(cx: &Cx, inst: Inst, class: StorageClass) -> Check 
 
 /// The instructions of extensions that take logical pointers.
 fn takes_pointers(op: Op) -> bool {
-    const TAKERS: [&str; 15] = [
+    const TAKERS: [&str; 14] = [
         "Atomic",
         "Cooperative",
         "RayQuery",
@@ -52,7 +52,6 @@ fn takes_pointers(op: Op) -> bool {
         "TexelPointer",
         "ExtInst",
         "Predicated",
-        "Tensor",
         "GraphEntry",
     ];
     TAKERS.iter().any(|part| op.name().contains(part))

@@ -60,7 +60,8 @@ fn invariant(cx: &Cx, variable: Variable) -> Check {
 
 fn held_type(cx: &Cx, variable: Variable) -> Check {
     let (Variable { class, ty, .. }, resource) = (variable, variable.resource());
-    let is_block = || cx.is_decorated(resource.id(), D::Block);
+    let is_block = || resource.passes_as(D::Block);
+    let is_buffer_block = || resource.passes_as(D::BufferBlock);
     match class {
         S::UniformConstant if cx.options.will_be_legalized => {}
         S::UniformConstant => ensure!(
@@ -74,15 +75,24 @@ fn held_type(cx: &Cx, variable: Variable) -> Check {
                 [standalone!("Uniform-06807")] "a variable in {class} must be a struct or an array of structs"
             );
             if class == S::Uniform {
-                ensure!(resource.is_block(), [standalone!("Uniform-06676")] "{resource} must be a Block or BufferBlock");
+                ensure!(is_block() || is_buffer_block(), [standalone!("Uniform-06676")] "{resource} must be a Block or BufferBlock");
             } else {
-                ensure!(is_block(), [standalone!("PushConstant-06675")] "in {class}, {resource} must be a Block");
+                ensure!(is_block() && !is_buffer_block(), [standalone!("PushConstant-06675")] "in {class}, {resource} must be a Block");
             }
+            // `types` has this rule for an array of structs that have the decoration themselves.
+            ensure!(
+                resource.is_block() || !(ty.is_array() && cx.is_decorated(ty.id(), D::ArrayStride)),
+                [standalone!("None-10684")] "an array of buffers cannot have a stride"
+            );
         }
         S::PushConstant => {
             ensure!(ty.is_struct(), [standalone!("PushConstant-06808")] "a variable in {class} must be a struct");
             ensure!(is_block(), [standalone!("PushConstant-06675")] "in {class}, {ty} must be a Block");
         }
+        S::Workgroup if variable.inst.op() != Op::Variable => ensure!(
+            resource.is_block(),
+            [standalone!("None-10684")] "an untyped variable in {class} must be a Block"
+        ),
         S::Input | S::Output => {
             ensure!(!ty.contains(Contains::BFLOAT16), [standalone!("OpTypeFloat-10370")] "an {class} cannot have a BFloat16 type");
             ensure!(
