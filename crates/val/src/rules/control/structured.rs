@@ -69,6 +69,9 @@ pub(super) fn check(cx: &Cx, flow: &Flow) -> Check {
         falls_to: vec![None; count],
     };
     structure.find_back_edges()?;
+    if !cx.is_strict() && structure.continues_at_the_start() {
+        return Ok(());
+    }
     structure.unreachable_cycles(&graph)?;
     structure.for_each_block(Structure::header)?;
     structure.nest()?;
@@ -122,6 +125,17 @@ impl Structure<'_> {
                 );
             }
             Ok(())
+        })
+    }
+
+    /// A loop whose continue target is the function's first block, and to whose header only a dead
+    /// block goes back. spirv-val accepts it, though such a function has no constructs to judge.
+    fn continues_at_the_start(&self) -> bool {
+        let dead = self.flow.nodes().filter(|&node| !self.tree.is_reachable(node));
+        dead.flat_map(|node| self.flow.graph.successors(node)).any(|&header| {
+            self.continue_target(header) == Some(0)
+                && self.tree.is_reachable(header)
+                && self.latches[header as usize].is_none()
         })
     }
 

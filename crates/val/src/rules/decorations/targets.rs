@@ -99,6 +99,7 @@ fn on_id(cx: &Cx, it: &Decorated, target: Inst) -> Check {
         {
             (op.is_constant() || cx.has(self::Capability::TileShadingQCOM), "a constant")
         }
+        D::Location if target.op() == Op::UntypedVariableKHR => (false, "a typed variable"),
         D::BuiltIn
         | D::Invariant
         | D::Constant

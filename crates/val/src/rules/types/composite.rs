@@ -52,6 +52,7 @@ fn length(cx: &Cx, whole: Ty, what: &str) -> Check {
         cx.is_constant(id) && ty.is_int(),
         "the {what} %{id} is not an integer scalar constant"
     );
+    ensure!(!whole.is_vector() || ty.width() == 32, "the {what} %{id} must have 32 bits");
     // spirv-val looks at no default, nor at the sign of a vector's length.
     let value = if cx.is_strict() { cx.int_default(id) } else { cx.int_constant(id) };
     let is_lax = whole.is_vector() && !cx.is_strict();
