@@ -1,7 +1,8 @@
 //! Keeps access chains within the limit on indices.
 //!
 //! Arrays may nest deeper than one chain may reach. Any pass that makes one chain of a whole path
-//! could meet such a type, so the chain is cut into links here, once, before export.
+//! could meet such a type, so the chain is cut into links here, before export and before
+//! pointers lose their types.
 
 use crate::emit::Emit;
 use crate::prelude::*;

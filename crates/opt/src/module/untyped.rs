@@ -12,10 +12,16 @@ use spirula_analysis::Mark;
 use spirula_spirv::{Capability, Class, CooperativeMatrixLayout};
 
 pub fn convert_to_untyped(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
-    let g = &mut module.globals;
+    let (g, mut is_cut) = (&mut module.globals, false);
+    // An earlier pass may have left a chain too long, and only a typed one can be cut.
+    for f in &mut module.functions {
+        let edits = f.edits();
+        crate::long_chains::cut(f, g);
+        is_cut |= f.edits() != edits;
+    }
     let mut replacements = untyped_pointer_types(g);
     if replacements.is_empty() {
-        return Ok(false);
+        return Ok(is_cut);
     }
     let lacks_offsets = |&ty: &Type| {
         g[ty].op == Op::TypeStruct
