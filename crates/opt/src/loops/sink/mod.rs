@@ -112,7 +112,7 @@ impl Sinker<'_> {
             .take(MAX_CLIMB)
             .find(|&block| dominators.dominates(block, last))?;
         // A cross-compiler prints a continue target as the increment of its `for`.
-        if block != home && f.continue_of(block).is_some() {
+        if block != home && (f.continue_of(block).is_some() || is_empty_shared_case(f, block)) {
             block = dominators.parent(block)?;
         }
         while let Some(id) = self.nest.loop_of(block).filter(|&id| !self.nest.contains(id, home)) {
@@ -160,6 +160,15 @@ impl Sinker<'_> {
         f.uses(value).take(MAX_USES_SEEN).any(below)
             || self.liveness.get_or_init(|| Liveness::new(f)).is_live_into(value, block)
     }
+}
+
+/// Whether the block is a case that does nothing and that another falls into. While it stays empty,
+/// the fall-through can become a `break`, which naga needs to write WGSL.
+fn is_empty_shared_case(f: &Function, block: Block) -> bool {
+    f.preds(block).len() > 1
+        && f.merge_of(block).is_none()
+        && f.preds(block).iter().any(|&pred| f.op(f.terminator(pred)) == Op::Switch)
+        && f.insts(block).all(|inst| matches!(f.op(inst), Op::Phi | Op::Branch))
 }
 
 type Insts = SmallVec<[Inst; 4]>;
