@@ -16,7 +16,7 @@ pub fn convert_to_untyped(module: &mut Module, context: &mut Context) -> Result<
     // An earlier pass may have left a chain too long, and only a typed one can be cut.
     for f in &mut module.functions {
         let edits = f.edits();
-        crate::long_chains::cut(f, g);
+        crate::long_chains::cut_for_untyped(f, g);
         is_cut |= f.edits() != edits;
     }
     let mut replacements = untyped_pointer_types(g);
