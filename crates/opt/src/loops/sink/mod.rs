@@ -165,10 +165,13 @@ impl Sinker<'_> {
 /// Whether the block is a case that does nothing and that another falls into. While it stays empty,
 /// the fall-through can become a `break`, which naga needs to write WGSL.
 fn is_empty_shared_case(f: &Function, block: Block) -> bool {
-    f.preds(block).len() > 1
+    // It is asked for each value, so the block's phis are not walked.
+    let end = f.terminator(block);
+    f.op(end) == Op::Branch
+        && f.previous_inst(end).is_none_or(|last| f.op(last) == Op::Phi)
+        && f.preds(block).len() > 1
         && f.merge_of(block).is_none()
         && f.preds(block).iter().any(|&pred| f.op(f.terminator(pred)) == Op::Switch)
-        && f.insts(block).all(|inst| matches!(f.op(inst), Op::Phi | Op::Branch))
 }
 
 type Insts = SmallVec<[Inst; 4]>;
