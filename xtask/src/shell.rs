@@ -3,6 +3,7 @@
 use crate::{Result, root};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::{env, fs};
 
 /// A `Command` from a program and its arguments, which may be of different types.
@@ -81,7 +82,9 @@ pub struct Scratch(PathBuf);
 
 impl Scratch {
     pub fn new() -> Result<Scratch> {
-        let path = env::temp_dir().join(format!("spirula-xtask-{}", std::process::id()));
+        static MADE: AtomicU32 = AtomicU32::new(0);
+        let number = MADE.fetch_add(1, Ordering::Relaxed);
+        let path = env::temp_dir().join(format!("spirula-xtask-{}-{number}", std::process::id()));
         fs::create_dir(&path)?;
         Ok(Scratch(path))
     }

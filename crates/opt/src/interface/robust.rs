@@ -37,7 +37,7 @@ pub fn clamp_indices(module: &mut Module, _: &mut Context) -> Result<bool, Refus
 
 /// Asking for the length of a runtime array accesses its buffer, which making a pointer does not. So
 /// a chain into one is made again for each user in another block, behind the branches that keep its
-/// descriptor bound and its index uniform.
+/// descriptor bound and its index uniform. One without users goes.
 fn bring_chains_to_users(f: &mut Function, g: &mut Globals) {
     let (mut chains, mut is_listed) = (Vec::new(), EntitySet::default());
     for inst in in_order(f) {
@@ -54,6 +54,10 @@ fn bring_chains_to_users(f: &mut Function, g: &mut Globals) {
     }
     // The last link of several goes first, and so draws the others after it.
     for chain in chains.into_iter().rev() {
+        if !f.is_used(chain) {
+            f.remove(chain);
+            continue;
+        }
         mark_like_accesses(f, g, chain);
         copy_to_far_users(f, chain);
     }
