@@ -4,6 +4,7 @@
 //! its variables from memory, and the output must show the same for each that it shows at all.
 //!
 //! Each `shaders/NAME.spv` is `glslang -V -gVS --target-env vulkan1.1` of the source next to it.
+//! The folder that it records is replaced by `.`.
 //! `DEBUG_MODULES=folder` checks the compute shaders there instead, which must be built that way.
 
 mod editor;
