@@ -24,6 +24,7 @@ pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result
         let is_preserved = |variable| {
             (options.preserve_interface && is_varying(variable))
                 || is_initialized(variable)
+                || variables::initializes_shared_blocks(g, variable)
                 || variables::causes_sample_shading(g, variable)
                 || (options.preserve_bindings && variables::binding(g, variable).is_some())
         };

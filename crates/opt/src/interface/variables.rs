@@ -10,6 +10,17 @@ pub fn binding(g: &Globals, variable: Global) -> Option<(u32, u32)> {
     Some((set, g.decoration_value(variable, Decoration::Binding)?))
 }
 
+/// Whether it is shared memory whose initializer also sets the blocks that overlap it.
+pub fn initializes_shared_blocks(g: &Globals, variable: Global) -> bool {
+    let data = &g[variable];
+    let is_block = |ty| g.has_decoration(ty, Decoration::Block);
+    g.variable_class(variable) == Some(StorageClass::Workgroup)
+        && match data.op {
+            Op::UntypedVariableKHR => data.args.len() > 2,
+            _ => data.args.len() > 1 && content(g, variable).is_some_and(is_block),
+        }
+}
+
 /// What a typed variable holds.
 pub fn content(g: &Globals, variable: Global) -> Option<Type> {
     g.pointee(g[variable].ty?).filter(|_| g[variable].op == Op::Variable)

@@ -2,7 +2,7 @@
 //!
 //! Debug information keeps its own types and constants alive, but never a variable or a function.
 
-use crate::interface::variables::causes_sample_shading;
+use crate::interface::variables::{causes_sample_shading, initializes_shared_blocks};
 use crate::prelude::*;
 use spirula_spirv::{BuiltIn, ShaderDebug};
 
@@ -68,7 +68,8 @@ fn is_optional_variable(g: &Globals, variable: Global) -> bool {
     use StorageClass as S;
     match g.variable_class(variable) {
         Some(S::Input) => !causes_sample_shading(g, variable),
-        Some(S::Private | S::Workgroup | S::CrossWorkgroup | S::AtomicCounter) => true,
+        Some(S::Workgroup) => !initializes_shared_blocks(g, variable),
+        Some(S::Private | S::CrossWorkgroup | S::AtomicCounter) => true,
         Some(S::UniformConstant | S::Uniform | S::StorageBuffer | S::PushConstant) => true,
         _ => false,
     }

@@ -14,13 +14,10 @@ use spirula_analysis::Legality;
 pub fn skip_empty_cases(f: &mut Function, g: &Globals, legality: &Legality) {
     let is_switch = |&block: &Block| f.op(f.terminator(block)) == Op::Switch;
     for header in f.blocks().filter(is_switch).collect::<Vec<_>>() {
-        let Some(Merge { block: merge, .. }) = f.merge(header) else { continue };
         // From the last, so that a run of empty cases is passed whole.
         for case in f.succs(header)[1..].iter().rev().copied().collect::<Vec<_>>() {
             let falls = |&pred: &Block| pred != header && f.succs(pred).len() == 1;
-            if !is_empty_case(f, case, merge) {
-                continue;
-            }
+            let Some(merge) = exit_of_empty_case(f, case) else { continue };
             let falling: Vec<Block> = f.preds(case).iter().copied().filter(falls).collect();
             if !falling.is_empty() && pass_values_on(f, g, legality, case, merge) {
                 falling.into_iter().for_each(|pred| bypass(f, pred, case, merge));
@@ -29,11 +26,13 @@ pub fn skip_empty_cases(f: &mut Function, g: &Globals, legality: &Legality) {
     }
 }
 
-fn is_empty_case(f: &Function, case: Block, merge: Block) -> bool {
-    f.succs(case) == [merge]
-        && f.merge_of(case).is_none()
-        && f.continue_of(case).is_none()
-        && f.insts(case).all(|inst| matches!(f.op(inst), Op::Phi | Op::Branch))
+/// Where a case that is only a `break` or a `continue` goes.
+fn exit_of_empty_case(f: &Function, case: Block) -> Option<Block> {
+    let has_role = |block| f.merge_of(block).is_some() || f.continue_of(block).is_some();
+    let &[exit] = f.succs(case) else { return None };
+    let is_empty = || f.insts(case).all(|inst| matches!(f.op(inst), Op::Phi | Op::Branch));
+    let leaves = has_role(exit) && !f.is_loop_header(exit) && !f.is_loop_header(case);
+    (leaves && !has_role(case) && is_empty()).then_some(exit)
 }
 
 /// Makes the phis of `merge` the only users of those of `case`, and returns whether they are. Later
