@@ -20,7 +20,7 @@ pub fn number_falling_defaults(f: &mut Function, g: &mut Globals) {
     }
 }
 
-/// The case that the default of a switch with phis falls into.
+/// The case that the default of a switch that passes values on falls into.
 fn fallen_into(f: &Function, g: &Globals, header: Block) -> Option<Block> {
     let (merge, switch) = (f.merge(header)?.block, f.terminator(header));
     let (&default, cases) = f.succs(header).split_first()?;
@@ -43,7 +43,10 @@ fn fallen_into(f: &Function, g: &Globals, header: Block) -> Option<Block> {
     // A case that falls into the default may stand before any number of `case`, and the default's
     // number must come between the two. That is one place only if those numbers stand together.
     let is_together = cases.chunk_by(|a, b| a == b).filter(|run| run[0] == case).count() == 1;
-    (is_together && (has_phis(merge) || cases.iter().copied().any(has_phis))).then_some(case)
+    // With one way out, the values of that case need no phi to be used afterwards.
+    let has_one_way_out = f.dominators().parent(merge).is_some_and(|last| last != header);
+    (is_together && (has_one_way_out || has_phis(merge) || cases.iter().copied().any(has_phis)))
+        .then_some(case)
 }
 
 fn number_default(f: &mut Function, g: &mut Globals, header: Block, next: Block) {

@@ -26,17 +26,19 @@ struct CountedLoop {
     test: Inst,
 }
 
-pub fn keep_loops_plain(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
+pub fn keep_loops_plain(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
     if !has_only_essl_stages(g) || !f.blocks().any(|block| f.is_loop_header(block)) {
         return false;
     }
-    let tree = f.dominators();
-    let loops: Vec<CountedLoop> =
-        f.blocks().filter_map(|block| CountedLoop::at(f, g, &tree, block)).collect();
-    if loops.is_empty() || f.all_insts().any(|inst| is_beyond_essl(f, g, inst)) {
+    if f.all_insts().any(|inst| is_beyond_essl(f, g, inst)) {
         return false;
     }
     let before = f.edits();
+    // A case that only continues is about to get stores.
+    super::empty_cases::skip_empty_cases(f, g, &context.legality);
+    let tree = f.dominators();
+    let loops: Vec<CountedLoop> =
+        f.blocks().filter_map(|block| CountedLoop::at(f, g, &tree, block)).collect();
     for counted in &loops {
         counted.step_in_latch(f);
         counted.close(f, g, &tree);

@@ -27,7 +27,11 @@ pub(super) fn is_lanewise(f: &Function, g: &Globals, inst: Inst) -> bool {
         _ if !f.decor(inst).may_speculate() => false,
         FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod | VectorTimesScalar | Select => true,
         SNegate | IAdd | ISub | IMul | Not | BitwiseAnd | BitwiseOr | BitwiseXor => true,
-        ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => true,
+        // SPIRV-Cross prints a scalar shift by an amount of another width as one by a vector.
+        ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => {
+            let width = |at| g.scalar_width(g.components(f.type_of(g, f.arg(inst, at))?).0);
+            width(0) == width(1)
+        }
         ConvertSToF | ConvertUToF | FConvert | UConvert | SConvert => true,
         LogicalNot | LogicalAnd | LogicalOr | LogicalEqual | LogicalNotEqual => true,
         ExtInst => f.glsl(g, inst).is_some_and(|(op, _)| {
