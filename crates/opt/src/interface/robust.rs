@@ -24,7 +24,10 @@ pub fn clamp_indices(module: &mut Module, _: &mut Context) -> Result<bool, Refus
     let mut changed = false;
     for f in &mut module.functions {
         let edits = f.edits();
-        bring_chains_to_users(f, g);
+        bring_chains_to_users(f, g).ok_or_else(|| {
+            let function = describe(g, f.global);
+            Refusal(format!("the bounds of a variable pointer in {function} are unknown"))
+        })?;
         for inst in in_order(f) {
             clamp_inst(&mut Emit::before(f, g, inst), inst).map_err(|what| {
                 Refusal(format!("the bounds of {what} in {} are unknown", describe(g, f.global)))
@@ -38,7 +41,9 @@ pub fn clamp_indices(module: &mut Module, _: &mut Context) -> Result<bool, Refus
 /// Asking for the length of a runtime array accesses its buffer, which making a pointer does not. So
 /// a chain into one is made again for each user in another block, behind the branches that keep its
 /// descriptor bound and its index uniform. One without users goes.
-fn bring_chains_to_users(f: &mut Function, g: &mut Globals) {
+///
+/// `None` if a select or a phi chooses such a chain: the buffer that is not chosen may be unbound.
+fn bring_chains_to_users(f: &mut Function, g: &mut Globals) -> Option<()> {
     let (mut chains, mut is_listed) = (Vec::new(), EntitySet::default());
     for inst in in_order(f) {
         if derives_pointer(f.op(inst)) {
@@ -58,9 +63,13 @@ fn bring_chains_to_users(f: &mut Function, g: &mut Globals) {
             f.remove(chain);
             continue;
         }
+        if f.users(chain).any(|user| matches!(f.op(user), Op::Select | Op::Phi)) {
+            return None;
+        }
         mark_like_accesses(f, g, chain);
         copy_to_far_users(f, chain);
     }
+    Some(())
 }
 
 /// Only the pointer that an access takes need be `NonUniform`, but the length is asked for at an
@@ -68,7 +77,7 @@ fn bring_chains_to_users(f: &mut Function, g: &mut Globals) {
 fn mark_like_accesses(f: &mut Function, g: &mut Globals, chain: Inst) {
     let passes_on = |found: Use| match f.op(found.user) {
         Op::Store => found.index == 1,
-        op => matches!(op, Op::FunctionCall | Op::Phi | Op::Select | Op::ReturnValue),
+        op => matches!(op, Op::FunctionCall | Op::ReturnValue),
     };
     if g.has_capability(Capability::StorageBufferArrayNonUniformIndexing)
         && f.uses(chain).any(passes_on)
