@@ -42,6 +42,24 @@ pub fn order_loop_phis(f: &mut Function, g: &mut Globals) {
     }
 }
 
+/// Moves a loop's test into its header. SPIRV-Cross prints a test in the next block as that of a
+/// `while`, and then forgets the phis of the merge block.
+pub fn test_in_headers(f: &mut Function) {
+    let separate_test = |header: Block| {
+        let merge = f.merge(header).filter(|merge| merge.is_loop())?.block;
+        let &[test] = f.succs(header) else { return None };
+        let is_plain = f.preds(test).len() == 1
+            && f.merge(test).is_none()
+            && f.continue_of(test).is_none()
+            && f.op(f.terminator(test)) == Op::BranchConditional;
+        (is_plain && f.succs(test).contains(&merge) && f.phis(merge).next().is_some())
+            .then_some(test)
+    };
+    for test in f.blocks().filter_map(separate_test).collect::<Vec<_>>() {
+        f.merge_into_pred(test);
+    }
+}
+
 /// SPIRV-Cross forgets the phis altogether if it prints several blocks as the increment of a `for`.
 fn join_continue_construct(f: &mut Function, header: Block) {
     let target = f.merge(header).and_then(|merge| merge.continue_target);

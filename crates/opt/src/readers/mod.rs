@@ -32,6 +32,7 @@ pub fn avoid_misreadings(f: &mut Function, g: &mut Globals, legality: &Legality)
         empty_cases::skip_empty_cases(f, g, legality);
         defaults::number_falling_defaults(f, g);
         switch_breaks::continue_from_switches(f, g);
+        back_edges::test_in_headers(f);
         stale_loads::copy_overwritten_loads(f, g, legality);
         back_edges::order_loop_phis(f, g);
         scopes::keep_pointers_in_scope(f, g);
