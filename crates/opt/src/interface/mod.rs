@@ -3,7 +3,7 @@
 mod alignments;
 mod bindings;
 mod combine_samplers;
-mod dead_members;
+pub(crate) mod dead_members;
 pub(crate) mod dynamic_index;
 mod entry_points;
 pub(crate) mod flatten_arrays;

@@ -7,6 +7,7 @@ mod blocks;
 mod constants;
 mod defaults;
 mod empty_cases;
+mod packed;
 mod plain_for;
 mod records;
 mod scopes;
@@ -15,6 +16,7 @@ mod stale_loads;
 mod switch_breaks;
 mod undefined;
 
+pub use packed::has_packed_vector;
 pub use plain_for::{has_only_essl_stages, keep_loops_plain};
 pub use records::load_used_members;
 

@@ -28,6 +28,12 @@ pub fn optimize_for(driver: &mut Driver, goal: Goal) -> Result<bool, Error> {
     if several {
         changed |= driver.on_module("dead functions", calls::remove_dead_functions)?;
     }
+    // The -Os of spirv-opt removes unread members, and shaders rely on that to get through naga.
+    let may_trim = goal == Goal::Size && !driver.context.options.preserve_bindings;
+    if may_trim && crate::readers::has_packed_vector(&driver.module.globals) {
+        changed |= driver
+            .on_module("dead members", crate::interface::dead_members::remove_dead_members)?;
+    }
     changed |= driver.on_module("dead globals", module::remove_dead_globals)?;
     Ok(changed | driver.on_module("duplicate globals", module::merge_duplicates)?)
 }
