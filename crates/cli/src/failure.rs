@@ -1,8 +1,7 @@
 //! Why a command stopped, and how that reaches the user.
 
 use crate::output;
-use spirula::internal::printable;
-use spirula::{Diagnostic, Severity};
+use spirula::{Diagnostic, Severity, printable};
 use std::fmt::Display;
 use std::process::ExitCode;
 

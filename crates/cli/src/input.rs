@@ -1,8 +1,7 @@
 //! Reads modules in every form that people have them: binary, assembly text and hex dumps.
 
 use crate::failure::{Failure, Result};
-use spirula::internal::{NO_MAGIC, is_binary};
-use spirula::{AssembleOptions, Binary, ErrorKind, TargetEnv};
+use spirula::{AssembleOptions, Binary, ErrorKind, TargetEnv, is_binary};
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
@@ -85,7 +84,7 @@ pub fn read_module(path: &Path, target_env: Option<TargetEnv>) -> Result<Input> 
     } else {
         parse_text(&name, &bytes, |text| {
             let mut options = AssembleOptions::default();
-            options.target_env = target_env.filter(|_| !spirula::internal::states_version(text));
+            options.target_env = target_env.filter(|_| spirula::stated_version(text).is_none());
             options.preserve_numeric_ids = true;
             options
         })?
@@ -136,7 +135,7 @@ fn mistaken_for(text: &str) -> Option<&'static str> {
         _ if first.starts_with("\u{203}\u{723}") || first.starts_with("\u{3}\u{2}#\u{7}") => {
             "it is a binary that was saved as text, as PowerShell's `>` does; write it with `-o`"
         }
-        _ if text.contains('\0') => NO_MAGIC,
+        _ if text.contains('\0') => "it does not start with the magic number 0x07230203",
         _ if has_any(&["#version", "void main", "SV_", "[numthreads", "@vertex", "@fragment"]) => {
             "it looks like shader source; compile it first, for example with `glslang -V`"
         }

@@ -14,6 +14,7 @@ mod json;
 mod output;
 mod parallel;
 mod suggest;
+mod wording;
 
 use args::Args;
 use commands::{COMMANDS, Command};

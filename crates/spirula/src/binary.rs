@@ -20,7 +20,7 @@ pub trait Binary: sealed::Sealed {
     fn to_words(&self) -> Result<Cow<'_, [u32]>>;
 }
 
-mod sealed {
+pub(crate) mod sealed {
     pub trait Sealed {}
     impl Sealed for [u8] {}
     impl Sealed for [u32] {}
@@ -73,4 +73,9 @@ where
 /// The bytes of a `.spv` file, little-endian.
 pub fn to_bytes(words: &[u32]) -> Vec<u8> {
     bytes_from_words(words)
+}
+
+/// Whether `bytes` start with SPIR-V's magic number, in either byte order.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    spirula_spirv::binary::is_binary(bytes)
 }

@@ -28,6 +28,8 @@ pub enum ErrorKind {
     NotInteresting,
     /// A check found a fault in spirula's own result. Please report it.
     Internal,
+    /// An [`Observer`](crate::Observer) stopped the run.
+    Stopped,
 }
 
 /// A failure, with at least one diagnostic. `Display` prints them all.
@@ -95,9 +97,14 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// Runs `work`, and turns a panic into an error. Passes may rely on what validation guarantees, so
-/// an unvalidated module can make one panic. The host's panic hook still runs.
+/// Runs `work`, and turns a panic into an error. Every public function that reads a module goes
+/// through this. The host's panic hook still runs.
+///
+/// Passes may rely on what validation guarantees, so a panic on a module that was not `validated`
+/// is blamed on the module. Code that has to cope with any module passes `true`.
 pub(crate) fn contain_panic<T>(validated: bool, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    #[cfg(test)]
+    let work = || crate::panics::trip(work);
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");

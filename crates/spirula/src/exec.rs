@@ -1,5 +1,6 @@
 //! The interpreter.
 
+use crate::error::contain_panic;
 use crate::specialize::resolve_constants;
 use crate::{Binary, Error, ErrorKind, Result, SpecKey};
 pub use spirula_exec::{
@@ -42,14 +43,17 @@ use std::borrow::Cow;
 /// # Ok::<(), spirula::Error>(())
 /// ```
 pub fn run(module: &(impl Binary + ?Sized), options: &RunOptions) -> Result<Run> {
+    contain_panic(true, || run_words(&module.to_words()?, options))
+}
+
+fn run_words(words: &[u32], options: &RunOptions) -> Result<Run> {
     use spirula_exec::ErrorKind as Cause;
-    let words = module.to_words()?;
-    spirula_spirv::Module::parse(&words).map_err(Error::malformed)?;
+    spirula_spirv::Module::parse(words).map_err(Error::malformed)?;
     let mut options = Cow::Borrowed(options);
     if !options.spec_constants.is_empty() {
-        options.to_mut().spec_constants = checked(&[&words], &options.spec_constants)?;
+        options.to_mut().spec_constants = checked(&[words], &options.spec_constants)?;
     }
-    spirula_exec::run(&words, &options).map_err(|error| {
+    spirula_exec::run(words, &options).map_err(|error| {
         let kind = match error.kind {
             Cause::Invalid => ErrorKind::Invalid,
             Cause::BadOption => ErrorKind::BadOption,
@@ -69,9 +73,11 @@ pub fn verify(
     after: &(impl Binary + ?Sized),
     options: &VerifyOptions,
 ) -> Result<Verification> {
-    let (before, after, mut options) = (before.to_words()?, after.to_words()?, options.clone());
-    options.spec_constants = checked(&[&before, &after], &options.spec_constants)?;
-    Ok(spirula_exec::verify(&before, &after, &options))
+    contain_panic(true, || {
+        let (before, after, mut options) = (before.to_words()?, after.to_words()?, options.clone());
+        options.spec_constants = checked(&[&before, &after], &options.spec_constants)?;
+        Ok(spirula_exec::verify(&before, &after, &options))
+    })
 }
 
 fn checked(modules: &[&[u32]], values: &[(u32, Number)]) -> Result<Vec<(u32, Number)>> {

@@ -1,5 +1,6 @@
 //! The test-case reducer.
 
+use crate::error::contain_panic;
 use crate::validate::validate_module;
 use crate::{Binary, Diagnostic, Error, ErrorKind, Result, Severity, ValidateOptions};
 use spirula_reduce::{Search, Stop};
@@ -50,7 +51,7 @@ pub struct Reduced {
 }
 
 /// Shrinks a module while `is_interesting` holds of it. The test sees the input first, and never
-/// sees a module twice.
+/// sees a module twice. If the test itself panics, that panic reaches the caller.
 ///
 /// ```
 /// let module = include_bytes!("../../../examples/lights.spv");
@@ -100,6 +101,8 @@ pub fn reduce(
 pub struct Reducer {
     search: Search,
     validator: spirula_val::Options,
+    /// A panic leaves the search in no state to go on, but its best module is still good.
+    failure: Option<Error>,
 }
 
 impl Reducer {
@@ -113,18 +116,34 @@ impl Reducer {
             target_function: options.target_function,
             step_limit: options.step_limit,
         };
-        let search = Search::new(&module.to_words()?, inner);
-        Ok(Reducer { search: search.map_err(|error| explain(error, &validator))?, validator })
+        let search = contain_panic(true, || {
+            Search::new(&module.to_words()?, inner).map_err(|error| explain(error, &validator))
+        })?;
+        Ok(Reducer { search, validator, failure: None })
     }
 
     /// From one to `count` modules to test next; none once the search has ended.
     pub fn candidates(&mut self, count: usize) -> Result<Vec<&[u32]>> {
-        self.search.candidates(count).map_err(|error| explain(error, &self.validator))
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
+        let (search, validator) = (&mut self.search, &self.validator);
+        let found = contain_panic(true, move || {
+            Ok(Search::candidates(search, count).map_err(|error| explain(error, validator)))
+        });
+        found.inspect_err(|panic| self.failure = Some(panic.clone()))?
     }
 
-    /// Says of each of the last candidates, in their order, whether it is interesting.
+    /// Says of each of the last candidates, in their order, whether it is interesting. If that fails,
+    /// the next call of [`Reducer::candidates`] says so.
     pub fn report(&mut self, verdicts: &[bool]) {
-        self.search.report(verdicts);
+        if self.failure.is_none() {
+            let reported = contain_panic(true, || {
+                self.search.report(verdicts);
+                Ok(())
+            });
+            self.failure = reported.err();
+        }
     }
 
     /// The smallest interesting module so far.

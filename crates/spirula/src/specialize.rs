@@ -93,6 +93,10 @@ impl Specializer {
     }
 
     fn variant(&self, values: &[(SpecKey, Number)], freeze_rest: bool) -> Result<Vec<u32>> {
+        contain_panic(self.options.validate_input, || self.make_variant(values, freeze_rest))
+    }
+
+    fn make_variant(&self, values: &[(SpecKey, Number)], freeze_rest: bool) -> Result<Vec<u32>> {
         let values: Vec<_> =
             values.iter().map(|&(key, value)| (key_of(key), value_of(value))).collect();
         let assignments = self.template.constants().resolve(&values);
@@ -101,13 +105,11 @@ impl Specializer {
         let make = |observer: &mut dyn spirula_opt::Observer| {
             self.template.variant(&assignments, freeze_rest, observer)
         };
-        let words = contain_panic(self.options.validate_input, || {
-            make(&mut ()).map_err(|error| match error {
-                spirula_opt::Error::Refused { message, .. } => {
-                    Error::new(ErrorKind::BadOption, message)
-                }
-                error => failure(error),
-            })
+        let words = make(&mut ()).map_err(|error| match error {
+            spirula_opt::Error::Refused { message, .. } => {
+                Error::new(ErrorKind::BadOption, message)
+            }
+            error => failure(error),
         })?;
         if self.options.validate_input || self.options.validate_after_all {
             let steps: Vec<_> = self.options.passes.iter().map(|pass| pass.0.clone()).collect();
@@ -154,8 +156,11 @@ impl fmt::Debug for Specializer {
     }
 }
 
-/// `values` by `SpecId`, for the interpreter. They are checked and rounded as a [`Specializer`] does
-/// it, in each module that has the constant. A name stands for its id in the first module that has it.
+/// Turns values by name or by id into the `spec_constants` of [`RunOptions`](crate::RunOptions) and
+/// [`VerifyOptions`](crate::VerifyOptions).
+///
+/// They are checked and rounded as a [`Specializer`] does it, in each of `modules` that has the
+/// constant. A name stands for its id in the first module that has it.
 pub fn resolve_constants(
     modules: &[&[u32]],
     values: &[(SpecKey, Number)],
@@ -165,7 +170,8 @@ pub fn resolve_constants(
     }
     let refused = |refusal: Refusal| Error::new(ErrorKind::BadOption, refusal.0);
     contain_panic(false, || {
-        let modules = modules.iter().map(|words| import(words)).collect::<Result<Vec<_>>>()?;
+        let modules =
+            modules.iter().map(|words| import(&words.to_words()?)).collect::<Result<Vec<_>>>()?;
         let constants = Vec::from_iter(modules.iter().map(|it| SpecConstants::new(&it.globals)));
         let (mut by_id, mut resolved) = (Vec::new(), Vec::new());
         for &(key, value) in values {

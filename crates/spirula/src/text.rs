@@ -1,5 +1,6 @@
 //! The assembler and the disassembler.
 
+use crate::error::contain_panic;
 use crate::{Binary, Error, ErrorKind, Result, TargetEnv};
 use spirula_spirv::text;
 
@@ -26,7 +27,7 @@ pub fn assemble(text: &str, options: &AssembleOptions) -> Result<Vec<u32>> {
         version: options.target_env.map(|env| env.0.version),
         preserve_numeric_ids: options.preserve_numeric_ids,
     };
-    text::assemble_with(text, options).map_err(Error::syntax)
+    contain_panic(true, || text::assemble_with(text, options).map_err(Error::syntax))
 }
 
 /// Reads a hex dump: words or bytes, bare or in a C array. The error's kind is
@@ -40,7 +41,7 @@ pub fn assemble(text: &str, options: &AssembleOptions) -> Result<Vec<u32>> {
 /// ```
 pub fn from_hex(text: &str) -> Result<Vec<u32>> {
     let no_dump = || Error::new(ErrorKind::Malformed, "not a hex dump of a SPIR-V module");
-    text::words_from_hex(text).ok_or_else(no_dump)?.map_err(Error::syntax)
+    contain_panic(true, || text::words_from_hex(text).ok_or_else(no_dump)?.map_err(Error::syntax))
 }
 
 /// The options of [`disassemble`]. By default, as in `spirv-dis`, only `header`, `indent` and
@@ -101,13 +102,16 @@ pub fn disassemble(
     module: &(impl Binary + ?Sized),
     options: &DisassembleOptions,
 ) -> Result<String> {
-    let bytes = disassemble_to_bytes(&module.to_words()?, options)?;
+    let bytes = disassemble_to_bytes(module, options)?;
     Ok(String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
-/// As [`disassemble`], with the bytes of strings as they are.
-pub fn disassemble_to_bytes(words: &[u32], options: &DisassembleOptions) -> Result<Vec<u8>> {
+/// As [`disassemble`], with the bytes of strings as they are, even if they are not UTF-8.
+pub fn disassemble_to_bytes(
+    module: &(impl Binary + ?Sized),
+    options: &DisassembleOptions,
+) -> Result<Vec<u8>> {
     let options = text::DisassembleOptions {
         header: options.header,
         indent: options.indent,
@@ -120,10 +124,18 @@ pub fn disassemble_to_bytes(words: &[u32], options: &DisassembleOptions) -> Resu
         unknown_opcodes: options.unknown_opcodes,
         replace_controls: options.replace_controls,
     };
-    text::disassemble_with(words, options).map_err(Error::malformed)
+    contain_panic(true, || {
+        text::disassemble_with(&module.to_words()?, options).map_err(Error::malformed)
+    })
 }
 
-/// Whether assembly text starts with a `; Version:` comment.
-pub fn states_version(text: &str) -> bool {
-    text::commented_version(text).is_some()
+/// The major and minor version in the leading comments of assembly text, where [`disassemble`]
+/// writes it.
+///
+/// ```
+/// assert_eq!(spirula::stated_version("; Version: 1.3\nOpNop"), Some((1, 3)));
+/// assert_eq!(spirula::stated_version("OpNop"), None);
+/// ```
+pub fn stated_version(text: &str) -> Option<(u8, u8)> {
+    text::commented_version(text).map(|version| (version.major, version.minor))
 }

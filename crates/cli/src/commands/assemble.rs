@@ -28,7 +28,7 @@ fn run(args: Args) -> Result<ExitCode> {
     options.preserve_numeric_ids = args.has("--preserve-numeric-ids");
     let path = args.input()?;
     let (name, bytes) = (input::name(path), input::read_bytes(path)?);
-    if spirula::internal::is_binary(&bytes) {
+    if spirula::is_binary(&bytes) {
         return Err(Failure::about(name, "it is a binary module already; `spirula dis` shows it"));
     }
     let words = input::parse_text(&name, &bytes, |_| options)?;

@@ -49,7 +49,7 @@ fn run(args: Args) -> Result<ExitCode> {
     options.comments = args.has("--comment");
     options.unknown_opcodes = args.has("--handle-unknown-opcodes");
     let input = input::read_module(args.input()?, None)?;
-    let text = spirula::internal::disassemble_to_bytes(&input.words, &options);
+    let text = spirula::disassemble_to_bytes(&input.words, &options);
     output::write(out, &text.map_err(|error| input.failure(&error))?)?;
     Ok(ExitCode::SUCCESS)
 }

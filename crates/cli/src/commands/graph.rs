@@ -18,7 +18,7 @@ pub static COMMAND: Command = Command {
 
 fn run(args: Args) -> Result<ExitCode> {
     let input = input::read_module(args.input()?, None)?;
-    let graph = spirula::internal::control_flow_graph(&input.words);
+    let graph = spirula::control_flow_graph(&input.words);
     let graph = graph.map_err(|error| input.failure(&error))?;
     output::write(args.path("-o").unwrap_or(Path::new("-")), graph.as_bytes())?;
     Ok(ExitCode::SUCCESS)

@@ -4,7 +4,7 @@ use super::{COMMANDS, Command};
 use crate::args::{Args, Flag};
 use crate::failure::{Failure, Result};
 use crate::output;
-use spirula::internal::printable;
+use spirula::printable;
 use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs, io};

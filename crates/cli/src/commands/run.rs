@@ -5,8 +5,8 @@ use crate::args::{Args, Flag};
 use crate::failure::{Failure, Result};
 use crate::json::{Json, or_error};
 use crate::output;
-use spirula::internal::{counted, printable, resolve_constants};
-use spirula::{Number, Run, RunLimits, RunOptions, SpecKey};
+use crate::wording::counted;
+use spirula::{Number, Run, RunLimits, RunOptions, SpecKey, printable, resolve_constants};
 use std::process::ExitCode;
 
 /// Read with [`spec_values`].

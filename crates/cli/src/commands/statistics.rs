@@ -5,7 +5,7 @@ use crate::args::{Args, Flag};
 use crate::failure::Result;
 use crate::json::{Json, or_error};
 use crate::{input, output};
-use spirula::internal::{FunctionStatistics, LoopStatistics, printable};
+use spirula::{FunctionStatistics, LoopStatistics, printable};
 use std::collections::HashMap;
 use std::path::Path;
 use std::process::ExitCode;
@@ -44,7 +44,7 @@ fn run(args: &Args) -> Result<ExitCode> {
 
 fn count(path: &Path) -> Result<Counted> {
     let input = input::read_module(path, None)?;
-    let functions = spirula::internal::statistics(&input.words);
+    let functions = spirula::statistics(&input.words);
     let functions = functions.map_err(|error| input.failure(&error))?;
     Ok(Counted { name: path.display().to_string(), functions })
 }

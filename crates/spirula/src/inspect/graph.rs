@@ -1,7 +1,7 @@
 //! The control-flow graph in Graphviz's language, with constructs as nested boxes.
 
-use crate::Result;
 use crate::error::printable;
+use crate::{Binary, Result};
 use spirula_analysis::Constructs;
 use spirula_ir::{Block, Function, Globals};
 use spirula_spirv::Op;
@@ -17,9 +17,16 @@ edge [fontname="sans-serif", fontsize=9];
 label="dashed: merge    dotted: continue target    bold: back edge";
 "#;
 
-/// Each node is named by the id of its label.
-pub fn control_flow_graph(words: &[u32]) -> Result<String> {
-    super::inspect(words, |module, names| {
+/// The control flow of a module in Graphviz's language, with constructs as nested boxes. Each node is
+/// named by the id of its label. The module need not be valid.
+///
+/// ```
+/// # let spv = include_bytes!("../../../../examples/lights.spv");
+/// assert!(spirula::control_flow_graph(spv)?.starts_with("digraph {"));
+/// # Ok::<(), spirula::Error>(())
+/// ```
+pub fn control_flow_graph(module: &(impl Binary + ?Sized)) -> Result<String> {
+    super::inspect(module, |module, names| {
         let mut out = String::from(PREAMBLE);
         for f in module.functions.iter().filter(|f| f.has_body()) {
             let constructs = Constructs::new(f);

@@ -1,12 +1,13 @@
 //! Sizes, trip counts and register pressure.
 
-use crate::Result;
+use crate::{Binary, Result};
 use spirula_analysis::{Evolution, Loop, LoopNest, Pressure};
 use spirula_ir::{Function, Globals};
 use spirula_opt::{Context, Options, loops, memory};
 
 /// The figures of one function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct FunctionStatistics {
     /// Its name, or else its id.
     pub name: String,
@@ -21,7 +22,8 @@ pub struct FunctionStatistics {
 }
 
 /// The figures of one loop, with those inside it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct LoopStatistics {
     /// The id of its header.
     pub header: u32,
@@ -39,9 +41,17 @@ pub struct LoopStatistics {
     pub most_trips: Option<u64>,
 }
 
-/// For each function that has a body.
-pub fn statistics(words: &[u32]) -> Result<Vec<FunctionStatistics>> {
-    super::inspect(words, |mut module, _| {
+/// The figures of each function that has a body. The module need not be valid. Registers are an
+/// estimate, which may change between releases.
+///
+/// ```
+/// # let spv = include_bytes!("../../../../examples/lights.spv");
+/// let functions = spirula::statistics(spv)?;
+/// assert!(functions.iter().any(|function| !function.loops.is_empty()));
+/// # Ok::<(), spirula::Error>(())
+/// ```
+pub fn statistics(module: &(impl Binary + ?Sized)) -> Result<Vec<FunctionStatistics>> {
+    super::inspect(module, |mut module, _| {
         let mut context = Context::new(&module, Options::default());
         let bodies = module.functions.iter_mut().filter(|f| f.has_body());
         bodies.map(|f| of_function(f, &mut module.globals, &mut context)).collect()

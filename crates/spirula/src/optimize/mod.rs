@@ -1,17 +1,21 @@
 //! The optimizer.
 
+mod constructors;
 pub(crate) mod net;
+mod observer;
 mod options;
 mod pass;
 mod verify;
 
+pub use constructors::Packing;
+pub use observer::{Observer, Progress};
 pub use options::OptimizeOptions;
 pub use pass::{Pass, PassInfo};
 
 use crate::error::contain_panic;
 use crate::validate::validate_module;
 use crate::{Binary, Diagnostic, Error, ErrorKind, Result, Severity, SourceLocation};
-use spirula_opt::{Observer, Progress, Step};
+use spirula_opt::Step;
 use spirula_spirv::Module;
 use verify::Verifier;
 
@@ -54,25 +58,30 @@ pub struct Remark {
 /// # let spv = include_bytes!("../../../../examples/lights.spv");
 /// let mut options = spirula::OptimizeOptions::performance();
 /// options.target_env = spirula::TargetEnv::VULKAN_1_1;
-/// options.passes.push("--strip-debug".parse()?);
+/// options.passes.push(spirula::Pass::strip_debug());
 /// let optimized = spirula::optimize(spv, &options)?;
 /// assert!(spirula::to_bytes(&optimized.words).len() < spv.len());
 /// # Ok::<(), spirula::Error>(())
 /// ```
 pub fn optimize(module: &(impl Binary + ?Sized), options: &OptimizeOptions) -> Result<Optimized> {
-    optimize_observed(&module.to_words()?, options, &mut ())
+    contain_panic(options.validate_input, || run(&module.to_words()?, options, &mut ()))
 }
 
-/// As [`optimize`]. `observer.before` also hears of `decode`, `validate` and `verify`.
+/// As [`optimize`], while `observer` hears of each pass.
 pub fn optimize_observed(
-    words: &[u32],
+    module: &(impl Binary + ?Sized),
     options: &OptimizeOptions,
     observer: &mut dyn Observer,
 ) -> Result<Optimized> {
-    contain_panic(options.validate_input, || run(words, options, observer))
+    let mut adapter = observer::Adapter { observer, input_is_valid: options.validate_input };
+    contain_panic(options.validate_input, || run(&module.to_words()?, options, &mut adapter))
 }
 
-fn run(words: &[u32], options: &OptimizeOptions, observer: &mut dyn Observer) -> Result<Optimized> {
+pub(crate) fn run(
+    words: &[u32],
+    options: &OptimizeOptions,
+    observer: &mut dyn spirula_opt::Observer,
+) -> Result<Optimized> {
     observer.before("decode");
     let module = Module::parse(words).map_err(Error::malformed)?;
     if options.validate_input {
@@ -120,19 +129,23 @@ pub(crate) fn failure(error: spirula_opt::Error) -> Error {
 
 /// Validates after each pass if that is asked for, and passes everything on.
 struct Checker<'a> {
-    observer: &'a mut dyn Observer,
+    observer: &'a mut dyn spirula_opt::Observer,
     options: &'a OptimizeOptions,
     /// Why the run was stopped, in full.
     broken: Option<Error>,
 }
 
-impl Observer for Checker<'_> {
+impl spirula_opt::Observer for Checker<'_> {
     fn before(&mut self, pass: &'static str) {
         self.observer.before(pass);
     }
 
-    fn after(&mut self, progress: &Progress) -> Result<(), String> {
-        self.observer.after(progress)?;
+    fn after(&mut self, progress: &spirula_opt::Progress) -> Result<(), String> {
+        if let Err(why) = self.observer.after(progress) {
+            let message = format!("after {}: {why}", progress.pass);
+            self.broken = Some(Error::new(ErrorKind::Stopped, message));
+            return Err(why);
+        }
         if !self.options.validate_after_all || !progress.changed {
             return Ok(());
         }

@@ -78,12 +78,12 @@ impl OptimizeOptions {
 
     /// The default options with `-O`.
     pub fn performance() -> Self {
-        Self::with_passes(["-O"]).expect("the recipe is in the table")
+        OptimizeOptions { passes: vec![Pass::performance()], ..Self::default() }
     }
 
     /// The default options with `-Os`.
     pub fn size() -> Self {
-        Self::with_passes(["-Os"]).expect("the recipe is in the table")
+        OptimizeOptions { passes: vec![Pass::size()], ..Self::default() }
     }
 
     pub(crate) fn for_passes(&self) -> spirula_opt::Options {

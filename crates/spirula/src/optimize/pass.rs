@@ -5,10 +5,12 @@ use spirula_opt::Step;
 use std::fmt;
 use std::str::FromStr;
 
-/// One pass or recipe, with its value if it takes one. It is written as its command-line flag.
+/// One pass or recipe, with its value if it takes one. Make it with the constructor of its
+/// name, or parse its command-line flag.
 ///
 /// ```
 /// let pass: spirula::Pass = "--compact-ids".parse()?;
+/// assert_eq!(pass, spirula::Pass::compact_ids());
 /// assert_eq!(pass.to_string(), "--compact-ids");
 /// assert!("--no-such-pass".parse::<spirula::Pass>().is_err());
 /// # Ok::<(), spirula::Error>(())
@@ -19,14 +21,34 @@ pub struct Pass(pub(crate) Step);
 impl Pass {
     /// Describes every pass and recipe, grouped by subject.
     pub fn all() -> impl Iterator<Item = PassInfo> {
-        spirula_opt::passes().map(|(subject, pass)| PassInfo {
-            flag: pass.flag,
-            subject,
-            help: pass.help,
-            value: pass.argument.map(|argument| argument.name),
-            value_required: pass.argument.is_some_and(|argument| argument.required),
-            keeps_meaning: pass.keeps_meaning,
-        })
+        spirula_opt::passes().map(|(subject, pass)| describe(subject, pass))
+    }
+
+    /// Its flag, with the dashes and without the value.
+    pub fn flag(&self) -> &'static str {
+        self.0.pass().flag
+    }
+
+    /// Its value, as it is written after `=`.
+    pub fn value(&self) -> Option<&str> {
+        self.0.argument()
+    }
+
+    /// Its row of the table of passes.
+    pub fn info(&self) -> PassInfo {
+        let row = spirula_opt::passes().find(|(_, pass)| pass.flag == self.flag());
+        describe(row.map_or("", |(subject, _)| subject), self.0.pass())
+    }
+}
+
+fn describe(subject: &'static str, pass: &spirula_opt::Pass) -> PassInfo {
+    PassInfo {
+        flag: pass.flag,
+        subject,
+        help: pass.help,
+        value: pass.argument.map(|argument| argument.name),
+        value_required: pass.argument.is_some_and(|argument| argument.required),
+        keeps_meaning: pass.keeps_meaning,
     }
 }
 
@@ -41,8 +63,8 @@ impl FromStr for Pass {
 
 impl fmt::Display for Pass {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.0.pass().flag)?;
-        self.0.argument().map_or(Ok(()), |value| write!(f, "={value}"))
+        f.write_str(self.flag())?;
+        self.value().map_or(Ok(()), |value| write!(f, "={value}"))
     }
 }
 
@@ -54,7 +76,7 @@ impl fmt::Debug for Pass {
 
 impl PartialEq for Pass {
     fn eq(&self, other: &Pass) -> bool {
-        self.0.pass().flag == other.0.pass().flag && self.0.argument() == other.0.argument()
+        self.flag() == other.flag() && self.value() == other.value()
     }
 }
 

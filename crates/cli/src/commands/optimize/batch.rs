@@ -5,8 +5,8 @@ use super::{Job, Report};
 use crate::failure::{Failure, Result};
 use crate::folders::{self, Found};
 use crate::json::Json;
+use crate::wording::counted;
 use crate::{input, output, parallel};
-use spirula::internal::counted;
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, stderr};
 

@@ -3,8 +3,7 @@
 use crate::args::Args;
 use crate::failure::Result;
 use crate::json::Json;
-use spirula::Remark;
-use spirula::internal::printable;
+use spirula::{Remark, printable};
 
 /// Turns the remarks on the module with this name into whole lines.
 pub type Format = fn(&str, &[Remark]) -> String;

@@ -1,8 +1,7 @@
 //! `--print-all` and `--time-report`.
 
 use crate::output;
-use spirula::DisassembleOptions;
-use spirula::internal::{Observer, Progress};
+use spirula::{DisassembleOptions, Observer, Progress};
 use std::time::{Duration, Instant};
 
 /// The time that each pass took in all, and how often it ran, in order of first appearance.

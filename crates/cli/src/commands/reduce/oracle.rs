@@ -8,7 +8,7 @@ use crate::args::{Args, Value};
 use crate::failure::{Failure, Result};
 use crate::input;
 use regex_lite::Regex;
-use spirula::internal::printable;
+use spirula::printable;
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;

@@ -3,8 +3,8 @@
 use super::oracle::Verdict;
 use super::process::Runner;
 use crate::output;
-use spirula::Reducer;
-use spirula::internal::{counted, printable};
+use crate::wording::counted;
+use spirula::{Reducer, printable};
 use std::io::{IsTerminal, stderr};
 use std::path::Path;
 use std::process::ExitCode;

@@ -7,10 +7,11 @@ use super::{Command, given, validate};
 use crate::args::{Args, Flag, Value};
 use crate::failure::Result;
 use crate::json::{Json, or_error};
+use crate::wording::counted;
 use crate::{output, parallel};
-use spirula::internal::{counted, printable, resolve_constants};
 use spirula::{
     Difference, Number, Overrides, SpecKey, Unreached, Verdict, Verification, VerifyOptions,
+    printable, resolve_constants,
 };
 use std::path::Path;
 use std::process::ExitCode;
