@@ -7,7 +7,6 @@ use spirula_spirv::binary::bytes_from_words;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 /// How many results wait for a verdict at most.
 const BATCH: usize = 1000;
@@ -21,7 +20,6 @@ pub struct Rejection {
 struct Waiting {
     name: String,
     command: String,
-    input: Rc<[u32]>,
     file: PathBuf,
 }
 
@@ -31,12 +29,22 @@ pub struct Peer {
     /// By the validator's flags.
     waiting: BTreeMap<String, Vec<Waiting>>,
     count: usize,
+    /// The latest input, and whether it is accepted under each set of flags that was tried.
+    input: Vec<u32>,
+    input_verdicts: BTreeMap<String, bool>,
 }
 
 impl Peer {
     pub fn new() -> Result<Peer> {
         let validator = shell::reference_tools()?.join("spirv-val");
-        Ok(Peer { validator, scratch: Scratch::new()?, waiting: BTreeMap::new(), count: 0 })
+        Ok(Peer {
+            validator,
+            scratch: Scratch::new()?,
+            waiting: BTreeMap::new(),
+            count: 0,
+            input: Vec::new(),
+            input_verdicts: BTreeMap::new(),
+        })
     }
 
     pub fn is_full(&self) -> bool {
@@ -51,36 +59,45 @@ impl Peer {
         input: &[u32],
         result: &[u32],
     ) -> Result {
+        if !self.accepts_input(&setting.flags(), input)? {
+            return Ok(());
+        }
         let folder = self.scratch.join(setting.flags());
         fs::create_dir_all(&folder)?;
         let file = folder.join(format!("{}.spv", self.count));
         fs::write(&file, bytes_from_words(result))?;
         let waiting = self.waiting.entry(setting.flags()).or_default();
-        let shared = waiting.last().map(|last| last.input.clone()).filter(|last| **last == *input);
-        let input = shared.unwrap_or_else(|| input.into());
-        waiting.push(Waiting { name: name.into(), command, input, file });
+        waiting.push(Waiting { name: name.into(), command, file });
         self.count += 1;
         Ok(())
     }
 
-    /// The waiting results that it rejects, although it accepts their input.
+    /// It crashes on a few valid inputs, and then on most of their results, each of which would cost
+    /// a search through its folder.
+    fn accepts_input(&mut self, flags: &str, input: &[u32]) -> Result<bool> {
+        if self.input != input {
+            self.input = input.to_vec();
+            self.input_verdicts.clear();
+        }
+        if !self.input_verdicts.contains_key(flags) {
+            let file = self.scratch.join("input.spv");
+            fs::write(&file, bytes_from_words(input))?;
+            let (status, _) = self.run(flags, &file)?;
+            self.input_verdicts.insert(flags.to_owned(), status == Some(0));
+        }
+        Ok(self.input_verdicts[flags])
+    }
+
+    /// The waiting results that it rejects.
     pub fn judge(&mut self) -> Result<Vec<Rejection>> {
         let mut rejected = Vec::new();
         for (flags, waiting) in std::mem::take(&mut self.waiting) {
             let folder = self.scratch.join(&flags);
             let mut suspects = Vec::new();
             self.find_suspects(&flags, &folder, waiting, &mut suspects)?;
-            let mut accepted: Option<(Rc<[u32]>, bool)> = None;
-            for Waiting { name, command, input, file } in suspects {
-                if accepted.as_ref().is_none_or(|last| last.0 != input) {
-                    let original = self.scratch.join("input.spv");
-                    fs::write(&original, bytes_from_words(&input))?;
-                    accepted = Some((input, self.run(&flags, &original)?.0 == Some(0)));
-                }
-                if accepted.as_ref().is_some_and(|last| last.1)
-                    && let (status, message) = self.run(&flags, &file)?
-                    && status != Some(0)
-                {
+            for Waiting { name, command, file } in suspects {
+                let (status, message) = self.run(&flags, &file)?;
+                if status != Some(0) {
                     let message = message.lines().next().unwrap_or("it crashed").to_owned();
                     rejected.push(Rejection { name, command, message });
                 }
