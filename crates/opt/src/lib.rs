@@ -1,35 +1,24 @@
 //! Optimization passes and recipes. Internal to spirula: no stable interface.
 //!
-//! A pass is a plain function that reports whether it changed anything. Each folder is a subject and
-//! lists its flags in `PASSES`; [`passes`] joins those lists into the one table. The driver owns
-//! import, export and everything that happens between passes.
+//! There are three layers, and each imports only those below it.
+//!
+//! | Folder | Holds |
+//! |---|---|
+//! | `driver` | the table of passes, the recipes, and what happens between passes |
+//! | `passes` | one folder for each subject; none imports another |
+//! | `tools` | what a pass is told, and the editing tools that passes share |
 
-mod budget;
-pub mod calls;
-mod constant_operands;
-mod context;
-pub mod control;
 mod driver;
-mod emit;
-pub mod interface;
-mod long_chains;
-pub mod loops;
-pub mod memory;
-pub mod module;
-mod opaque;
-mod pass;
-pub mod readers;
-mod recipes;
-mod repair;
-pub mod simplify;
-pub mod ssa;
-mod wide_phis;
+mod passes;
+mod tools;
 
-pub use budget::Budget;
-pub use context::{Context, Goal, Options, Remark};
+pub use driver::recipes::Template;
+pub use driver::table::{Argument, FunctionPass, ModulePass, Pass, Run, Step, passes};
 pub use driver::{Driver, Error, Observer, Outcome, Progress, finish, optimize};
-pub use pass::{Argument, FunctionPass, ModulePass, Pass, Refusal, Run, Step, passes};
-pub use recipes::Template;
+pub use passes::{loops, memory, simplify};
+pub use tools::budget::Budget;
+pub use tools::context::{Context, Goal, Refusal, Remark};
+pub use tools::options::Options;
 
 /// What every pass imports.
 mod prelude {

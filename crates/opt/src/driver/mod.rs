@@ -1,0 +1,241 @@
+//! The top layer. It runs passes: import, what happens between passes, and export.
+
+pub mod recipes;
+pub mod table;
+
+use crate::{Context, Goal, Options, Refusal, Remark, Run, Step};
+use spirula_ir::{Function, Globals, Module};
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Error {
+    /// The module cannot be imported or exported.
+    Ir(spirula_ir::Error),
+    /// A pass cannot apply to the module.
+    Refused { pass: &'static str, message: String },
+    /// The observer stopped the run after this pass.
+    Stopped { pass: &'static str, message: String },
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Error::Ir(error) => error.fmt(f),
+            Error::Refused { pass, message } => write!(f, "{pass}: {message}"),
+            Error::Stopped { pass, message } => write!(f, "after {pass}: {message}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<spirula_ir::Error> for Error {
+    fn from(error: spirula_ir::Error) -> Error {
+        Error::Ir(error)
+    }
+}
+
+/// The module between two passes.
+pub struct Progress<'a> {
+    /// A flag, or the name of a part of a recipe. A recipe runs its parts one function at a time.
+    pub pass: &'static str,
+    pub changed: bool,
+    pub module: &'a Module,
+    context: &'a Context,
+}
+
+impl Progress<'_> {
+    /// The module as it would be written now. Takes time in its whole size.
+    pub fn words(&self) -> Result<Vec<u32>, Error> {
+        finish(&mut self.module.clone(), self.context)
+    }
+}
+
+/// Watches a run, to time, print or check it. It cannot change the result.
+pub trait Observer {
+    /// A pass is about to run. Also called for `import` and `export`, which have no `after`.
+    fn before(&mut self, _pass: &'static str) {}
+
+    /// An error stops the run.
+    fn after(&mut self, _progress: &Progress) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+impl Observer for () {}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The input itself if no pass changed anything.
+    pub words: Vec<u32>,
+    pub changed: bool,
+    pub remarks: Vec<Remark>,
+    pub warnings: Vec<String>,
+}
+
+/// Runs `steps` in order on a module, which should be valid.
+pub fn optimize(
+    input: &spirula_spirv::Module,
+    steps: &[Step],
+    options: &Options,
+    observer: &mut dyn Observer,
+) -> Result<Outcome, Error> {
+    observer.before("import");
+    let mut driver = Driver::new(Module::import(input)?, options.clone(), observer);
+    if !options.input_is_valid {
+        let refusal = |message| Error::Refused { pass: "invalid module", message };
+        check_invariants(&driver.module).map_err(refusal)?;
+    }
+    let mut changed = input.header.bound > options.max_id_bound;
+    for step in steps {
+        changed |= driver.run(step)?;
+    }
+    driver.observer.before("export");
+    let words =
+        if changed { finish(&mut driver.module, &driver.context)? } else { input.words().to_vec() };
+    Ok(Outcome {
+        words,
+        changed,
+        remarks: driver.context.remarks,
+        warnings: driver.context.warnings,
+    })
+}
+
+/// Restores what passes may leave broken for a while, and writes the module.
+pub fn finish(module: &mut Module, context: &Context) -> Result<Vec<u32>, Error> {
+    for function in module.functions.iter_mut().filter(|function| function.has_body()) {
+        crate::tools::opaque::move_to_users(function, &module.globals, &context.legality);
+        crate::passes::readers::avoid_misreadings(function, &mut module.globals, &context.legality);
+        crate::tools::long_chains::cut(function, &mut module.globals);
+        crate::passes::export::constant_operands::disguise(function, &mut module.globals);
+        crate::passes::export::wide_phis::demote(function, &mut module.globals);
+        crate::passes::export::loop_controls::place_loop_controls(function, &module.globals);
+        function.finish_records(&mut module.globals);
+    }
+    Ok(module.export(context.options.max_id_bound)?)
+}
+
+pub struct Driver<'a> {
+    pub module: Module,
+    pub context: Context,
+    observer: &'a mut dyn Observer,
+    /// Whether the input had unreachable code, which is pruned before the first pass.
+    pruned_input: bool,
+    /// Whether `context.legality` knows the current globals, and what calls do.
+    knows_globals: bool,
+    knows_calls: bool,
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(mut module: Module, options: Options, observer: &'a mut dyn Observer) -> Driver<'a> {
+        let mut pruned_input = false;
+        for function in module.functions.iter_mut().filter(|function| function.has_body()) {
+            pruned_input |= function.prune_unreachable(&mut module.globals);
+            function.separate_continue_targets();
+        }
+        let context = Context::new(&module, options);
+        Driver { module, context, observer, pruned_input, knows_globals: true, knows_calls: false }
+    }
+
+    /// Whether unreachable code was removed on the way in. Passes whose job that is report it.
+    pub fn pruned_input(&self) -> bool {
+        self.pruned_input
+    }
+
+    /// Runs one flag.
+    pub fn run(&mut self, step: &Step) -> Result<bool, Error> {
+        let flag = step.pass().flag;
+        self.context.argument = step.argument().map(str::to_owned);
+        self.context.goal = Goal::Speed;
+        match step.pass().run {
+            Run::Function(pass) => self.on_functions(flag, pass),
+            Run::Module(pass) => self.on_module(flag, pass),
+            Run::Recipe(recipe) => recipe(self),
+        }
+    }
+
+    /// Runs a function pass on every body.
+    pub fn on_functions(
+        &mut self,
+        name: &'static str,
+        mut pass: impl FnMut(&mut Function, &mut Globals, &mut Context) -> bool,
+    ) -> Result<bool, Error> {
+        self.observer.before(name);
+        self.refresh();
+        if !std::mem::replace(&mut self.knows_calls, true) {
+            self.context.legality.summarize_all(&self.module);
+        }
+        let mut changed = false;
+        for function in self.module.functions.iter_mut().filter(|function| function.has_body()) {
+            if pass(function, &mut self.module.globals, &mut self.context) {
+                function.settle_records(&mut self.module.globals);
+                changed = true;
+            }
+        }
+        self.after(name, changed)
+    }
+
+    /// Runs a function pass on the body at `position`. Calls are known only as far as the recipe has
+    /// summarized their callees.
+    pub fn on_function(
+        &mut self,
+        name: &'static str,
+        position: usize,
+        pass: impl FnOnce(&mut Function, &mut Globals, &mut Context) -> bool,
+    ) -> Result<bool, Error> {
+        self.on_bodies(name, |module, context| {
+            pass(&mut module.functions[position], &mut module.globals, context)
+        })
+    }
+
+    /// Runs a pass that sees the whole module but changes only function bodies.
+    pub fn on_bodies(
+        &mut self,
+        name: &'static str,
+        pass: impl FnOnce(&mut Module, &mut Context) -> bool,
+    ) -> Result<bool, Error> {
+        self.observer.before(name);
+        self.refresh();
+        let changed = pass(&mut self.module, &mut self.context);
+        self.after(name, changed)
+    }
+
+    /// Runs a pass that may change anything.
+    pub fn on_module(
+        &mut self,
+        name: &'static str,
+        pass: impl FnOnce(&mut Module, &mut Context) -> Result<bool, Refusal>,
+    ) -> Result<bool, Error> {
+        self.observer.before(name);
+        self.refresh();
+        let changed = pass(&mut self.module, &mut self.context)
+            .map_err(|Refusal(message)| Error::Refused { pass: name, message })?;
+        self.knows_globals &= !changed;
+        self.after(name, changed)
+    }
+
+    fn refresh(&mut self) {
+        if !std::mem::replace(&mut self.knows_globals, true) {
+            self.context.legality = self.context.options.legality(&self.module.globals);
+            self.knows_calls = false;
+        }
+    }
+
+    fn after(&mut self, pass: &'static str, changed: bool) -> Result<bool, Error> {
+        let progress = Progress { pass, changed, module: &self.module, context: &self.context };
+        self.observer.after(&progress).map_err(|message| Error::Stopped { pass, message })?;
+        Ok(changed)
+    }
+}
+
+/// What every pass relies on, and validation would have established.
+fn check_invariants(module: &Module) -> Result<(), String> {
+    module.verify().map_err(|fault| fault.to_string())?;
+    for f in module.functions.iter().filter(|f| f.has_body() && module.globals.is_structured()) {
+        if let Some(block) = spirula_analysis::Constructs::new(f).tangled_block(f) {
+            let label = f.block_input_id(block).unwrap_or(0);
+            return Err(format!("the control flow is not structured at the block %{label}"));
+        }
+    }
+    Ok(())
+}

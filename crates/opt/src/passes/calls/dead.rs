@@ -1,0 +1,44 @@
+//! Removes the functions that nothing can call.
+
+use crate::prelude::*;
+use spirula_analysis::CallGraph;
+
+/// The functions that are used other than by a call: entry points, exports, and those whose
+/// address is taken.
+pub(super) fn roots(module: &Module, graph: &CallGraph) -> EntitySet<u32> {
+    let g = &module.globals;
+    let entries = g.entry_points.iter().map(|entry| entry.function);
+    let exports = module.functions.iter().filter(|f| f.has_body()).map(|f| f.global);
+    let exports = exports.filter(|&global| g.has_decoration(global, Decoration::LinkageAttributes));
+    let is_semantic = |global| {
+        g.ext_inst(global).is_none_or(|(set, _)| !set.is_non_semantic() && !set.is_debug_info())
+    };
+    let mut roots: EntitySet<u32> =
+        entries.chain(exports).filter_map(|at| graph.positions[at]).collect();
+    if module.functions.len() == roots.iter().count() {
+        return roots;
+    }
+    let by_globals =
+        g.iter().filter(|at| is_semantic(at.0)).flat_map(|(_, data)| data.references());
+    let by_code = module.functions.iter().flat_map(|f| {
+        let operands = |inst| &f.args(inst)[usize::from(f.op(inst) == Op::FunctionCall)..];
+        f.all_insts().flat_map(operands).filter_map(|arg| arg.global())
+    });
+    by_globals
+        .chain(by_code)
+        .filter_map(|at| graph.positions[at])
+        .for_each(|at| _ = roots.insert(at));
+    roots
+}
+
+pub fn remove_dead_functions(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    let graph = CallGraph::new(module);
+    let live: EntitySet<u32> = graph.bottom_up(roots(module, &graph).iter()).into_iter().collect();
+    let count = module.functions.len();
+    module.retain_functions(|f| graph.positions[f.global].is_some_and(|at| live.contains(at)));
+    if module.functions.len() == count {
+        return Ok(false);
+    }
+    crate::tools::notes::remove_dangling_descriptions(module);
+    Ok(true)
+}

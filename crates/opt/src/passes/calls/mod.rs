@@ -1,0 +1,35 @@
+//! Inlining, returns and dead functions.
+
+mod aborts;
+mod aliased;
+mod dead;
+mod inline;
+mod inlined_at;
+mod returns;
+mod splice;
+mod worth;
+
+pub use aborts::wrap_kills;
+pub use dead::remove_dead_functions;
+pub use inline::{Inliner, Policy};
+pub use returns::merge_returns;
+
+use crate::prelude::*;
+use spirula_spirv::FunctionControl;
+
+/// Inlines throughout the module, with no clean-up in between.
+pub fn inline(module: &mut Module, context: &mut Context, policy: Policy) -> bool {
+    let mut inliner = Inliner::new(module, policy);
+    let targets = inliner.targets().into_iter();
+    targets.fold(false, |changed, target| changed | inliner.inline_into(module, context, target))
+}
+
+pub fn remove_dont_inline(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+    let mut changed = false;
+    for f in &module.functions {
+        let control = &mut module.globals[f.global].args[0];
+        changed |= control.word() & FunctionControl::DontInline.0 != 0;
+        *control = Value::Literal(control.word() & !FunctionControl::DontInline.0);
+    }
+    Ok(changed)
+}

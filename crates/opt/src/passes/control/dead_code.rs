@@ -1,0 +1,149 @@
+//! Removes everything that no effect depends on: values, stores to variables that are never read,
+//! and whole selections and loops.
+//!
+//! Liveness spreads from effects to their operands and to the constructs around them. The header of
+//! a construct that stays dead branches straight to its merge block.
+
+use crate::prelude::*;
+use spirula_analysis::{Address, Constructs, Effect, Legality, Root};
+
+struct Marker<'a> {
+    f: &'a Function,
+    /// Absent when every branch is live.
+    constructs: Option<Constructs>,
+    live: EntitySet<Inst>,
+    work: Vec<Inst>,
+    /// Blocks whose construct is known to be live.
+    placed: EntitySet<Block>,
+    /// Lists of what becomes live with an instruction: a variable's stores, a header's branches.
+    first_dependent: SideMap<Inst, Option<Inst>>,
+    next_dependent: SideMap<Inst, Option<Inst>>,
+}
+
+pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+    let legality = &context.legality;
+    let has_constructs = legality.features.structured && f.blocks().any(|at| f.merge(at).is_some());
+    let mut marker = Marker {
+        f,
+        constructs: has_constructs.then(|| Constructs::new(f)),
+        live: EntitySet::sized(f.inst_limit()),
+        work: Vec::new(),
+        placed: EntitySet::sized(f.block_limit()),
+        first_dependent: SideMap::default(),
+        next_dependent: SideMap::default(),
+    };
+    f.blocks().for_each(|block| marker.seed_terminator(block));
+    f.all_insts().for_each(|inst| marker.seed(g, legality, inst));
+    marker.spread();
+    let (live, before) = (marker.live, f.edits());
+    crate::tools::mirrors::show_dead_variables(f, g, |variable| !live.contains(variable));
+    let is_dead = |&inst: &Inst| !live.contains(inst) && f.op(inst) != Op::FunctionParameter;
+    let mut headers = Vec::new();
+    for inst in f.all_insts().filter(is_dead).collect::<Vec<_>>() {
+        match f.op(inst).is_terminator() {
+            true => {
+                headers.extend(f.merge(f.block_of(inst)).map(|at| (f.block_of(inst), at.block)))
+            }
+            false => f.remove(inst),
+        }
+    }
+    if !headers.is_empty() {
+        f.skip_constructs(headers.iter().map(|at| at.0));
+    }
+    for &(header, merge) in &headers {
+        f.set_merge(header, None);
+        f.set_branch(header, merge);
+    }
+    if !headers.is_empty() {
+        f.prune_unreachable(g);
+    }
+    f.edits() != before
+}
+
+impl Marker<'_> {
+    #[inline]
+    fn mark(&mut self, inst: Inst) {
+        if self.live.insert(inst) {
+            self.work.push(inst);
+        }
+    }
+
+    fn depend(&mut self, inst: Inst, on: Inst) {
+        self.next_dependent[inst] = self.first_dependent[on].replace(inst);
+    }
+
+    fn seed_terminator(&mut self, block: Block) {
+        let (f, terminator) = (self.f, self.f.terminator(block));
+        let Some(constructs) = &self.constructs else { return self.mark(terminator) };
+        match (f.merge(block), constructs.enclosing(block)) {
+            // A loop that cannot end stays: what follows it is unreachable.
+            (Some(merge), _) if merge.is_loop() && f.preds(merge.block).is_empty() => {
+                self.mark(terminator)
+            }
+            (Some(_), _) => {}
+            (None, _) if f.succs(block).is_empty() && f.op(terminator) != Op::Unreachable => {
+                self.mark(terminator)
+            }
+            (None, _) if f.succs(block).len() < 2 => {}
+            (None, Some(header)) => self.depend(terminator, f.terminator(header)),
+            (None, None) => self.mark(terminator),
+        }
+    }
+
+    #[inline]
+    fn seed(&mut self, g: &Globals, legality: &Legality, inst: Inst) {
+        let f = self.f;
+        match legality.effect(f, g, inst) {
+            Effect::Pure
+            | Effect::Partial
+            | Effect::Phi
+            | Effect::Declaration
+            | Effect::Terminator => {}
+            Effect::Store | Effect::Copy => match Address::of(f, g, f.arg(inst, 0)).root {
+                Root::Local(variable) if legality.is_plain_access(f, g, inst) => {
+                    self.depend(inst, variable)
+                }
+                _ => self.mark(inst),
+            },
+            _ if legality.can_delete(f, g, inst) => {}
+            _ => self.mark(inst),
+        }
+    }
+
+    fn spread(&mut self) {
+        let f = self.f;
+        while let Some(inst) = self.work.pop() {
+            f.args(inst).iter().filter_map(|arg| arg.local()).for_each(|def| self.mark(def));
+            let mut dependent = self.first_dependent[inst];
+            while let Some(next) = dependent {
+                self.mark(next);
+                dependent = self.next_dependent[next];
+            }
+            if self.constructs.is_some() {
+                self.mark_control(inst);
+            }
+        }
+    }
+
+    /// Marks the branches that decide whether `inst` runs, and which input a phi takes.
+    fn mark_control(&mut self, inst: Inst) {
+        let (f, block) = (self.f, self.f.block_of(inst));
+        if self.placed.insert(block) {
+            let around =
+                self.constructs.as_ref().and_then(|constructs| constructs.enclosing(block));
+            let own_loop = f.is_loop_header(block).then_some(block);
+            around.into_iter().chain(own_loop).for_each(|header| self.mark(f.terminator(header)));
+        }
+        if f.op(inst) == Op::Phi {
+            self.mark_edges_into(block);
+        } else if let Some(merge) = f.merge(block).filter(|_| inst == f.terminator(block)) {
+            // Each break and continue decides what else of the construct runs.
+            self.mark_edges_into(merge.block);
+            merge.continue_target.into_iter().for_each(|target| self.mark_edges_into(target));
+        }
+    }
+
+    fn mark_edges_into(&mut self, block: Block) {
+        self.f.preds(block).iter().for_each(|&pred| self.mark(self.f.terminator(pred)));
+    }
+}

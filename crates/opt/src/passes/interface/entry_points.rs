@@ -1,0 +1,41 @@
+//! Makes each entry point list exactly the variables that it uses.
+
+use crate::prelude::*;
+use crate::tools::variables::{self, StaticUses};
+use spirula_spirv::Version;
+
+pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+    let uses = StaticUses::new(module);
+    let g = &mut module.globals;
+    let (options, mut changed) = (&context.options, false);
+    for position in 0..g.entry_points.len() {
+        let entry = &g.entry_points[position];
+        let is_varying = |variable| {
+            matches!(g.variable_class(variable), Some(StorageClass::Input | StorageClass::Output))
+        };
+        let belongs = |variable| {
+            g.variable_class(variable).is_some()
+                && (g.version >= Version::new(1, 4) || is_varying(variable))
+        };
+        // An initializer writes an output, though no code names it.
+        let is_initialized = |variable: Global| {
+            g.variable_class(variable) == Some(StorageClass::Output) && g[variable].args.len() > 1
+        };
+        let is_preserved = |variable| {
+            (options.preserve_interface && is_varying(variable))
+                || is_initialized(variable)
+                || variables::initializes_shared_blocks(g, variable)
+                || variables::causes_sample_shading(g, variable)
+                || (options.preserve_bindings && variables::binding(g, variable).is_some())
+        };
+        let used = uses.of(entry.function);
+        let listed = entry.interface.iter().copied().filter(|&variable| !g.is_removed(variable));
+        let kept = listed.clone().filter(|&at| used.contains(at) || is_preserved(at));
+        let mut seen = EntitySet::default();
+        let interface: Vec<Global> =
+            kept.chain(used.iter()).filter(|&at| belongs(at) && seen.insert(at)).collect();
+        changed |= !listed.eq(interface.iter().copied());
+        g.entry_points[position].interface = interface;
+    }
+    Ok(changed)
+}

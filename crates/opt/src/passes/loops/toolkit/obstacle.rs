@@ -1,0 +1,112 @@
+//! Why a loop is left as it is.
+
+use crate::tools::budget::{Budget, MAX_PHI_INPUTS};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The pass has no business with the loop, and says nothing.
+    NotAsked,
+    NoHint,
+    DontUnroll,
+    PartialHint,
+    Irregular,
+    Unique,
+    Escapes,
+    PointerPhi,
+    BreaksFromSwitch,
+    NoCounter,
+    CounterInVariable,
+    RunTimeCount,
+    /// The count is known, but there is a stated limit.
+    TooManyTrips {
+        trips: u64,
+        limit: u64,
+    },
+    TooLarge {
+        size: u64,
+        limit: u64,
+    },
+    FunctionBudget,
+    ModuleBudget,
+    TooDeep,
+    TooManyExits,
+    NeedsSwitch,
+    Grows {
+        from: u64,
+        to: u64,
+    },
+    NoCounterCondition,
+    NeverSettles,
+    NoInvariantCondition,
+    Guarded,
+    MaybeUndefined,
+    Divergent,
+}
+
+impl Obstacle {
+    /// Whether only a size stands in the way.
+    pub fn is_limit(self) -> bool {
+        use Obstacle::*;
+        matches!(self, TooManyTrips { .. } | TooLarge { .. } | TooDeep | TooManyExits)
+            || matches!(self, FunctionBudget | ModuleBudget)
+    }
+
+    /// Whether it only says that nothing is left to do, of a loop that the pass itself has made.
+    pub fn means_done(self) -> bool {
+        use Obstacle::*;
+        matches!(self, NoHint | DontUnroll | NoCounterCondition | NoInvariantCondition)
+    }
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        use Obstacle::*;
+        f.write_str(match *self {
+            NotAsked => "nothing asks for it",
+            NoHint => "it has no unroll hint",
+            DontUnroll => "it is marked DontUnroll",
+            PartialHint => "its PartialCount hint asks for partial unrolling",
+            Irregular => "it has several back edges or ways out that do not meet in one block",
+            Unique => "it holds an instruction that must not be copied, such as an interlock",
+            Escapes => "code after it uses a value that can be neither in a phi nor computed again",
+            PointerPhi => "a phi of pointers would need an undefined input",
+            BreaksFromSwitch => "it runs once, but a break from inside a switch needs the loop",
+            NoCounter => "no test that runs in every iteration gives a trip count",
+            CounterInVariable => {
+                "its counter is still a Function variable; put --ssa-rewrite first"
+            }
+            RunTimeCount => "its trip count is not known until run time or specialization",
+            TooManyTrips { trips, limit } => {
+                return write!(f, "it may run {trips} times, and the limit is {limit}");
+            }
+            TooLarge { size, limit } => {
+                return write!(f, "that would add {size} instructions, and the limit is {limit}");
+            }
+            FunctionBudget => "the function has grown as much as the budget allows",
+            ModuleBudget => Budget::SPENT,
+            TooDeep => "its copies could nest constructs past the limit",
+            TooManyExits => {
+                return write!(f, "its copies would have over {MAX_PHI_INPUTS} ways out");
+            }
+            NeedsSwitch => {
+                "it has no hint, and its copies would have too many ways out for nested ifs"
+            }
+            Grows { from, to } => {
+                return write!(f, "it has no hint and would grow from {from} to {to} instructions");
+            }
+            NoCounterCondition => "no branch in it compares the counter with an invariant",
+            NeverSettles => {
+                "its condition on the counter may change again, in the middle or after a wrap"
+            }
+            NoInvariantCondition => "no branch in it has an invariant condition",
+            Guarded => "the condition cannot safely be computed ahead of its guard",
+            MaybeUndefined => "the condition may be undefined where the loop does not test it",
+            Divergent => {
+                "the condition may differ between invocations, and the loop has a barrier, a \
+                 derivative, a subgroup operation, an index that must be uniform or a read that \
+                 may wait for another invocation"
+            }
+        })
+    }
+}

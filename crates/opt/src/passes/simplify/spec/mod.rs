@@ -1,0 +1,44 @@
+//! Specialization constants: new defaults, freezing, and folding what depends on them.
+
+mod freeze;
+mod origins;
+mod values;
+
+pub use freeze::{fold_operations, freeze_all, specialize};
+pub use values::{Assignment, Key, SpecConstant, SpecConstants, SpecValue};
+
+use crate::prelude::*;
+
+/// Reads `ID:VALUE` pairs separated by white space.
+pub fn parse_defaults(text: &str) -> Result<Vec<(u32, &str)>, String> {
+    let mut seen = FxHashSet::default();
+    let mut pairs = Vec::new();
+    for pair in text.split_whitespace() {
+        let (id, value) = (pair.split_once(':').filter(|(_, value)| !value.is_empty()))
+            .ok_or_else(|| format!("expected ID:VALUE, found {pair}"))?;
+        let id = spirula_spirv::text::NumberType::U32
+            .parse(id)
+            .map_err(|_| format!("{id} is not a SpecId"))?;
+        if !seen.insert(id) {
+            return Err(format!("SpecId {id} is given twice"));
+        }
+        pairs.push((id as u32, value));
+    }
+    Ok(pairs)
+}
+
+/// Ids that the module lacks are ignored, so that one list can serve many modules.
+pub fn set_defaults(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+    let g = &mut module.globals;
+    let constants = SpecConstants::new(g);
+    let mut changed = false;
+    for (id, text) in parse_defaults(context.argument.as_deref().unwrap_or("")).map_err(Refusal)? {
+        // A hexadecimal float has an exponent, so digits alone can be the bits of any type.
+        let bits = text.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
+        let value = bits.map_or_else(|| SpecValue::Text(text.to_owned()), SpecValue::Bits);
+        for constant in constants.find(&Key::Id(id)) {
+            changed |= constant.assign(&value)?.set_default(g);
+        }
+    }
+    Ok(changed)
+}

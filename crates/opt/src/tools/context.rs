@@ -1,0 +1,94 @@
+//! What a pass is told, and what it may tell the user.
+
+use super::budget::Budget;
+use super::options::Options;
+use spirula_analysis::Legality;
+use spirula_ir::{Globals, Module};
+use spirula_spirv::Version;
+
+/// Why a pass cannot apply to a module, for the user.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal(pub String);
+
+/// What the running recipe is after. A pass on its own has [`Goal::Speed`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Speed,
+    /// Nothing may grow the module.
+    Size,
+    /// The module may be illegal HLSL output; make it valid first.
+    Legalize,
+}
+
+/// What was done to a loop, or what stood in the way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    /// The transformation, such as `fusion`.
+    pub pass: &'static str,
+    /// The function's name, or its id.
+    pub function: String,
+    /// The id of the loop's header in the input.
+    pub header: Option<u32>,
+    /// The source file and line.
+    pub source: Option<(String, u32)>,
+    pub applied: bool,
+    pub message: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Context {
+    pub options: Options,
+    pub goal: Goal,
+    pub budget: Budget,
+    /// Current during a function pass. A module pass gets one for the module as it found it.
+    pub legality: Legality,
+    /// The value given with the running flag, which the table of passes has checked.
+    pub argument: Option<String>,
+    pub remarks: Vec<Remark>,
+    pub warnings: Vec<String>,
+}
+
+impl Context {
+    pub fn new(module: &Module, options: Options) -> Context {
+        let legality = options.legality(&module.globals);
+        Context {
+            budget: Budget::new(module, &options),
+            options,
+            goal: Goal::Speed,
+            legality,
+            argument: None,
+            remarks: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// The running flag's value as a number.
+    pub fn number(&self) -> Option<u32> {
+        self.argument.as_ref()?.parse().ok()
+    }
+
+    /// Raises the module's version to what `feature` needs, if the target environment has that.
+    pub fn require_version(
+        &self,
+        g: &mut Globals,
+        version: Version,
+        feature: &str,
+    ) -> Result<(), Refusal> {
+        let env = self.options.env;
+        if g.version < version && env.version < version {
+            return Err(Refusal(format!(
+                "{feature} needs SPIR-V {version}, which {} lacks",
+                env.name
+            )));
+        }
+        g.version = g.version.max(version);
+        Ok(())
+    }
+
+    /// Adds a warning, unless it was given already.
+    pub fn warn(&mut self, message: String) {
+        if !self.warnings.contains(&message) {
+            self.warnings.push(message);
+        }
+    }
+}
