@@ -4,8 +4,8 @@
 //! Neither ends a run. Many shaders have an index that is uniform only because of the data that
 //! their application gives them, which made-up inputs do not know of.
 
+use crate::address::Address;
 use crate::error::Stop;
-use crate::memory::Address;
 use crate::types::DESCRIPTOR_SHIFT;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;

@@ -12,6 +12,7 @@
 //! The `spirula` crate re-exports the options and the results, which are plain data. They are part
 //! of its stable interface.
 
+mod address;
 mod compile;
 mod error;
 mod events;
@@ -22,18 +23,22 @@ mod memory;
 mod names;
 mod options;
 mod outcome;
+mod overrides;
 mod program;
 mod races;
+mod report;
 mod run;
 mod search;
 mod stage;
+mod trace;
 mod types;
+mod values;
 mod verify;
 
 pub use error::{Error, ErrorKind};
-pub use inputs::Overrides;
-pub use options::{Binding, Number, RunLimits, RunOptions, VerifyOptions};
+pub use options::{RunLimits, RunOptions, VerifyOptions};
+pub use overrides::Overrides;
+pub use report::{Difference, Help, Unreached, Verdict, Verification};
 pub use run::{Output, Run, run};
-pub use verify::{
-    Difference, Help, Unreached, Verdict, Verification, check_defined, find_defined, verify,
-};
+pub use values::{Binding, Number};
+pub use verify::{check_defined, find_defined, verify};

@@ -1,13 +1,12 @@
 //! The names of places, as the shader's source would spell them.
 
 use crate::Binding;
+use crate::address::Address;
 use crate::compile::globals;
-use crate::events::Field;
 use crate::inputs::Inputs;
 use crate::machine::texel_name;
-use crate::memory::Address;
 use crate::outcome::{Outcome, Place};
-use crate::program::{Port, PortKey};
+use crate::program::{Field, Port, PortKey};
 use crate::types::{Packing, Shape, TypeId, Types, View};
 use rustc_hash::FxHashMap;
 use spirula_spirv::{Id, Module, Op};

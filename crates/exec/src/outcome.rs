@@ -1,11 +1,11 @@
 //! What a run leaves behind.
 
 use crate::Number;
-use crate::events::{Event, Field};
+use crate::events::Event;
 use crate::hazards::Hazards;
 use crate::inputs::{Dispatch, Inputs, Invocation};
 use crate::memory::Memory;
-use crate::program::{Port, PortKey, Program};
+use crate::program::{Field, Port, PortKey, Program};
 use crate::types::{TypeId, byte_size};
 use spirula_scalar::{Scalar, Type};
 use spirula_spirv::Op;

@@ -2,11 +2,11 @@
 
 use crate::compile::{Source, compile, entry_points, spec_constants};
 use crate::error::{Result, Stop};
-use crate::events::Field;
 use crate::inputs::Inputs;
 use crate::machine::{Settings, execute};
 use crate::names::Names;
 use crate::outcome::{Outcome, Place};
+use crate::program::Field;
 use crate::{Binding, Error, Number, RunOptions};
 use spirula_spirv::Module;
 
@@ -59,7 +59,7 @@ fn run_module(module: &Module, options: &RunOptions) -> Result<Run> {
     let (spec_constants, limits) = (&options.spec_constants[..], options.limits);
     let program = compile(Source { module, entry, spec_constants, limits, jitter: false })?;
     let names = Names::new(module);
-    let inputs = Inputs::given(&program, &names, options, options.seed)?;
+    let inputs = Inputs::given(&program, |id| names.of(id), options, options.seed)?;
     let dispatch = inputs.dispatch(&program, options.groups)?;
     let mut settings = Settings { dispatch, print: true, ..Settings::new(options.seed, limits) };
     let outcome = execute(&program, &inputs, &mut settings)?;

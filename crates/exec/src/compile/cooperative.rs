@@ -3,8 +3,7 @@
 
 use super::{Compiler, Value};
 use crate::error::{Result, Stop};
-use crate::machine::{Cooperative, Matrix, SUBGROUP_SIZE, Storage};
-use crate::program::{Action, Arg};
+use crate::program::{Action, Arg, Cooperative, Matrix, SUBGROUP_SIZE, Storage};
 use crate::types::{Packing, Shape, TypeId, TypeInfo, byte_size};
 use spirula_spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands, Id, Inst, Op, Scope};
 

@@ -2,9 +2,8 @@
 
 use super::{Compiler, Value, globals};
 use crate::error::{Result, Stop};
-use crate::events::{Field, Signal};
 use crate::inputs::mix;
-use crate::program::{Action, Slot};
+use crate::program::{Action, Field, Signal, Slot};
 use crate::types::{Packing, Shape, TypeId, TypeInfo, View};
 use spirula_scalar::Type;
 use spirula_spirv::{FunctionControl, Id, Inst, Op, StorageClass};

@@ -7,8 +7,8 @@
 use super::variables::initializer;
 use super::{Compiler, Value, globals};
 use crate::Binding;
+use crate::address::Address;
 use crate::error::{Result, Stop};
-use crate::memory::Address;
 use crate::program::{
     Action, Arg, Bound, Index, Port, PortKey, Resource, ResourceClass, Slot, Variable, Window,
 };

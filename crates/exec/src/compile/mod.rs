@@ -20,8 +20,8 @@ mod variables;
 
 pub use constants::spec_constants;
 
+use crate::address::{Address, MAX_KERNEL_INVOCATIONS};
 use crate::error::{Result, Stop};
-use crate::memory::Address;
 use crate::program::{Action, Arg, Move, Operation, Program, Scalars, Slot, Step};
 use crate::stage::{Stage, Team};
 use crate::types::{Decorations, TypeId, View};
@@ -31,9 +31,6 @@ use spirula_spirv::{BuiltIn, ExecutionMode, ExecutionModel, Id, Inst, Module, Op
 use std::ops::Range;
 
 const MAX_WORKGROUP_INVOCATIONS: u64 = 4096;
-
-/// The address of a private variable has ten bits for the invocation.
-pub const MAX_KERNEL_INVOCATIONS: u64 = 1024;
 
 /// What one slot may cost in all tables together, for a single invocation.
 const BYTES_PER_SLOT: u64 = 64;

@@ -3,8 +3,9 @@
 use super::arithmetic::map;
 use super::{Compiler, Value, args_from};
 use crate::error::{Result, Stop};
-use crate::machine::{Collective, Transfer};
-use crate::program::{Action, Arg, Bound, Function, Index, Operation, Scalars};
+use crate::program::{
+    Action, Arg, Bound, Collective, Function, Index, Operation, Scalars, Transfer,
+};
 use crate::types::{Packing, Shape, byte_size};
 use smallvec::smallvec;
 use spirula_scalar::{Conversion, Type};

@@ -2,8 +2,8 @@
 
 use super::{Compiler, Value};
 use crate::Binding;
+use crate::address::Address;
 use crate::error::{Result, Stop};
-use crate::memory::Address;
 use crate::program::{Action, Move, Preset, Resource, ResourceClass, Variable};
 use crate::stage::Home;
 use crate::types::{Decorations, Packing, Shape, TypeId, View};

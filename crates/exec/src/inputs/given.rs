@@ -2,17 +2,17 @@
 
 use super::{Dispatch, Inputs};
 use crate::RunOptions;
-use crate::compile::MAX_KERNEL_INVOCATIONS;
+use crate::address::MAX_KERNEL_INVOCATIONS;
 use crate::error::{Result, Stop};
-use crate::names::Names;
 use crate::program::{Port, PortKey, Program};
+use spirula_spirv::Id;
 use spirula_spirv::text::counted;
 
 impl<'a> Inputs<'a> {
     /// Those of `seed`, and in their place what `options` has.
-    pub fn given(
+    pub fn given<'n>(
         program: &'a Program,
-        names: &Names,
+        name_of: impl Fn(Id) -> Option<&'n str>,
         options: &'a RunOptions,
         seed: u64,
     ) -> Result<Inputs<'a>> {
@@ -38,7 +38,7 @@ impl<'a> Inputs<'a> {
         }
         for (name, values) in &options.inputs {
             let matches = |port: &&Port| {
-                names.of(port.variable.id) == Some(name)
+                name_of(port.variable.id) == Some(name)
                     || matches!(port.key, PortKey::Location { location, .. } if name.parse() == Ok(location))
             };
             let unknown =

@@ -6,12 +6,12 @@ mod overrides;
 mod stage;
 mod style;
 
-pub use overrides::{Overrides, Space, Spot};
 pub use stage::{Dispatch, Invocation};
 pub use style::{STYLE_COUNT, mix, unit};
 
+use crate::address::Address;
 use crate::error::{Result, Stop};
-use crate::memory::Address;
+use crate::overrides::Overrides;
 use crate::program::{PortKey, Program, Resource, ResourceClass};
 use crate::types::{DESCRIPTOR_SHIFT, Packing, Shape, TypeId, Types, View};
 use crate::{Binding, ErrorKind, Number};

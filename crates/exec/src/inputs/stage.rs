@@ -1,8 +1,7 @@
 //! Which invocations run, and their stage inputs and built-ins.
 
 use super::{Inputs, device_address, mix, unit};
-use crate::machine::SUBGROUP_SIZE;
-use crate::program::{Port, PortKey, Program, Variable};
+use crate::program::{Port, PortKey, Program, SUBGROUP_SIZE, Variable};
 use crate::stage::Team;
 use crate::types::{Shape, TypeId};
 use spirula_scalar::{Scalar, Type};

@@ -3,9 +3,9 @@
 //! An access chain that leaves its array is harmless until it is used: it gives an undefined
 //! pointer, whose bits keep the index and the array's length for the message.
 
-use super::registers::{Mask, lanes};
 use super::{Machine, Subgroup};
 use crate::error::{Result, Stop};
+use crate::program::registers::{Mask, lanes};
 use crate::program::{Bound, Index, Move, Operation, Slot};
 use crate::races::Access;
 use crate::types::{DESCRIPTOR_SHIFT, byte_size};

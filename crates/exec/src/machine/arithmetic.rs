@@ -1,16 +1,12 @@
 //! Operations on registers, and how undefined values flow through them.
 
-use super::registers::{Mask, Registers, lanes};
 use crate::error::{Result, Stop};
 use crate::inputs::{mix, unit};
+use crate::program::registers::{Kernel, Mask, Registers, lanes};
 use crate::program::{Arg, Function, Leeway, Move, Operation};
 use smallvec::SmallVec;
 use spirula_scalar::{self as scalar, Fault, Scalar, Scalars, Type, float, int};
 use spirula_spirv::{Glsl, Op};
-
-/// Runs a common operation on 32-bit operands, and says whether that was all. If an operand is
-/// undefined or a lane has no result, the general way must redo it.
-pub type Kernel = fn(&mut Registers, &Operation, Mask) -> bool;
 
 pub fn kernel_for(operation: &Operation) -> Option<Kernel> {
     macro_rules! kernels {

@@ -1,9 +1,9 @@
 //! Branches and calls. Lanes that part wait at their blocks, and the lowest block runs next: see
 //! [`crate::program::Block`].
 
-use super::registers::{Mask, lanes};
 use super::{Machine, Subgroup};
 use crate::error::{Result, Stop};
+use crate::program::registers::{Mask, lanes};
 use crate::program::{Program, Slot, Turn};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

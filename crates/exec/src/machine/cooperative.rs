@@ -1,45 +1,12 @@
 //! Loads, stores and products of cooperative matrices.
 
-use super::registers::{Mask, Registers, lanes};
-use super::{Machine, SUBGROUP_SIZE, Subgroup};
+use super::{Machine, Subgroup};
+use crate::address::Address;
 use crate::error::{Result, Stop};
-use crate::memory::Address;
-use crate::program::{Arg, Slot};
+use crate::program::registers::{Mask, Registers, lanes};
+use crate::program::{Cooperative, Matrix, SUBGROUP_SIZE, Storage};
 use crate::types::byte_size;
 use spirula_scalar::{Scalar, Type};
-
-/// Its components are dealt out to the lanes, row after row. Where that does not come out even,
-/// the first ones are dealt again.
-#[derive(Clone, Copy, Debug)]
-pub struct Matrix {
-    pub arg: Arg,
-    pub rows: u32,
-    pub columns: u32,
-}
-
-/// Where a matrix lies in memory.
-#[derive(Clone, Copy, Debug)]
-pub struct Storage {
-    pub pointer: Slot,
-    /// From one row or column to the next, in units of `unit` bytes.
-    pub stride: Arg,
-    pub unit: u64,
-    /// In shared memory without a layout: the size of the array's scalars, which lie 8 bytes apart.
-    pub spread: Option<u64>,
-    pub column_major: bool,
-}
-
-#[derive(Clone, Debug)]
-pub enum Cooperative {
-    Load(Matrix, Storage),
-    Store(Matrix, Storage),
-    /// The last matrix is the first times the second, plus the third.
-    MulAdd {
-        matrices: [Matrix; 4],
-        signed: [bool; 4],
-        saturates: bool,
-    },
-}
 
 impl Matrix {
     fn components(self, registers: &Registers) -> impl Iterator<Item = Option<Scalar>> {

@@ -6,11 +6,11 @@
 //! may put any value there. The result of an imported function follows from its operands alone.
 
 use super::rays::{angle, of_wave, wave};
-use super::registers::lanes;
 use super::{Machine, Subgroup};
 use crate::error::Result;
-use crate::events::{Event, Field, Signal};
-use crate::program::PortKey;
+use crate::events::Event;
+use crate::program::registers::lanes;
+use crate::program::{Field, PortKey, Signal};
 use spirula_scalar::{Scalar, Type};
 use spirula_spirv::{BuiltIn, Op};
 use std::rc::Rc;

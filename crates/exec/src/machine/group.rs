@@ -1,10 +1,10 @@
 //! Instructions that see other invocations: derivatives, helper invocations and subgroup
 //! operations. A value from a lane that is not running is undefined.
 
-use super::registers::{Mask, Registers, lanes};
-use super::{Machine, SUBGROUP_SIZE, Subgroup};
+use super::{Machine, Subgroup};
 use crate::error::{Result, Stop};
-use crate::program::{Arg, Operation, PortKey};
+use crate::program::registers::{Mask, Registers, lanes};
+use crate::program::{Arg, Operation, PortKey, SUBGROUP_SIZE};
 use spirula_scalar::{Scalar, Type, eval, eval_glsl};
 use spirula_spirv::{BuiltIn, Glsl, GroupOperation, Op};
 

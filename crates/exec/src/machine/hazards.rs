@@ -1,8 +1,8 @@
 //! Notes the descriptors that a subgroup uses, and the operands that differ within it.
 
-use super::registers::lanes;
 use super::{Machine, Subgroup};
 use crate::hazards::{Marking, Subject, Watched};
+use crate::program::registers::lanes;
 use crate::program::{Arg, Slot};
 use crate::types::DESCRIPTOR_SHIFT;
 

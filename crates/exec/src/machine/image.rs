@@ -6,11 +6,11 @@
 //! the high half of the sampler's.
 
 use super::group::real;
-use super::registers::{Registers, lanes};
 use super::{Machine, Subgroup};
+use crate::address::Address;
 use crate::error::{Result, Stop};
 use crate::inputs::{TEXEL_COMPONENT_BYTES, mix, unit};
-use crate::memory::Address;
+use crate::program::registers::{Registers, lanes};
 use crate::program::{Arg, ImageAccess};
 use crate::types::Image;
 use spirula_scalar::Scalar;

@@ -1,33 +1,14 @@
 //! What a kernel does with bytes, and with its whole workgroup.
 
 use super::group::Combiner;
-use super::registers::lanes;
 use super::{Machine, Subgroup};
+use crate::address::Address;
 use crate::error::{Result, Stop};
 use crate::inputs::Inputs;
-use crate::memory::Address;
-use crate::program::{Arg, Operation, Program, Slot, Window};
+use crate::program::registers::lanes;
+use crate::program::{Arg, Collective, Operation, Program, Slot, Transfer, Window};
 use spirula_scalar::{Scalar, Type};
 use spirula_spirv::{GroupOperation, Op, StorageClass};
-
-/// A copy of `count` elements of `size` bytes. The first of each pair is the target's.
-#[derive(Clone, Debug)]
-pub struct Transfer {
-    pub pointers: [Slot; 2],
-    /// In elements.
-    pub strides: [Arg; 2],
-    pub count: Arg,
-    pub size: u64,
-    /// The workgroup makes one copy, and not each invocation its own.
-    pub by_group: bool,
-}
-
-/// A subgroup instruction that spans the workgroup. `window` has the operand of each invocation.
-#[derive(Clone, Debug)]
-pub struct Collective {
-    pub operation: Operation,
-    pub window: u64,
-}
 
 impl Program {
     pub(super) fn window_at(&self, address: u64) -> Option<Window> {

@@ -13,30 +13,26 @@ mod kernel;
 mod print;
 mod rays;
 mod record;
-mod registers;
 
-pub use arithmetic::{Kernel, kernel_for};
-pub use cooperative::{Cooperative, Matrix, Storage};
+pub use arithmetic::kernel_for;
 pub use image::texel_name;
-pub use kernel::{Collective, Transfer};
 pub use rays::RAY_QUERY_SLOTS;
 pub use record::Recording;
 
+use crate::address::Address;
 use crate::error::{Result, Stop};
 use crate::events::Event;
 use crate::inputs::{Dispatch, Inputs, Invocation};
-use crate::memory::{Address, Memory};
+use crate::memory::Memory;
 use crate::outcome::{Finished, Outcome};
-use crate::program::{Action, Move, Program};
+use crate::program::registers::{Mask, Registers, lanes};
+use crate::program::{Action, Move, Program, SUBGROUP_SIZE};
 use crate::races::Races;
 use crate::stage::Outputs;
 use crate::types::byte_size;
 use crate::{ErrorKind, RunLimits};
 use control::Control;
-use registers::{Mask, Registers, lanes};
 use spirula_spirv::text::counted;
-
-pub const SUBGROUP_SIZE: u32 = Mask::BITS;
 
 /// How to run.
 pub struct Settings {

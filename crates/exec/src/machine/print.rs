@@ -1,9 +1,9 @@
 //! DebugPrintf, and OpenCL's `printf`.
 
-use super::registers::lanes;
 use super::{Machine, Subgroup};
 use crate::error::Result;
 use crate::program::Arg;
+use crate::program::registers::lanes;
 use spirula_scalar::Scalar;
 
 /// The widest field and the most digits that a format can ask for.

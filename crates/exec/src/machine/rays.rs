@@ -4,10 +4,10 @@
 //!
 //! A query may have committed an opaque triangle from the start, and offers up to two candidates.
 
-use super::registers::{Registers, lanes};
 use super::{Machine, Subgroup};
 use crate::error::{Result, Stop};
 use crate::inputs::{mix, unit};
+use crate::program::registers::{Registers, lanes};
 use crate::program::{Operation, Slot};
 use spirula_scalar::{Scalar, Type};
 use spirula_spirv::{Op, RayQueryCommittedIntersectionType as Committed};

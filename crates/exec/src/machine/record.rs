@@ -1,14 +1,16 @@
 //! Writes the [`Trace`] of a run, and notes what led to its failure.
 
-use super::registers::{Mask, Registers, lanes};
-use super::{Cooperative, Machine, Subgroup};
-use crate::inputs::{Inputs, Space, Spot};
-use crate::memory::Address;
+use super::{Machine, Subgroup};
+use crate::address::Address;
+use crate::inputs::Inputs;
+use crate::overrides::{Space, Spot};
+use crate::program::registers::{Mask, Registers, lanes};
 use crate::program::{
-    Action, Arg, Bound, ImageAccess, Index, Move, Operation, Port, PortKey, Program, Slot,
+    Action, Arg, Bound, Cooperative, ImageAccess, Index, Move, Operation, Port, PortKey, Program,
+    Slot,
 };
-use crate::search::{Decision, Kind, Knob, NodeId, Operand, Test, Trace, Want};
 use crate::stage::Outputs;
+use crate::trace::{Decision, Kind, Knob, NodeId, Operand, Test, Trace, Want};
 use crate::types::{Shape, byte_size};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

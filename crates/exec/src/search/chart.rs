@@ -3,7 +3,7 @@
 use crate::Unreached;
 use crate::names::Names;
 use crate::program::{Action, Program, Step};
-use crate::verify::NAMED_REGIONS;
+use crate::report::NAMED_REGIONS;
 use smallvec::SmallVec;
 use spirula_spirv::{Module, Op};
 

@@ -1,12 +1,12 @@
 //! The specialization constants that may vary, and the values that are worth trying for them.
 
-use super::trace::{Kind, Knob, Operand};
-use super::{Dice, NodeId};
+use super::Dice;
 use crate::Number;
 use crate::compile::{globals, spec_constants};
 use crate::inputs::{STYLE_COUNT, mix, unit};
 use crate::machine::Recording;
-use crate::program::Program;
+use crate::program::{Program, SUBGROUP_SIZE};
+use crate::trace::{Kind, Knob, NodeId, Operand};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirula_scalar::{self as scalar, Scalar, Type};
@@ -68,7 +68,7 @@ impl<'a> Constants<'a> {
             // A second constant with that `SpecId` has the default that its author meant.
             let twins = spec_ids.iter().filter(|(_, id)| **id == width);
             let meant = twins.map(|(&id, _)| default(id)).filter(|&size| size > 1).max();
-            (width, meant.unwrap_or(crate::machine::SUBGROUP_SIZE).into())
+            (width, meant.unwrap_or(SUBGROUP_SIZE).into())
         });
         Constants { module, open, spec_ids, width }
     }

@@ -1,8 +1,8 @@
 //! What the search has yet to bring about, and for each a run from which it might.
 
 use super::sensitivity::Obstacle;
-use super::trace::{Trace, Want};
 use super::{Dice, Grade, Input};
+use crate::trace::{Trace, Want};
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::{Rc, Weak};
 

@@ -1,10 +1,11 @@
 //! What a run tells the search: how far it got, and which goals it is a start for.
 
 use super::goals::{Goal, Traced};
-use super::{Decision, Grade, Input, Search, Test, Trace, Want, chart, sensitivity};
+use super::{Grade, Input, Search, chart, sensitivity};
 use crate::machine::Recording;
 use crate::program::Program;
 use crate::stage::Outputs;
+use crate::trace::{Decision, Test, Trace, Want};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 

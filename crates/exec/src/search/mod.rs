@@ -11,16 +11,16 @@ mod goals;
 mod learn;
 mod sensitivity;
 mod solve;
-mod trace;
 mod values;
 
 pub use chart::Chart;
 pub use constants::Constants;
-pub use trace::{Decision, Kind, Knob, NodeId, Operand, Test, Trace, Want};
 
-use crate::inputs::{Space, mix};
+use crate::inputs::mix;
 use crate::machine::Recording;
+use crate::overrides::Space;
 use crate::program::Program;
+use crate::trace::{Knob, NodeId, Operand, Want};
 use crate::{Help, Number, Overrides, VerifyOptions};
 use dice::Dice;
 use goals::{Goal, Goals, Traced};

@@ -2,7 +2,7 @@
 //! is clamped, not selected, multiplied by zero or lost in a larger sum shows nothing, and neither
 //! does the sum of a number and zero, which is also their difference.
 
-use super::trace::{Kind, NodeId, Test, Trace, Want, real};
+use crate::trace::{Kind, NodeId, Test, Trace, Want, real};
 use spirula_scalar::Scalar;
 use spirula_spirv::Op;
 

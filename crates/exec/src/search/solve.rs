@@ -4,8 +4,8 @@
 //! wanted one. Where none does it, the one that comes closest is kept and the next knob is tried.
 
 use super::sensitivity::{PASSES, transfer};
-use super::trace::{Kind, Knob, NodeId, Operand, Test, Trace, Want, real};
 use super::{Dice, values};
+use crate::trace::{Kind, Knob, NodeId, Operand, Test, Trace, Want, real};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spirula_scalar::{Scalar, Type};

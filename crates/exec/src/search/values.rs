@@ -1,8 +1,8 @@
 //! The values that are tried for a knob, and those that it may have at all.
 
-use super::trace::{Knob, real};
 use super::{Dice, Input, constants};
-use crate::inputs::{Space, Spot};
+use crate::overrides::{Space, Spot};
+use crate::trace::{Knob, real};
 use spirula_scalar::{Scalar, Type};
 use spirula_spirv::BuiltIn;
 

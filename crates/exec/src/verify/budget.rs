@@ -1,14 +1,11 @@
 //! How long the comparison of one entry point goes on. All of it is counted in steps, so that a
 //! verdict does not depend on the machine or on its load.
 
-use crate::machine::{Recording, SUBGROUP_SIZE};
-use crate::program::{Action, Program};
+use crate::machine::Recording;
+use crate::options::USUAL_SEEDS;
+use crate::program::{Action, Program, SUBGROUP_SIZE};
 use crate::search::Grade;
 use crate::{RunLimits, VerifyOptions};
-
-/// The seeds that are compared by default. Asking for more raises the effort in proportion, and
-/// asking for fewer shortens the search.
-pub const USUAL_SEEDS: u32 = 8;
 
 /// The seeds may take one part in this many of the effort, and a run one in `RUNS`.
 const SEED_SHARE: u64 = 4;

@@ -1,14 +1,15 @@
 //! Both modules on one input.
 
+use super::Side;
 use super::budget::{heaviness, weighted};
-use super::{Difference, Side};
 use crate::error::{Result, Stop};
 use crate::hazards::{Hazard, Subject};
 use crate::inputs::{Dispatch, Inputs};
-use crate::machine::{Recording, SUBGROUP_SIZE, Settings, execute};
+use crate::machine::{Recording, Settings, execute};
 use crate::names::Names;
 use crate::outcome::{Outcome, Place};
-use crate::program::Program;
+use crate::program::{Program, SUBGROUP_SIZE};
+use crate::report::Difference;
 use crate::{Error, ErrorKind, Number, RunLimits, VerifyOptions};
 use spirula_scalar::{Scalar, Type};
 use std::cell::Cell;

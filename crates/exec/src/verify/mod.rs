@@ -6,15 +6,12 @@ mod budget;
 mod compare;
 mod explain;
 mod exports;
-mod report;
 mod session;
 mod trial;
 
-pub use budget::USUAL_SEEDS;
-pub use report::{Difference, Help, NAMED_REGIONS, Unreached, Verdict, Verification};
-
 use crate::compile::{Source, entry_points};
 use crate::error::Stop;
+use crate::report::{Verdict, Verification};
 use crate::{Error, ErrorKind, Number, RunLimits, VerifyOptions};
 use exports::MAX_EXPORTS;
 use spirula_spirv::{Inst, Module};

@@ -3,10 +3,10 @@
 use super::budget::{Budget, weighted};
 use super::compare::{Case, Compared};
 use super::trial::{Programs, Trial};
-use super::{Difference, Help, Verification};
 use crate::error::{Result, Stop};
-use crate::machine::{Recording, SUBGROUP_SIZE};
-use crate::program::Program;
+use crate::machine::Recording;
+use crate::program::{Program, SUBGROUP_SIZE};
+use crate::report::{Difference, Help, Verification};
 use crate::search::{Grade, Input, Search};
 use crate::{Error, ErrorKind, Number};
 use std::collections::VecDeque;

@@ -1,14 +1,15 @@
 //! An entry point of two modules, and how an input becomes their programs and what those read.
 
+use super::Side;
 use super::compare::Case;
 use super::session::{Finding, Session};
-use super::{Side, Verification};
 use crate::compile::compile;
 use crate::error::{Result, Stop};
 use crate::inputs::Inputs;
 use crate::names::Names;
 use crate::outcome::Place;
 use crate::program::{Program, Resource};
+use crate::report::Verification;
 use crate::search::{Constants, Input};
 use crate::{Error, Number, RunLimits, RunOptions, VerifyOptions};
 use std::cell::{Cell, OnceCell};
@@ -76,7 +77,7 @@ impl<'a> Trial<'a> {
         work: impl FnOnce(&Case) -> T,
     ) -> Result<T> {
         let (program, options) = (&programs.before, self.options);
-        let mut inputs = Inputs::given(program, &self.names, &self.given, input.seed)?;
+        let mut inputs = Inputs::given(program, |id| self.names.of(id), &self.given, input.seed)?;
         inputs.overrides = options.overrides.with(&input.overrides);
         if options.clear_outputs {
             inputs.clear_outputs();

@@ -4,14 +4,19 @@
 //! each value, parameter and private variable has a fixed place there. A pointer to such a variable
 //! holds a slot, and any other pointer an address.
 
+mod actions;
+pub mod registers;
+
+pub use actions::{Collective, Cooperative, Field, Matrix, Signal, Storage, Transfer};
+pub use registers::SUBGROUP_SIZE;
+
 use crate::Binding;
+use crate::address::Address;
 use crate::error::Stop;
-use crate::events::Signal;
 use crate::hazards::Watched;
-use crate::machine::{Collective, Cooperative, Kernel, Transfer};
-use crate::memory::Address;
 use crate::stage::Stage;
 use crate::types::{Image, TypeId, Types};
+use registers::Kernel;
 use smallvec::SmallVec;
 use spirula_scalar::{Conversion, Type};
 use spirula_spirv::{BuiltIn, FPRoundingMode, Glsl, Id, Op, OpenCl, StorageClass};

@@ -4,7 +4,7 @@
 //! It follows one invocation where that is running and a neighbour elsewhere, and leaves out the
 //! later rounds of long loops. So it only guides the search: a run decides.
 
-use crate::inputs::Spot;
+use crate::overrides::Spot;
 use crate::program::Function;
 use smallvec::SmallVec;
 use spirula_scalar::{Scalar, Type};

@@ -152,7 +152,7 @@ pub struct Verification {
     /// What would most likely help to reach them, or to get a verdict.
     pub help: Vec<Help>,
     /// Entry points whose runs all ended without writing, as a fragment that is discarded does.
-    pub(super) entries_without_output: u32,
+    pub(crate) entries_without_output: u32,
 }
 
 impl Verification {
@@ -177,13 +177,13 @@ impl Verification {
         regions.chain(help).collect()
     }
 
-    pub(super) fn add_unreached(&mut self, regions: Vec<Unreached>) {
+    pub(crate) fn add_unreached(&mut self, regions: Vec<Unreached>) {
         self.unreached.extend(regions);
         self.unreached.sort_by_key(|region| std::cmp::Reverse(region.instructions));
         self.unreached.truncate(NAMED_REGIONS);
     }
 
-    pub(super) fn new() -> Verification {
+    pub(crate) fn new() -> Verification {
         Verification {
             verdict: Verdict::Same,
             seeds_compared: 0,

@@ -1,11 +1,17 @@
 //! The registers of one subgroup.
 
-use crate::program::{Arg, Move, Slot};
+use super::{Arg, Move, Operation, Slot};
 use spirula_scalar::Scalar;
 use std::cell::Cell;
 
 /// One bit for each lane.
 pub type Mask = u32;
+
+pub const SUBGROUP_SIZE: u32 = Mask::BITS;
+
+/// Runs a common operation on 32-bit operands, and says whether that was all. If an operand is
+/// undefined or a lane has no result, the general way must redo it.
+pub type Kernel = fn(&mut Registers, &Operation, Mask) -> bool;
 
 /// The lanes of a mask, ascending.
 #[inline(always)]
