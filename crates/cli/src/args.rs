@@ -1,7 +1,6 @@
 //! The flag parser. It is our own because start-up time counts, and because the Khronos tools have
 //! flags that no library's grammar fits: `-Os`, `-Oconfig=FILE`, and order that matters.
 
-use crate::commands::Command;
 use crate::failure::{Failure, Result};
 use crate::suggest;
 use spirula::TargetEnv;
@@ -9,6 +8,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::num::{IntErrorKind, NonZeroU32, NonZeroUsize};
 use std::path::Path;
+use std::process::ExitCode;
 
 /// Whether a flag takes a value, with the value's name for the help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,6 +122,52 @@ whole_numbers!(u32, u64, usize, NonZeroU32, NonZeroUsize);
 impl Value for f64 {
     fn read(text: &str) -> std::result::Result<f64, String> {
         text.parse().map_err(|_| "expected a number".into())
+    }
+}
+
+/// A subcommand.
+pub struct Command {
+    pub name: &'static str,
+    /// One line without a full stop.
+    pub summary: &'static str,
+    /// What follows `spirula NAME`.
+    pub usage: &'static str,
+    /// Paragraphs for the help, one to a line.
+    pub about: &'static str,
+    /// Tables of flags, so that commands can share some.
+    pub flags: &'static [&'static [Flag]],
+    /// Flags from a table in the library, each with the title of its group.
+    pub more_flags: fn() -> Vec<(&'static str, Flag)>,
+    /// Whether a link called `spirv-NAME` runs it.
+    pub replaces_peer: bool,
+    /// The exit status when `run` returns an error.
+    pub failure_status: u8,
+    pub run: fn(Args) -> Result<ExitCode>,
+}
+
+impl Command {
+    /// The defaults: `Command { usage, flags, ..Command::new(name, summary, run) }`.
+    pub const fn new(
+        name: &'static str,
+        summary: &'static str,
+        run: fn(Args) -> Result<ExitCode>,
+    ) -> Command {
+        Command {
+            name,
+            summary,
+            usage: "[OPTIONS] [INPUT]",
+            about: "",
+            flags: &[],
+            more_flags: Vec::new,
+            replaces_peer: false,
+            failure_status: 1,
+            run,
+        }
+    }
+
+    pub fn all_flags(&self) -> impl Iterator<Item = Flag> {
+        let more = (self.more_flags)().into_iter().map(|(_, flag)| flag);
+        self.flags.iter().copied().flatten().chain(COMMON).copied().chain(more)
     }
 }
 

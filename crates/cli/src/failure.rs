@@ -1,14 +1,9 @@
 //! Why a command stopped, and how that reaches the user.
 
-use crate::output;
 use spirula::{Diagnostic, Severity, printable};
 use std::fmt::Display;
-use std::process::ExitCode;
 
 pub type Result<T = ()> = std::result::Result<T, Failure>;
-
-/// The status of a process that SIGPIPE ended, as a shell reports it.
-const CLOSED_PIPE_STATUS: u8 = 128 + 13;
 
 #[derive(Debug)]
 pub enum Failure {
@@ -66,12 +61,6 @@ impl Failure {
             None => line.to_owned(),
         };
         self.text().lines().map(bare).collect::<Vec<_>>().join("\n")
-    }
-
-    /// Prints the message, and gives the exit status.
-    pub fn report(self, status: u8) -> ExitCode {
-        output::eprint(self.text());
-        if matches!(self, Failure::ClosedPipe) { CLOSED_PIPE_STATUS } else { status }.into()
     }
 }
 

@@ -1,7 +1,6 @@
 //! Help text, made from the tables of commands and flags.
 
-use crate::args::{COMMON, Flag, Takes};
-use crate::commands::{COMMANDS, Command};
+use crate::args::{COMMON, Command, Flag, Takes};
 
 const WIDTH: usize = 100;
 /// The column at which a flag's help starts.
@@ -13,9 +12,9 @@ pub fn version() -> String {
     format!("spirula {version}, in place of SPIRV-Tools v2026.4\nTarget: SPIR-V 1.6\n")
 }
 
-pub fn overview() -> String {
+pub fn overview(commands: &[&Command]) -> String {
     let mut text = "Usage: spirula COMMAND [OPTIONS]\n\nCommands:\n".to_owned();
-    for command in COMMANDS {
+    for command in commands {
         text += &format!("  {:<13}{}\n", command.name, command.summary);
     }
     text + "\n`spirula COMMAND --help` describes one, and `spirula --version` prints the version.\n"

@@ -16,12 +16,15 @@ mod parallel;
 mod suggest;
 mod wording;
 
-use args::Args;
-use commands::{COMMANDS, Command};
+use args::{Args, Command};
+use commands::COMMANDS;
 use failure::{Failure, Result};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::ExitCode;
+
+/// The status of a process that SIGPIPE ended, as a shell reports it.
+const CLOSED_PIPE_STATUS: u8 = 128 + 13;
 
 fn main() -> ExitCode {
     let mut words = std::env::args_os();
@@ -31,10 +34,16 @@ fn main() -> ExitCode {
         None => match subcommand(words.next(), &mut words) {
             Ok(Some(command)) => command,
             Ok(None) => return ExitCode::SUCCESS,
-            Err(failure) => return failure.report(1),
+            Err(failure) => return report(&failure, 1),
         },
     };
-    run(command, words).unwrap_or_else(|failure| failure.report(command.failure_status))
+    run(command, words).unwrap_or_else(|failure| report(&failure, command.failure_status))
+}
+
+/// Prints the message, and gives the exit status.
+fn report(failure: &Failure, status: u8) -> ExitCode {
+    output::eprint(failure.text());
+    if matches!(failure, Failure::ClosedPipe) { CLOSED_PIPE_STATUS } else { status }.into()
 }
 
 /// The subcommand that a link or a copy such as `spirv-opt.exe` stands for.
@@ -55,12 +64,13 @@ fn subcommand(
             Failure::new(format!("there is no command `{name}`{hint}")).note("see `spirula --help`")
         })
     };
-    let first = first.ok_or_else(|| Failure::new("no command given").note(help::overview()))?;
+    let first =
+        first.ok_or_else(|| Failure::new("no command given").note(help::overview(COMMANDS)))?;
     let text = match &*first.to_string_lossy() {
         "--version" | "-V" => help::version(),
         "help" | "--help" | "-h" => match rest.next() {
             Some(name) => help::command(find(&name.to_string_lossy())?),
-            None => help::overview(),
+            None => help::overview(COMMANDS),
         },
         name => return find(name).map(Some),
     };

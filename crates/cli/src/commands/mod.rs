@@ -15,9 +15,7 @@ mod statistics;
 mod validate;
 mod verify;
 
-use crate::args::{Args, COMMON, Flag};
-use crate::failure::Result;
-use std::process::ExitCode;
+use crate::args::Command;
 
 /// In the order of the help.
 pub static COMMANDS: &[&Command] = &[
@@ -36,51 +34,6 @@ pub static COMMANDS: &[&Command] = &[
     &completions::COMMAND,
     &reference::COMMAND,
 ];
-
-pub struct Command {
-    pub name: &'static str,
-    /// One line without a full stop.
-    pub summary: &'static str,
-    /// What follows `spirula NAME`.
-    pub usage: &'static str,
-    /// Paragraphs for the help, one to a line.
-    pub about: &'static str,
-    /// Tables of flags, so that commands can share some.
-    pub flags: &'static [&'static [Flag]],
-    /// Flags from a table in the library, each with the title of its group.
-    pub more_flags: fn() -> Vec<(&'static str, Flag)>,
-    /// Whether a link called `spirv-NAME` runs it.
-    pub replaces_peer: bool,
-    /// The exit status when `run` returns an error.
-    pub failure_status: u8,
-    pub run: fn(Args) -> Result<ExitCode>,
-}
-
-impl Command {
-    /// The defaults: `Command { usage, flags, ..Command::new(name, summary, run) }`.
-    const fn new(
-        name: &'static str,
-        summary: &'static str,
-        run: fn(Args) -> Result<ExitCode>,
-    ) -> Command {
-        Command {
-            name,
-            summary,
-            usage: "[OPTIONS] [INPUT]",
-            about: "",
-            flags: &[],
-            more_flags: Vec::new,
-            replaces_peer: false,
-            failure_status: 1,
-            run,
-        }
-    }
-
-    pub fn all_flags(&self) -> impl Iterator<Item = Flag> {
-        let more = (self.more_flags)().into_iter().map(|(_, flag)| flag);
-        self.flags.iter().copied().flatten().chain(COMMON).copied().chain(more)
-    }
-}
 
 pub fn find(name: &str) -> Option<&'static Command> {
     COMMANDS.iter().copied().find(|command| command.name == name)
