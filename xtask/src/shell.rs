@@ -1,10 +1,11 @@
 //! Running programs, and finding the ones that the tasks need.
 
 use crate::{Result, root};
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::{env, fs};
+use tempfile::TempDir;
+use walkdir::WalkDir;
 
 /// A `Command` from a program and its arguments, which may be of different types.
 macro_rules! command {
@@ -62,31 +63,25 @@ pub fn reference_tools() -> Result<PathBuf> {
     Ok(Path::new(&text(&mut command!(root().join("tools/reference")))?).join("bin"))
 }
 
-/// The files under `path` with this extension, sorted; or `path` itself if it is a file.
+/// The files under `path` with this extension, sorted; or `path` itself if it is such a file.
 pub fn files(path: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(Vec::from_iter(
-            path.extension().is_some_and(|e| e == extension).then(|| path.into()),
-        ));
-    }
     let mut found = Vec::new();
-    for entry in fs::read_dir(path)? {
-        found.extend(files(&entry?.path(), extension)?);
+    for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
+        let entry = entry?;
+        if entry.file_type().is_file() && entry.path().extension().is_some_and(|it| it == extension)
+        {
+            found.push(entry.into_path());
+        }
     }
-    found.sort();
     Ok(found)
 }
 
-/// A temporary folder outside the checkout, removed when dropped.
-pub struct Scratch(PathBuf);
+/// A temporary folder outside the checkout, which serves as its path and is removed when dropped.
+pub struct Scratch(TempDir);
 
 impl Scratch {
     pub fn new() -> Result<Scratch> {
-        static MADE: AtomicU32 = AtomicU32::new(0);
-        let number = MADE.fetch_add(1, Ordering::Relaxed);
-        let path = env::temp_dir().join(format!("spirula-xtask-{}-{number}", std::process::id()));
-        fs::create_dir(&path)?;
-        Ok(Scratch(path))
+        Ok(Scratch(TempDir::with_prefix("spirula-xtask-")?))
     }
 }
 
@@ -94,12 +89,6 @@ impl std::ops::Deref for Scratch {
     type Target = Path;
 
     fn deref(&self) -> &Path {
-        &self.0
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
+        self.0.path()
     }
 }

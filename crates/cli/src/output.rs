@@ -125,6 +125,8 @@ fn replace(path: &Path, bytes: &[u8], old: Option<Metadata>) -> io::Result<()> {
     })
 }
 
+/// Not from `tempfile`, which makes the path absolute: that fails where a relative one works, as in a
+/// folder whose parents the user may not enter.
 fn create_beside(path: &Path) -> io::Result<(PathBuf, File)> {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     loop {

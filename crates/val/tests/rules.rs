@@ -41,15 +41,15 @@ fn run(case: &Case) -> Result<Option<Diagnostic>, String> {
     }
 }
 
-/// Adds the place, from `rules` on, and the text of each check under `path`.
-fn find_checks(path: &Path, found: &mut Vec<(String, String)>) {
-    if path.is_dir() {
-        return path.read_dir().unwrap().for_each(|it| find_checks(&it.unwrap().path(), found));
-    }
-    for (number, line) in (1..).zip(std::fs::read_to_string(path).unwrap().lines()) {
-        // A decoration has a `value` too, without arguments.
-        if CHECKS.split(' ').any(|start| line.replace(".value()", "").contains(start)) {
-            found.push((place(path.to_str().unwrap(), number), line.trim().into()));
+/// Adds the place, from `rules` on, and the text of each check under `folder`.
+fn find_checks(folder: &Path, found: &mut Vec<(String, String)>) {
+    let entries = walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
+    for path in entries.filter(|path| path.is_file()) {
+        for (number, line) in (1..).zip(std::fs::read_to_string(&path).unwrap().lines()) {
+            // A decoration has a `value` too, without arguments.
+            if CHECKS.split(' ').any(|start| line.replace(".value()", "").contains(start)) {
+                found.push((place(path.to_str().unwrap(), number), line.trim().into()));
+            }
         }
     }
 }

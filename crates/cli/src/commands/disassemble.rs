@@ -37,7 +37,7 @@ fn run(args: Args) -> Result<ExitCode> {
     let mut options = DisassembleOptions::default();
     options.color = match args.flags.iter().rfind(|given| given.name.ends_with("-color")) {
         Some(given) => given.name == "--color",
-        None => terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
+        None => terminal && terminal_takes_colour(),
     };
     options.replace_controls = terminal;
     options.indent = !args.has("--no-indent");
@@ -52,4 +52,11 @@ fn run(args: Args) -> Result<ExitCode> {
     let text = spirula::disassemble_to_bytes(&input.words, &options);
     output::write(out, &text.map_err(|error| input.failure(&error))?)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// A Windows console shows colour codes only once it is told to.
+fn terminal_takes_colour() -> bool {
+    !anstyle_query::no_color()
+        && anstyle_query::term_supports_color()
+        && anstyle_query::windows::enable_ansi_colors() != Some(false)
 }

@@ -3,9 +3,10 @@
 use super::{Command, given, validate};
 use crate::args::{Args, Flag};
 use crate::failure::{Failure, Result};
-use crate::json::{Json, or_error};
+use crate::json::{self, or_error};
 use crate::output;
 use crate::wording::counted;
+use serde_json::{Value, json};
 use spirula::{Number, Run, RunLimits, RunOptions, SpecKey, printable, resolve_constants};
 use std::process::ExitCode;
 
@@ -112,7 +113,7 @@ fn run(args: &Args) -> Result<ExitCode> {
     for warning in &run.warnings {
         output::eprint(&format!("warning: {}: {}\n", printable(&input.name), printable(warning)));
     }
-    let report = if args.has("--json") { format!("{}\n", json(&run)) } else { text(&run) };
+    let report = if args.has("--json") { json::line(&to_json(&run)) } else { text(&run) };
     output::report(&report, stdout_is_taken)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -132,27 +133,18 @@ fn text(run: &Run) -> String {
     text + &format!("{} executed\n", counted(run.executed, "instruction"))
 }
 
-pub fn json_number(number: Number) -> Json {
-    match number {
-        Number::Double(value) => value.into(),
-        Number::Float(value) if !value.is_finite() => f64::from(value).into(),
-        Number::Bits(_) => number.to_string().into(),
-        _ => Json::Bare(number.to_string()),
-    }
-}
-
-fn json(run: &Run) -> Json {
+fn to_json(run: &Run) -> Value {
     let outputs = run.outputs.iter().map(|output| {
-        Json::object([
-            ("name", Json::from(&output.name)),
-            ("invocation", output.invocation.into()),
-            ("value", output.value.map(json_number).into()),
-        ])
+        json!({
+            "name": output.name,
+            "invocation": output.invocation,
+            "value": output.value.map(json::number),
+        })
     });
-    Json::object([
-        ("outputs", Json::array(outputs)),
-        ("printed", Json::array(&run.printed)),
-        ("warnings", Json::array(&run.warnings)),
-        ("executed", run.executed.into()),
-    ])
+    json!({
+        "outputs": Value::from_iter(outputs),
+        "printed": run.printed,
+        "warnings": run.warnings,
+        "executed": run.executed,
+    })
 }

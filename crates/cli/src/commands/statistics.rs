@@ -3,8 +3,9 @@
 use super::Command;
 use crate::args::{Args, Flag};
 use crate::failure::Result;
-use crate::json::{Json, or_error};
+use crate::json::{self, or_error};
 use crate::{input, output};
+use serde_json::{Value, json};
 use spirula::{FunctionStatistics, LoopStatistics, printable};
 use std::collections::HashMap;
 use std::path::Path;
@@ -36,7 +37,7 @@ fn run(args: &Args) -> Result<ExitCode> {
         _ => return Err(args.usage_error("expected one module, or two to compare")),
     };
     output::print(&match args.has("--json") {
-        true => modules.iter().map(|module| json(module).to_string() + "\n").collect(),
+        true => modules.iter().map(|module| json::line(&to_json(module))).collect(),
         false => modules.iter().fold(functions(&modules), |text, module| text + &loops(module)),
     })?;
     Ok(ExitCode::SUCCESS)
@@ -125,28 +126,28 @@ fn table(titles: &[&str], texts: usize, rows: impl Iterator<Item = Row>) -> Stri
     rows.iter().map(line).collect()
 }
 
-fn json(module: &Counted) -> Json {
+fn to_json(module: &Counted) -> Value {
     let of_loop = |found: &LoopStatistics| {
-        Json::object([
-            ("header", found.header.into()),
-            ("depth", found.depth.into()),
-            ("file", found.source.as_ref().map(|source| &source.0).into()),
-            ("line", found.source.as_ref().map(|source| source.1).into()),
-            ("instructions", found.instructions.into()),
-            ("trips", found.trips.into()),
-            ("most_trips", found.most_trips.into()),
-            ("registers", found.registers.into()),
-        ])
+        json!({
+            "header": found.header,
+            "depth": found.depth,
+            "file": found.source.as_ref().map(|source| &source.0),
+            "line": found.source.as_ref().map(|source| source.1),
+            "instructions": found.instructions,
+            "trips": found.trips,
+            "most_trips": found.most_trips,
+            "registers": found.registers,
+        })
     };
     let of_function = |function: &FunctionStatistics| {
-        Json::object([
-            ("name", (&function.name).into()),
-            ("instructions", function.instructions.into()),
-            ("blocks", function.blocks.into()),
-            ("registers", function.registers.into()),
-            ("loops", Json::array(function.loops.iter().map(of_loop))),
-        ])
+        json!({
+            "name": function.name,
+            "instructions": function.instructions,
+            "blocks": function.blocks,
+            "registers": function.registers,
+            "loops": Value::from_iter(function.loops.iter().map(of_loop)),
+        })
     };
-    let functions = Json::array(module.functions.iter().map(of_function));
-    Json::object([("module", (&module.name).into()), ("functions", functions)])
+    let functions = Value::from_iter(module.functions.iter().map(of_function));
+    json!({ "module": module.name, "functions": functions })
 }

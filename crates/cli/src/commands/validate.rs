@@ -5,8 +5,9 @@ use crate::args::{Args, Flag, TARGET_ENV};
 use crate::failure::{Failure, Result};
 use crate::folders::{self, Found};
 use crate::input::Input;
-use crate::json::{Json, or_error};
+use crate::json::{self, or_error};
 use crate::{input, output, parallel};
+use serde_json::{Value, json};
 use spirula::{Diagnostic, TargetEnv, ValidateOptions};
 use std::path::Path;
 use std::process::ExitCode;
@@ -122,7 +123,7 @@ fn run(args: &Args) -> Result<ExitCode> {
     for (name, outcome) in paths.iter().map(|found| input::name(&found.path)).zip(&outcomes) {
         match outcome {
             _ if args.has("--json") => {
-                output::print(&format!("{}\n", to_json(name, outcome.as_ref())))?
+                output::print(&json::line(&to_json(name, outcome.as_ref())))?
             }
             Some(Rejection::Unread(failure)) => output::eprint(failure.text()),
             Some(Rejection::Invalid(error)) => output::eprint(Failure::library(name, error).text()),
@@ -162,38 +163,32 @@ fn check(
     spirula::validate(&input.words, options).map_err(Rejection::Invalid)
 }
 
-fn to_json(name: String, rejection: Option<&Rejection>) -> Json {
+fn to_json(name: String, rejection: Option<&Rejection>) -> Value {
     let errors = match rejection {
         Some(Rejection::Invalid(error)) => error.diagnostics().iter().map(error_json).collect(),
-        Some(Rejection::Unread(failure)) => {
-            vec![Json::object([("message", failure.bare(Some(&name)).into())])]
-        }
+        Some(Rejection::Unread(failure)) => vec![json!({ "message": failure.bare(Some(&name)) })],
         None => Vec::new(),
     };
-    Json::object([
-        ("module", name.into()),
-        ("valid", rejection.is_none().into()),
-        ("errors", Json::Array(errors)),
-    ])
+    json!({ "module": name, "valid": rejection.is_none(), "errors": errors })
 }
 
-fn error_json(error: &Diagnostic) -> Json {
+fn error_json(error: &Diagnostic) -> Value {
     let source = error.source.as_ref().map(|source| {
-        Json::object([
-            ("file", (&source.file).into()),
-            ("line", source.line.into()),
-            ("column", source.column.into()),
-            ("text", source.source_line.as_ref().into()),
-        ])
+        json!({
+            "file": source.file,
+            "line": source.line,
+            "column": source.column,
+            "text": source.source_line,
+        })
     });
-    Json::object([
-        ("message", (&error.message).into()),
-        ("rule", error.rule.into()),
-        ("vuid", error.vuid.into()),
-        ("word_offset", error.word_offset.into()),
-        ("instruction", error.instruction.as_ref().into()),
-        ("before", Json::array(&error.before)),
-        ("after", Json::array(&error.after)),
-        ("source", source.into()),
-    ])
+    json!({
+        "message": error.message,
+        "rule": error.rule,
+        "vuid": error.vuid,
+        "word_offset": error.word_offset,
+        "instruction": error.instruction,
+        "before": error.before,
+        "after": error.after,
+        "source": source,
+    })
 }

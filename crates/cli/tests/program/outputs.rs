@@ -93,6 +93,14 @@ mod unix {
     }
 
     #[test]
+    fn a_folder_that_has_no_usable_absolute_path_takes_output() {
+        let name = "d".repeat(200);
+        let descend = format!("mkdir {name} && cd -P {name} && ").repeat(25);
+        let script = format!("exec <in.spvasm; {descend}\"$0\" as - -o out.spv && cat out.spv");
+        assert_eq!(Folder::new().shell(&script).bytes(), binary());
+    }
+
+    #[test]
     fn permissions_are_kept_and_respected() {
         let folder = Folder::new();
         let set =

@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::{fs, io::Write};
+use tempfile::TempDir;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_spirula");
 
@@ -12,20 +12,18 @@ pub const PROGRAM: &str = env!("CARGO_BIN_EXE_spirula");
 pub const SHADER: &str = include_str!("shader.spvasm");
 
 /// A fresh folder that holds [`SHADER`] as `in.spvasm` and `in.spv`.
-pub struct Folder(PathBuf);
+pub struct Folder(TempDir);
 
 impl Folder {
     pub fn new() -> Folder {
-        static NEXT: AtomicU32 = AtomicU32::new(0);
-        let name = format!("{}-{}", std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed));
-        let folder = Folder(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
+        let folder = Folder(TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
         folder.write("in.spvasm", SHADER);
         folder.write("in.spv", binary());
         folder
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.join(name)
+        self.0.path().join(name)
     }
 
     pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) {
@@ -71,12 +69,6 @@ impl Folder {
     #[cfg(unix)]
     pub fn shell(&self, script: &str) -> Run {
         Run(self.command("sh").args(["-c", script, PROGRAM]).output().unwrap())
-    }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
     }
 }
 

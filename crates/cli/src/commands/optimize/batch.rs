@@ -4,15 +4,13 @@ use super::watch::Times;
 use super::{Job, Report};
 use crate::failure::{Failure, Result};
 use crate::folders::{self, Found};
-use crate::json::Json;
-use crate::wording::counted;
+use crate::json;
 use crate::{input, output, parallel};
+use indicatif::ProgressBar;
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use std::io::{IsTerminal, stderr};
-
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Mutex;
 
 struct File {
     input: Found,
@@ -21,18 +19,14 @@ struct File {
 
 pub fn run(job: &Job, folder: &Path) -> Result<ExitCode> {
     let files = plan(job, folder)?;
-    let progress = stderr().is_terminal().then(|| Mutex::new(0));
+    // Shown only on a terminal.
+    let progress = ProgressBar::new(files.len() as u64);
     let results = parallel::map(parallel::jobs(job.args)?, &files, |file| {
         let result = optimize(job, file);
-        if let Some(Ok(mut done)) = progress.as_ref().map(Mutex::lock) {
-            *done += 1;
-            output::eprint(&format!("\r{done} of {}", counted(files.len(), "module")));
-        }
+        progress.inc(1);
         result
     });
-    if progress.is_some() {
-        output::eprint("\r\x1b[K");
-    }
+    progress.finish_and_clear();
     // Messages wait until now, so that their order does not depend on the threads.
     let mut times = Times::default();
     for result in &results {
@@ -111,20 +105,19 @@ fn summary(files: &[File], results: &[Result<Report>], as_json: bool) -> String 
     }
     let row = |(file, result): (&File, &Result<Report>)| {
         let (report, name) = (result.as_ref().ok(), input::name(&file.input.path));
-        Json::object([
-            ("input", file.input.path.display().to_string().into()),
-            ("output", report.map(|_| file.output.display().to_string()).into()),
-            ("bytes_before", report.map(|report| report.bytes_before).into()),
-            ("bytes_after", report.map(|report| report.bytes_after).into()),
-            ("error", result.as_ref().err().map(|failure| failure.bare(Some(&name))).into()),
-        ])
+        json!({
+            "input": file.input.path.display().to_string(),
+            "output": report.map(|_| file.output.display().to_string()),
+            "bytes_before": report.map(|report| report.bytes_before),
+            "bytes_after": report.map(|report| report.bytes_after),
+            "error": result.as_ref().err().map(|failure| failure.bare(Some(&name))),
+        })
     };
-    let summary = Json::object([
-        ("optimized", optimized.into()),
-        ("failed", failed.into()),
-        ("bytes_before", before.into()),
-        ("bytes_after", after.into()),
-        ("files", Json::array(files.iter().zip(results).map(row))),
-    ]);
-    format!("{summary}\n")
+    json::line(&json!({
+        "optimized": optimized,
+        "failed": failed,
+        "bytes_before": before,
+        "bytes_after": after,
+        "files": Value::from_iter(files.iter().zip(results).map(row)),
+    }))
 }

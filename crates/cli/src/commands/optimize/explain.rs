@@ -2,7 +2,8 @@
 
 use crate::args::Args;
 use crate::failure::Result;
-use crate::json::Json;
+use crate::json;
+use serde_json::{Value, json};
 use spirula::{Remark, printable};
 
 /// Turns the remarks on the module with this name into whole lines.
@@ -32,16 +33,15 @@ fn text(name: &str, remarks: &[Remark]) -> String {
 
 fn json(name: &str, remarks: &[Remark]) -> String {
     let object = |remark: &Remark| {
-        Json::object([
-            ("transformation", remark.transformation.into()),
-            ("applied", remark.applied.into()),
-            ("function", (&remark.function).into()),
-            ("header", remark.header.into()),
-            ("file", remark.source.as_ref().map(|source| &source.file).into()),
-            ("line", remark.source.as_ref().map(|source| source.line).into()),
-            ("message", (&remark.message).into()),
-        ])
+        json!({
+            "transformation": remark.transformation,
+            "applied": remark.applied,
+            "function": remark.function,
+            "header": remark.header,
+            "file": remark.source.as_ref().map(|source| &source.file),
+            "line": remark.source.as_ref().map(|source| source.line),
+            "message": remark.message,
+        })
     };
-    let remarks = Json::array(remarks.iter().map(object));
-    format!("{}\n", Json::object([("module", name.into()), ("remarks", remarks)]))
+    json::line(&json!({ "module": name, "remarks": Value::from_iter(remarks.iter().map(object)) }))
 }

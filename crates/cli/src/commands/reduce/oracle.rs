@@ -147,7 +147,7 @@ impl<'a> Oracle<'a> {
         command.args(paths.is_empty().then_some(&folder.module));
         if self.scratch.isolates {
             folder.link_arguments(self.line.arguments());
-            command.current_dir(&folder.path);
+            command.current_dir(&folder.root);
         }
         command
     }

@@ -4,8 +4,8 @@ use super::oracle::Verdict;
 use super::process::Runner;
 use crate::output;
 use crate::wording::counted;
+use indicatif::{ProgressBar, ProgressStyle};
 use spirula::{Reducer, printable};
-use std::io::{IsTerminal, stderr};
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -42,19 +42,22 @@ pub struct Progress {
     timeouts: usize,
     start: Instant,
     last_logged: Instant,
-    is_terminal: bool,
+    /// Hidden unless standard error is a terminal.
+    line: ProgressBar,
 }
 
 impl Progress {
     pub fn new(reducer: &Reducer) -> Progress {
         let start = Instant::now();
+        let style =
+            ProgressStyle::with_template("{wide_msg}").expect("the template is well formed");
         Progress {
             first_size: reducer.instructions(),
             tests: 1,
             timeouts: 0,
             start,
             last_logged: start,
-            is_terminal: stderr().is_terminal(),
+            line: ProgressBar::no_length().with_style(style),
         }
     }
 
@@ -73,8 +76,8 @@ impl Progress {
 
     pub fn show(&mut self, reducer: &Reducer) {
         let line = format!("{}: {}", self.figures(reducer), reducer.reduction());
-        if self.is_terminal {
-            output::eprint(&format!("\r{line}\x1b[K"));
+        if !self.line.is_hidden() {
+            self.line.set_message(line);
         } else if self.last_logged.elapsed() >= LOG_INTERVAL {
             output::eprint(&format!("{line}\n"));
             self.last_logged = Instant::now();
@@ -82,9 +85,7 @@ impl Progress {
     }
 
     pub fn clear(&self) {
-        if self.is_terminal {
-            output::eprint("\r\x1b[K");
-        }
+        self.line.finish_and_clear();
     }
 
     pub fn summarize(&self, reducer: &Reducer, ending: Ending, destination: &Path) {

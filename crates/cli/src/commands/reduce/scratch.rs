@@ -3,22 +3,20 @@
 use crate::args::Args;
 use crate::failure::{Failure, Result};
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder};
-use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::{fs, io};
+use tempfile::TempDir;
 
 pub struct Scratch {
-    /// Absolute, so that a test can change its folder.
+    /// How the path of each folder starts. Absolute, so that a test can change its folder.
     prefix: PathBuf,
-    next: AtomicU64,
     /// Whether tests run in their folders, as they must when several run at once.
     pub isolates: bool,
 }
 
-/// Removed when dropped, with whatever the test left in it.
 pub struct Folder {
-    pub path: PathBuf,
+    /// Removed when dropped, with whatever the test left in it.
+    pub root: TempDir,
     /// Where the candidate goes.
     pub module: PathBuf,
 }
@@ -29,28 +27,22 @@ impl Scratch {
             Some(prefix) => std::env::current_dir().map(|folder| folder.join(prefix)),
             None => std::path::absolute(std::env::temp_dir().join("spirula_")),
         };
-        let prefix = prefix.map_err(|error| Failure::about("the current folder", error))?;
-        Ok(Scratch { prefix, next: AtomicU64::new(0), isolates })
+        let mut prefix = prefix.map_err(|error| Failure::about("the current folder", error))?;
+        // This also gives a last component to a prefix that ends in a separator.
+        prefix.as_mut_os_string().push(format!("{}_", std::process::id()));
+        Ok(Scratch { prefix, isolates })
     }
 
     pub fn folder(&self) -> Result<Folder> {
-        let mut builder = DirBuilder::new();
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(self.prefix.file_name().unwrap_or_default());
         #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        loop {
-            let (serial, mut path) =
-                (self.next.fetch_add(1, Ordering::Relaxed), self.prefix.clone());
-            path.as_mut_os_string().push(format!("{}_{serial:04}", std::process::id()));
-            match builder.create(&path) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                Err(error) => return Err(cannot_write(&path, error)),
-                Ok(()) => {
-                    let mut name = path.file_name().unwrap_or_default().to_owned();
-                    name.push(".spv");
-                    return Ok(Folder { module: path.join(name), path });
-                }
-            }
-        }
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let root = builder.tempdir_in(self.prefix.with_file_name(""));
+        let root = root.map_err(|error| cannot_write(&self.prefix, error))?;
+        let mut name = root.path().file_name().unwrap_or_default().to_owned();
+        name.push(".spv");
+        Ok(Folder { module: root.path().join(name), root })
     }
 }
 
@@ -65,7 +57,8 @@ impl Folder {
         for argument in arguments {
             let mut parts = Path::new(argument).components();
             if let Some(Component::Normal(name)) = parts.find(|part| *part != Component::CurDir) {
-                let _ = fs::canonicalize(name).and_then(|real| link(&real, &self.path.join(name)));
+                let _ = fs::canonicalize(name)
+                    .and_then(|real| link(&real, &self.root.path().join(name)));
             }
         }
     }
@@ -79,10 +72,4 @@ fn link(real: &Path, link: &Path) -> io::Result<()> {
 #[cfg(not(unix))]
 fn link(real: &Path, link: &Path) -> io::Result<()> {
     fs::copy(real, link).map(drop)
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.path);
-    }
 }

@@ -3,9 +3,10 @@
 use super::{Comparison, word_and_status};
 use crate::failure::{Failure, Result};
 use crate::folders::{Found, modules_under};
-use crate::json::Json;
+use crate::json;
 use crate::wording::counted;
 use crate::{output, parallel};
+use serde_json::{Value, json};
 use spirula::{Verdict, Verification, printable};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -36,12 +37,12 @@ pub fn run(comparison: &Comparison, folders: [&Path; 2]) -> Result<ExitCode> {
         let ([before, after], shown) = (paths(name), name.display().to_string());
         match result {
             _ if comparison.args.has("--json") => {
-                let mut fields = vec![("module", Json::from(shown))];
+                let mut fields = vec![("module", Value::from(shown))];
                 match result {
                     Ok(found) => fields.extend(comparison.json(found, [&before, &after])),
                     Err(failure) => fields.push(("error", failure.bare(None).into())),
                 }
-                rows.push(Json::object(fields));
+                rows.push(Value::from_iter(fields));
             }
             Ok(found) if found.verdict == Verdict::Same && !found.rests_on_little() => {}
             Ok(found) => {
@@ -53,7 +54,7 @@ pub fn run(comparison: &Comparison, folders: [&Path; 2]) -> Result<ExitCode> {
         }
     }
     output::print(&match comparison.args.has("--json") {
-        true => format!("{}\n", summary.json(rows)),
+        true => json::line(&summary.json(rows)),
         false => summary.text(),
     })?;
     Ok(summary.status().into())
@@ -99,14 +100,14 @@ impl Summary {
         )
     }
 
-    fn json(&self, rows: Vec<Json>) -> Json {
-        Json::object([
-            ("same", self.verdicts[0].into()),
-            ("rests_on_little", self.on_little.into()),
-            ("differs", self.verdicts[1].into()),
-            ("inconclusive", self.verdicts[2].into()),
-            ("failed", self.failed.into()),
-            ("files", Json::Array(rows)),
-        ])
+    fn json(&self, rows: Vec<Value>) -> Value {
+        json!({
+            "same": self.verdicts[0],
+            "rests_on_little": self.on_little,
+            "differs": self.verdicts[1],
+            "inconclusive": self.verdicts[2],
+            "failed": self.failed,
+            "files": rows,
+        })
     }
 }

@@ -2,13 +2,14 @@
 
 mod folders;
 
-use super::run::{SHARED_FLAGS, json_number, limits, spec_values};
+use super::run::{SHARED_FLAGS, limits, spec_values};
 use super::{Command, given, validate};
-use crate::args::{Args, Flag, Value};
+use crate::args::{self, Args, Flag};
 use crate::failure::Result;
-use crate::json::{Json, or_error};
+use crate::json::{self, or_error};
 use crate::wording::counted;
 use crate::{output, parallel};
+use serde_json::{Value, json};
 use spirula::{
     Difference, Number, Overrides, SpecKey, Unreached, Verdict, Verification, VerifyOptions,
     printable, resolve_constants,
@@ -58,7 +59,7 @@ pub static COMMAND: Command = Command {
     })
 };
 
-impl Value for Overrides {
+impl args::Value for Overrides {
     fn read(text: &str) -> std::result::Result<Overrides, String> {
         text.parse()
     }
@@ -92,7 +93,7 @@ fn run(args: &Args) -> Result<ExitCode> {
     }
     let found = comparison.of(paths)?;
     output::print(&match args.has("--json") {
-        true => format!("{}\n", Json::object(comparison.json(&found, paths))),
+        true => json::line(&Value::from_iter(comparison.json(&found, paths))),
         false => comparison.text(&found, paths),
     })?;
     Ok(word_and_status(&found).1.into())
@@ -144,9 +145,9 @@ impl Comparison<'_> {
         text
     }
 
-    fn json(&self, found: &Verification, paths: [&Path; 2]) -> Vec<(&'static str, Json)> {
+    fn json(&self, found: &Verification, paths: [&Path; 2]) -> Vec<(&'static str, Value)> {
         let mut fields = vec![
-            ("verdict", Json::from(word_and_status(found).0)),
+            ("verdict", Value::from(word_and_status(found).0)),
             ("executed_before", found.executed_before.into()),
             ("executed_after", found.executed_after.into()),
             ("seeds_compared", found.seeds_compared.into()),
@@ -156,22 +157,22 @@ impl Comparison<'_> {
             ("blocks_reached", found.blocks_reached.into()),
             ("blocks", found.blocks.into()),
             ("rests_on_little", found.rests_on_little().into()),
-            ("unreached", Json::array(found.unreached.iter().map(json_region))),
-            ("help", Json::array(found.help.iter().map(ToString::to_string))),
+            ("unreached", Value::from_iter(found.unreached.iter().map(json_region))),
+            ("help", Value::from_iter(found.help.iter().map(ToString::to_string))),
         ];
         match &found.verdict {
-            Verdict::Inconclusive(why) => fields.push(("reason", why.into())),
+            Verdict::Inconclusive(why) => fields.push(("reason", json!(why))),
             Verdict::Differs(difference) => {
                 let constants = difference.spec_constants.iter();
-                let constants = constants.map(|&(id, value)| (id.to_string(), json_number(value)));
+                let constants = constants.map(|&(id, value)| (id.to_string(), json::number(value)));
                 fields.extend([
-                    ("entry", Json::from(&difference.entry)),
+                    ("entry", json!(difference.entry)),
                     ("seed", difference.seed.into()),
-                    ("spec_constants", Json::object(constants)),
+                    ("spec_constants", constants.collect()),
                     ("set", difference.overrides.to_string().into()),
-                    ("output", Json::from(&difference.output)),
-                    ("before", Json::from(&difference.before)),
-                    ("after", Json::from(&difference.after)),
+                    ("output", json!(difference.output)),
+                    ("before", json!(difference.before)),
+                    ("after", json!(difference.after)),
                     ("replay", self.replay(difference, paths).into()),
                 ]);
             }
@@ -181,15 +182,15 @@ impl Comparison<'_> {
     }
 }
 
-fn json_region(region: &Unreached) -> Json {
-    Json::object([
-        ("blocks", Json::from(region.blocks)),
-        ("instructions", region.instructions.into()),
-        ("first_instruction", region.first_instruction.into()),
-        ("function", region.function.as_ref().into()),
-        ("file", region.source.as_ref().map(|source| &source.0).into()),
-        ("line", region.source.as_ref().map(|source| source.1).into()),
-    ])
+fn json_region(region: &Unreached) -> Value {
+    json!({
+        "blocks": region.blocks,
+        "instructions": region.instructions,
+        "first_instruction": region.first_instruction,
+        "function": region.function,
+        "file": region.source.as_ref().map(|source| &source.0),
+        "line": region.source.as_ref().map(|source| source.1),
+    })
 }
 
 fn summary(found: &Verification) -> String {
