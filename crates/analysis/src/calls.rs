@@ -1,7 +1,7 @@
 //! Which function calls which.
 
 use spirula_graph::{Digraph, EntitySet, SideMap};
-use spirula_ir::{Function, Global, Inst, Module};
+use spirula_ir::{Function, Global, Inst, Module, ViewsAt};
 use spirula_spirv::Op;
 
 /// Functions are named by their position in [`Module::functions`].
@@ -24,7 +24,7 @@ impl CallGraph {
     /// The calls in a function, each with its callee.
     pub fn sites(function: &Function) -> impl Iterator<Item = (Inst, Global)> + '_ {
         let calls = function.all_insts().filter(|&inst| function.op(inst) == Op::FunctionCall);
-        calls.filter_map(|call| Some((call, function.arg(call, 0).global()?)))
+        calls.filter_map(|call| Some((call, function.as_function_call(call).function().global()?)))
     }
 
     /// The functions that `roots` reach, callees before their callers except around a cycle.

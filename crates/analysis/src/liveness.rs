@@ -36,7 +36,7 @@ fn type_registers(g: &Globals, ty: Type, fuel: &mut u32) -> u32 {
         }
         Shape::Struct { members } => {
             let members = members.iter().take(MAX_MEMBERS_SEEN as usize);
-            members.filter_map(|ty| Some(type_registers(g, ty.global()?, fuel))).sum()
+            members.map(|ty| type_registers(g, ty, fuel)).sum()
         }
         _ => 1,
     };

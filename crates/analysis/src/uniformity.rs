@@ -7,7 +7,7 @@
 
 use crate::{Address, Constructs, Effect, Legality, Root};
 use spirula_graph::{Digraph, Dominators, Entity, EntitySet, SideMap};
-use spirula_ir::{Block, Function, Globals, Inst, Value};
+use spirula_ir::{Block, Function, Globals, Inst, Value, ViewsAt};
 use spirula_spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 /// Something that can differ between invocations.
@@ -174,7 +174,7 @@ fn is_source(f: &Function, g: &Globals, legality: &Legality, inst: Inst) -> bool
         Effect::Phi | Effect::Terminator => true,
         Effect::Load => {
             legality.is_constant_load(f, g, inst)
-                && is_common_memory(g, &Address::of(f, g, f.arg(inst, 0)))
+                && is_common_memory(g, &Address::of(f, g, f.as_load(inst).pointer()))
         }
         _ => false,
     };

@@ -11,6 +11,8 @@
 //! - Lines and scopes are a [`Loc`] on each instruction. `DebugValue` and `DebugDeclare` are
 //!   *records*: they hold a place in a block, but no iterator shows them and they use nothing.
 //! - Ids exist only to be written back. New values get theirs at export.
+//!
+//! Operands are read by name, through a [`view`].
 
 mod annotation;
 mod decor;
@@ -21,6 +23,7 @@ mod globals;
 mod import;
 mod location;
 mod module;
+mod operands;
 mod value;
 mod verify;
 
@@ -33,4 +36,6 @@ pub use globals::{
 };
 pub use location::{Loc, Location, Scope};
 pub use module::Module;
-pub use value::{Args, Block, Global, Inst, Type, Value};
+pub use operands::Operands;
+pub use spirula_spirv::{Views, ViewsAt, view};
+pub use value::{Args, Block, Global, Inst, Type, Types, Value};

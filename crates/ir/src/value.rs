@@ -1,7 +1,7 @@
 //! The entities of the IR, and operands.
 
 use smallvec::SmallVec;
-use spirula_graph::entity;
+use spirula_graph::{Entity, entity};
 
 entity!(
     /// An instruction or parameter of one function, and its result.
@@ -16,8 +16,74 @@ entity!(
     pub struct Global, "g"
 );
 
-/// A global that is a type.
-pub type Type = Global;
+/// A global that is a type. It is no [`Value`], so it cannot stand in for one by accident: it
+/// becomes an operand through [`Type::operand`], and a global becomes a type through the check of
+/// [`Globals::as_type`](crate::Globals::as_type).
+///
+/// ```compile_fail,E0277
+/// fn mix_up(f: &mut spirula_ir::Function, inst: spirula_ir::Inst) {
+///     f.replace(inst, f.ty(inst).unwrap());
+/// }
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Type(pub(crate) Global);
+
+impl Type {
+    #[inline]
+    pub fn global(self) -> Global {
+        self.0
+    }
+
+    /// As the operand of another type, or of an instruction that names a type.
+    #[inline]
+    pub fn operand(self) -> Value {
+        Value::Global(self.0)
+    }
+}
+
+impl From<Type> for Global {
+    #[inline]
+    fn from(ty: Type) -> Global {
+        ty.0
+    }
+}
+
+impl Entity for Type {
+    #[inline]
+    fn new(index: usize) -> Type {
+        Type(Global::new(index))
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self.0.index()
+    }
+}
+
+/// The members of a struct, or the parameters of a function type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Types<'a>(pub(crate) &'a [Value]);
+
+impl<'a> Types<'a> {
+    #[inline]
+    pub fn len(self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline]
+    pub fn get(self, index: usize) -> Option<Type> {
+        self.0.get(index)?.global().map(Type)
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Type> + Clone + 'a {
+        self.0.iter().filter_map(|operand| operand.global().map(Type))
+    }
+}
 
 /// A short list of operands.
 pub type Args = SmallVec<[Value; 6]>;
@@ -57,7 +123,6 @@ impl Value {
 impl std::hash::Hash for Value {
     #[inline]
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        use spirula_graph::Entity;
         state.write_u64(match *self {
             Value::Local(inst) => inst.index() as u64,
             Value::Global(global) => global.index() as u64 | 1 << 32,

@@ -1,7 +1,7 @@
 //! Checks the invariants of the IR itself. Whether the module is valid SPIR-V is the validator's
 //! question.
 
-use crate::{Block, Error, Function, Globals, Inst, Module, Value};
+use crate::{Block, Error, Function, Globals, Inst, Module, Type, Value};
 use spirula_graph::SideMap;
 use spirula_spirv::Op;
 
@@ -109,7 +109,7 @@ impl Function {
                 "{op} {user:?} has a result type, or lacks one, wrongly"
             );
             for (index, arg) in
-                self.args(user).iter().copied().chain(self.ty(user).map(Value::Global)).enumerate()
+                self.args(user).iter().copied().chain(self.ty(user).map(Type::operand)).enumerate()
             {
                 if let Value::Global(global) = arg {
                     ensure!(

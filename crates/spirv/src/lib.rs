@@ -8,8 +8,10 @@ mod env;
 pub mod grammar;
 mod limits;
 pub mod text;
+pub mod view;
 
 pub use binary::{Header, Id, Inst, Module, Operand, ParseError, Version};
 pub use env::{Api, TargetEnv};
 pub use grammar::names::*;
 pub use limits::{DEFAULT_MAX_ID_BOUND, MAX_DECORATIONS};
+pub use view::{Views, ViewsAt};

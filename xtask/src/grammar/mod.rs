@@ -2,6 +2,7 @@
 
 mod names;
 mod tables;
+mod views;
 
 use crate::Result;
 use serde_json::Value;
@@ -100,5 +101,6 @@ pub fn run(arguments: &[String]) -> Result {
     std::fs::write(out.join("names.rs"), CREDIT.to_owned() + &names::write(&grammar)?)?;
     let tables = tables::write(&grammar, &read("spir-v.xml")?)?;
     std::fs::write(out.join("tables.rs"), CREDIT.to_owned() + &tables)?;
+    std::fs::write(out.join("views.rs"), CREDIT.to_owned() + &views::write(&grammar)?)?;
     Ok(())
 }

@@ -4,7 +4,7 @@ use super::subscript::Subscripts;
 use crate::{Address, Effect, Evolution, Loop, Root, Touch};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirula_ir::{Inst, Value};
+use spirula_ir::{Inst, Value, ViewsAt};
 use spirula_spirv::{ImageOperands, Op};
 use std::cell::OnceCell;
 
@@ -91,7 +91,9 @@ impl Access {
 /// The place of a read or a write of an image.
 fn texel(ev: &Evolution, inst: Inst) -> Place {
     let Evolution { f, g, .. } = *ev;
-    let image = f.def(f.arg(inst, 0), Op::Load).map(|load| Address::of(f, g, f.arg(load, 0)));
+    let access = f.as_image_access(inst);
+    let load = f.def(access.image(), Op::Load);
+    let image = load.map(|load| Address::of(f, g, f.as_load(load).pointer()));
     let Some(image) = image.filter(|image| {
         matches!(image.root, Root::Global(_)) && ev.legality.is_read_only(f, g, image)
     }) else {
@@ -99,7 +101,7 @@ fn texel(ev: &Evolution, inst: Inst) -> Place {
     };
     const HARMLESS: u32 = ImageOperands::SignExtend.0 | ImageOperands::ZeroExtend.0;
     let mask = f.args(inst).iter().find_map(|arg| arg.literal()).unwrap_or(0);
-    let coordinate = f.arg(inst, 1);
+    let coordinate = access.coordinate();
     let parts = f.def(coordinate, Op::CompositeConstruct).map(|built| f.args(built));
     let parts = parts.unwrap_or(std::slice::from_ref(&coordinate));
     let known = mask & !HARMLESS == 0 && parts.iter().all(|&part| ev.width(part).is_some());

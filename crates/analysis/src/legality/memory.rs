@@ -2,7 +2,7 @@
 
 use super::{Effect, Legality};
 use smallvec::SmallVec;
-use spirula_ir::{Function, Global, Globals, Inst, Shape, Traits, Type, Value};
+use spirula_ir::{Function, Global, Globals, Inst, Shape, Traits, Type, Value, ViewsAt, view};
 use spirula_spirv::{Decoration, ImageOperands, MemoryAccess, Op, StorageClass};
 
 /// How many access chains and copies are followed back from a pointer.
@@ -190,8 +190,9 @@ impl Legality {
             _ => !self.is_volatile(f, g, &Address::of(f, g, pointer)),
         };
         plain_mask
-            && plain_memory(args[0])
-            && (f.op(inst) != Op::CopyMemory || (operands.is_empty() && plain_memory(args[1])))
+            && plain_memory(f.as_access(inst).pointer())
+            && (f.op(inst) != Op::CopyMemory
+                || (operands.is_empty() && plain_memory(f.as_copy_memory(inst).source())))
     }
 
     /// Whether a read or write of a storage image has no operand or decoration that orders it.
@@ -212,8 +213,9 @@ impl Legality {
             _ => return None,
         };
         let is_relaxed = |&semantics: &Value| g.int_value(semantics) == Some(0);
-        let address = Address::of(f, g, f.arg(inst, 0));
-        (f.args(inst).get(2..2 + masks)?.iter().all(is_relaxed)
+        let address = Address::of(f, g, f.as_atomic(inst).pointer());
+        let semantics = f.args(inst).get(view::Atomic::SEMANTICS..)?.get(..masks)?;
+        (semantics.iter().all(is_relaxed)
             && address.class != StorageClass::Image
             && !self.is_volatile(f, g, &address))
         .then_some(address)
@@ -221,7 +223,8 @@ impl Legality {
 
     pub fn touch(&self, f: &Function, g: &Globals, inst: Inst) -> Touch {
         let ordered = || {
-            let class = f.type_of(g, f.arg(inst, 0)).and_then(|ty| g.storage_class(ty));
+            let class =
+                f.type_of(g, f.as_access(inst).pointer()).and_then(|ty| g.storage_class(ty));
             let may_be_private = matches!(
                 class,
                 Some(StorageClass::Function | StorageClass::Private | StorageClass::Generic)
@@ -229,8 +232,12 @@ impl Legality {
             if may_be_private { Touch::Everything } else { Touch::Shared }
         };
         match self.effect(f, g, inst) {
-            Effect::Load if self.is_plain_access(f, g, inst) => Touch::Load(f.arg(inst, 0)),
-            Effect::Store if self.is_plain_access(f, g, inst) => Touch::Store(f.arg(inst, 0)),
+            Effect::Load if self.is_plain_access(f, g, inst) => {
+                Touch::Load(f.as_load(inst).pointer())
+            }
+            Effect::Store if self.is_plain_access(f, g, inst) => {
+                Touch::Store(f.as_store(inst).pointer())
+            }
             Effect::Load | Effect::Store | Effect::Atomic => ordered(),
             Effect::ImageRead if self.is_plain_image_access(f, inst) => Touch::ImageRead,
             Effect::ImageWrite if self.is_plain_image_access(f, inst) => Touch::ImageWrite,

@@ -21,7 +21,7 @@ pub use opcodes::{Mark, effect_of_op};
 
 use crate::CallGraph;
 use spirula_graph::SideMap;
-use spirula_ir::{Decor, Function, Global, Globals, Inst, Module, Shape, Traits, Type};
+use spirula_ir::{Decor, Function, Global, Globals, Inst, Module, Shape, Traits, Type, ViewsAt};
 use spirula_spirv::{Op, StorageClass, Version};
 use summary::Summary;
 use variables::Variables;
@@ -86,7 +86,7 @@ impl Legality {
     pub fn is_constant_load(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
         f.op(inst) == Op::Load
             && self.is_plain_access(f, g, inst)
-            && self.is_read_only(f, g, &Address::of(f, g, f.arg(inst, 0)))
+            && self.is_read_only(f, g, &Address::of(f, g, f.as_load(inst).pointer()))
     }
 
     /// Whether it may be copied, with each invocation running one of the copies where it ran the
@@ -112,7 +112,7 @@ impl Legality {
             })
         };
         let from_descriptor = || {
-            f.type_of(g, f.arg(inst, 0)).and_then(|ty| g.storage_class(ty))
+            f.type_of(g, f.as_load(inst).pointer()).and_then(|ty| g.storage_class(ty))
                 == Some(StorageClass::UniformConstant)
         };
         f.op(inst) == Op::SampledImage

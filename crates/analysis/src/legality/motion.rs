@@ -12,7 +12,7 @@
 //! | give way to an earlier, equal one | [`Legality::can_merge`] |
 
 use super::{Address, Effect, Legality, Root, Touch};
-use spirula_ir::{Function, Globals, Inst, Traits, Value};
+use spirula_ir::{Function, Globals, Inst, Traits, Value, ViewsAt};
 use spirula_spirv::{Op, StorageClass};
 
 /// How far away an earlier, equal instruction may be and still stand in for a later one.
@@ -135,7 +135,7 @@ impl Legality {
         is_accessed: impl FnOnce(&Address) -> bool,
     ) -> bool {
         let address = match f.op(inst) {
-            Op::Load => Some(Address::of(f, g, f.arg(inst, 0))),
+            Op::Load => Some(Address::of(f, g, f.as_load(inst).pointer())),
             Op::AccessChain | Op::InBoundsAccessChain => Some(Address::of(f, g, inst.into())),
             _ => None,
         };
@@ -157,7 +157,7 @@ impl Legality {
 
     /// Whether it reads the contents or the size of a buffer or an image.
     pub fn reads_resource(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
-        let class = || f.type_of(g, f.arg(inst, 0)).and_then(|ty| g.storage_class(ty));
+        let class = || f.type_of(g, f.as_load(inst).pointer()).and_then(|ty| g.storage_class(ty));
         match self.effect(f, g, inst) {
             Effect::Load if self.stays_with_users(f, g, inst) => false,
             Effect::Load => class().is_some_and(|class| self.is_resource(class)),
@@ -168,14 +168,14 @@ impl Legality {
 
     /// Whether running it is never undefined behaviour, whatever its operands that are not constant.
     pub fn is_total(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
-        let args = f.args(inst);
         let divisor_avoids = |also_minus_one: bool| {
+            let divisor = f.as_division(inst).divisor();
             let safe = |value| {
                 g.signed_value(value).is_some_and(|by| by != 0 && !(also_minus_one && by == -1))
             };
-            match g.constant(args[1]) {
+            match g.constant(divisor) {
                 Some(spirula_ir::Constant::Composite(parts)) => parts.iter().copied().all(safe),
-                _ => safe(args[1]),
+                _ => safe(divisor),
             }
         };
         match f.op(inst) {
@@ -185,7 +185,7 @@ impl Legality {
             Op::AccessChain | Op::InBoundsAccessChain => {
                 self.is_in_bounds(f, g, &Address::of(f, g, inst.into()))
             }
-            Op::Load => self.is_in_bounds(f, g, &Address::of(f, g, args[0])),
+            Op::Load => self.is_in_bounds(f, g, &Address::of(f, g, f.as_load(inst).pointer())),
             _ => self.effect(f, g, inst) == Effect::Pure,
         }
     }
@@ -206,7 +206,7 @@ impl Legality {
     ) -> bool {
         let step = |ty, &index: &Value| {
             let index = u32::try_from(greatest(index)?).ok()?;
-            (index < g.member_count(ty)?).then(|| g.member_type(ty, index))?
+            if index < g.member_count(ty)? { g.member_type(ty, index) } else { None }
         };
         let root = f.type_of(g, address.root.value()).and_then(|ty| g.pointee(ty));
         let picks_descriptor =

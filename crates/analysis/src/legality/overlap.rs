@@ -9,7 +9,7 @@
 use super::offsets::{IndexPairs, compare_offsets};
 use super::variables::Variables;
 use super::{Address, Effect, Legality, Root};
-use spirula_ir::{Function, Global, Globals, Inst, Value};
+use spirula_ir::{Function, Global, Globals, Inst, Value, ViewsAt};
 use spirula_spirv::{Op, StorageClass};
 
 /// How many definitions of an image are followed back to its variable.
@@ -40,7 +40,7 @@ fn variable_of(f: &Function, g: &Globals, mut image: Value) -> Option<Global> {
         match f.op(def) {
             Op::SampledImage | Op::Image | Op::CopyObject => image = f.arg(def, 0),
             Op::Load => {
-                let address = Address::of(f, g, f.arg(def, 0));
+                let address = Address::of(f, g, f.as_load(def).pointer());
                 let is_descriptor = address.class == StorageClass::UniformConstant;
                 return address.root.value().global().filter(|_| is_descriptor);
             }

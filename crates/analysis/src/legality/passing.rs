@@ -1,7 +1,7 @@
 //! What a load may sink past, beyond what [`Legality::may_write`] allows.
 
 use super::{Effect, Legality};
-use spirula_ir::{Function, Globals, Inst, Value};
+use spirula_ir::{Function, Globals, Inst, Value, ViewsAt};
 use spirula_spirv::{Decoration, MemorySemantics, Op, StorageClass};
 
 impl Legality {
@@ -28,6 +28,7 @@ impl Legality {
         let orders = S::Acquire | S::AcquireRelease | S::SequentiallyConsistent;
         let is_unordered = |bits: S| !bits.intersects(orders) || orders.contains(bits);
         f.op(inst) == Op::AtomicLoad
-            && g.int_value(f.arg(inst, 2)).is_some_and(|bits| is_unordered(S(bits as u32)))
+            && g.int_value(f.as_atomic(inst).semantics())
+                .is_some_and(|bits| is_unordered(S(bits as u32)))
     }
 }

@@ -1,7 +1,7 @@
 //! What a call to each function can do.
 
 use super::{Address, Effect, Legality, Root, Touch};
-use spirula_ir::{Function, Globals, Inst};
+use spirula_ir::{Function, Globals, Inst, ViewsAt};
 use spirula_spirv::Op;
 
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +36,10 @@ impl Default for Summary {
 
 impl Legality {
     pub(super) fn summary(&self, f: &Function, call: Inst) -> Summary {
-        f.arg(call, 0).global().map_or_else(Summary::default, |callee| self.summaries[callee])
+        f.as_function_call(call)
+            .function()
+            .global()
+            .map_or_else(Summary::default, |callee| self.summaries[callee])
     }
 
     /// Learns what calls to `f` do; its callees come first. Until then a call may do anything.

@@ -7,7 +7,7 @@
 
 use super::Legality;
 use super::memory::descriptor_arrays;
-use spirula_ir::{Function, Globals, Inst, Traits, Type, Value};
+use spirula_ir::{Function, Globals, Inst, Traits, Type, Value, Views, ViewsAt};
 use spirula_spirv::{Capability, Decoration, Dim, Op, StorageClass};
 
 /// How many definitions of a pointer or a handle are looked at. One with more counts as picked.
@@ -35,7 +35,7 @@ impl Chain<'_> {
         let (&base, indices) = f.args(inst).get(usize::from(!is_typed)..)?.split_first()?;
         let ty = match is_typed {
             true => f.type_of(g, base).and_then(|ty| g.pointee(ty)),
-            false => f.arg(inst, 0).global(),
+            false => f.as_untyped_chain(inst).base_type(),
         };
         Some(Chain { base, ty, has_element, indices })
     }
@@ -62,7 +62,7 @@ fn capability_to_diverge(g: &Globals, class: StorageClass, element: Type) -> Opt
     use Capability as C;
     let image = match g[element].op {
         Op::TypeSampler => return Some(C::SampledImageArrayNonUniformIndexing),
-        Op::TypeSampledImage => g[element].args.first()?.global()?,
+        Op::TypeSampledImage => g[element].as_type_sampled_image().image_type()?,
         Op::TypeImage => element,
         _ if class == StorageClass::UniformConstant => return None,
         _ if class == StorageClass::Uniform && g.has_decoration(element, Decoration::Block) => {
@@ -70,9 +70,9 @@ fn capability_to_diverge(g: &Globals, class: StorageClass, element: Type) -> Opt
         }
         _ => return Some(C::StorageBufferArrayNonUniformIndexing),
     };
-    let &[_, dim, _, _, _, sampled, ..] = g[image].args.as_slice() else { return None };
-    let is_storage = sampled == Value::Literal(2);
-    Some(match (Dim(dim.word()), is_storage) {
+    let image = Some(&g[image]).filter(|image| image.op == Op::TypeImage)?.as_type_image();
+    let is_storage = image.sampled() == 2;
+    Some(match (image.dim(), is_storage) {
         (Dim::SubpassData, _) => C::InputAttachmentArrayNonUniformIndexing,
         (Dim::Buffer, true) => C::StorageTexelBufferArrayNonUniformIndexing,
         (Dim::Buffer, false) => C::UniformTexelBufferArrayNonUniformIndexing,
@@ -147,7 +147,7 @@ impl Legality {
                 || self.is_picked_within(f, g, chain.base, search);
         }
         let from_descriptor = || {
-            f.type_of(g, f.arg(def, 0)).and_then(|ty| g.storage_class(ty))
+            f.type_of(g, f.as_load(def).pointer()).and_then(|ty| g.storage_class(ty))
                 == Some(S::UniformConstant)
         };
         let is_derived = match f.op(def) {

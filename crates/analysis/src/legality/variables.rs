@@ -3,7 +3,7 @@
 use super::Features;
 use rustc_hash::FxHashMap;
 use spirula_graph::{EntitySet, SideMap};
-use spirula_ir::{Annotation, Global, Globals, Shape, Traits, Type, Value};
+use spirula_ir::{Annotation, Global, Globals, Shape, Traits, Type, Value, Views};
 use spirula_spirv::{BuiltIn, Capability, Decoration, ExecutionModel, Op, StorageClass};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -190,7 +190,7 @@ impl StorageKind {
 /// What a variable holds, if it says so.
 fn content(g: &Globals, variable: Global) -> Option<Type> {
     match g[variable].op {
-        Op::UntypedVariableKHR => g[variable].args.get(1)?.global(),
+        Op::UntypedVariableKHR => g[variable].as_untyped_variable().data_type()?,
         _ => g.pointee(g[variable].ty?),
     }
 }
@@ -227,7 +227,7 @@ fn is_wholly(g: &Globals, variable: Global, kind: Decoration) -> bool {
 fn is_aliased(g: &Globals, variable: Global) -> bool {
     let is_marked =
         |global: Global| g[global].annotations.iter().any(|it| it.kind == Decoration::Aliased);
-    is_marked(variable) || element_type(g, variable).is_some_and(is_marked)
+    is_marked(variable) || element_type(g, variable).is_some_and(|ty| is_marked(ty.global()))
 }
 
 fn is_never_stored(g: &Globals, variable: Global) -> bool {

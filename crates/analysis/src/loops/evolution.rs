@@ -5,7 +5,7 @@
 
 use super::{Affine, Loop, LoopNest, Term};
 use crate::{Effect, Legality, same_computation};
-use spirula_ir::{Function, Globals, Inst, Shape, Value};
+use spirula_ir::{Function, Globals, Inst, Shape, Value, ViewsAt};
 use spirula_spirv::{Glsl, Op};
 
 /// How many instructions one query looks at. It also bounds the depth of recursion.
@@ -94,7 +94,10 @@ impl<'a> Evolution<'a> {
             Op::Not => Some(arg(0)?.times(-1).plus(-1)),
             Op::Bitcast | Op::CopyObject => arg(0),
             Op::ShiftLeftLogical => {
-                let by = self.g.int_value(args[1]).filter(|&by| by < width.into())?;
+                let by = self
+                    .g
+                    .int_value(self.f.as_shift(inst).shift())
+                    .filter(|&by| by < width.into())?;
                 Some(arg(0)?.times(1 << by))
             }
             _ => None,
@@ -195,7 +198,7 @@ impl<'a> Evolution<'a> {
 
     /// `a - b`, if that is a constant.
     pub fn difference(&self, a: &Affine, b: &Affine) -> Option<i64> {
-        (a.width == b.width).then(|| self.sum(a.clone(), b, -1).as_constant())?
+        if a.width == b.width { self.sum(a.clone(), b, -1).as_constant() } else { None }
     }
 
     fn product(&self, a: &Affine, b: &Affine) -> Option<Affine> {
@@ -207,7 +210,10 @@ impl<'a> Evolution<'a> {
             else {
                 return None;
             };
-            let term = self.is_invariant(id, by).then_some(Term::Strided(id, by))?;
+            if !self.is_invariant(id, by) {
+                return None;
+            }
+            let term = Term::Strided(id, by);
             product = self.sum(product, &Affine::term(a.width, term), x.1.wrapping_mul(y.1));
         }
         Some(product)

@@ -5,7 +5,7 @@
 
 use super::{Affine, Evolution, Loop, Order, Relation};
 use smallvec::SmallVec;
-use spirula_ir::{Block, Value};
+use spirula_ir::{Block, Value, ViewsAt};
 use spirula_spirv::Op;
 
 /// The most iterations that are run to find a count that has no formula.
@@ -104,7 +104,7 @@ impl Evolution<'_> {
             }
             let stays = self.f.succs(test)[0] != exit;
             let stay = self.f.succs(test)[usize::from(!stays)];
-            let clauses = self.clauses(self.f.arg(branch, 0), stays);
+            let clauses = self.clauses(self.f.as_fork(branch).condition(), stays);
             for &(condition, stays) in &clauses {
                 let Some((count, most)) = self.count(id, condition, stays) else { continue };
                 let decides = clauses.len() == 1;
@@ -155,7 +155,7 @@ impl Evolution<'_> {
         if f.op(branch) != Op::BranchConditional || self.nest.headed_by(join).is_some() {
             return None;
         }
-        let (first, skips_on) = (f.arg(branch, 0), f.succs(fork)[0] == join);
+        let (first, skips_on) = (f.as_fork(branch).condition(), f.succs(fork)[0] == join);
         let skipped = f.arg(phi, skip);
         // For `a || b` a front end branches on `!a` and passes `a` on.
         let is_negation = f.def(first, Op::LogicalNot).is_some_and(|not| f.arg(not, 0) == skipped);

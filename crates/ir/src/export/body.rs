@@ -2,7 +2,7 @@
 
 use super::Exporter;
 use crate::function::RECORD_VALUE;
-use crate::{Block, Function, Global, Inst, Loc, Location, Traits, Value};
+use crate::{Block, Function, Global, Inst, Loc, Location, Traits, Type, Value, Views, view};
 use spirula_graph::{EntitySet, SideMap};
 use spirula_spirv::{ExtSet, Id, Op, ShaderDebug};
 
@@ -49,7 +49,7 @@ impl Body<'_, '_> {
         let data = &self.out.globals[self.function.global];
         self.set_line(data.loc);
         let ids = &mut self.out.ids;
-        let head = data.ty.into_iter().chain([self.function.global]).map(Value::Global);
+        let head = data.ty.map(Type::operand).into_iter().chain([self.function.global.into()]);
         self.out.code.write(
             Op::Function,
             head.chain(data.args.iter().copied()).map(|value| ids.word(value)),
@@ -231,19 +231,23 @@ impl Body<'_, '_> {
         let args: crate::Args =
             function.args(record).iter().map(|&arg| function.current(arg)).collect();
         let available = |at: usize| self.is_available(args[at], block);
-        let void = args[2].global().and_then(|described| globals[described].ty);
-        let (Some(void), true) =
-            (void, available(0) && (2..args.len()).all(|at| at == RECORD_VALUE || available(at)))
-        else {
-            return;
-        };
-        let kind = function.record_kind(record);
-        // Only the non-semantic set can declare a part of a variable.
-        let is_partial = kind == ShaderDebug::DebugDeclare && args.len() > RECORD_VALUE + 2;
-        if is_partial && globals.ext_set(args[0]) != Some(ExtSet::ShaderDebug) {
+        let void = args[view::DebugValue::LOCAL_VARIABLE]
+            .global()
+            .and_then(|described| globals[described].ty);
+        let Some(void) = void else { return };
+        // Only the value has a stand-in for when it is lost.
+        let mut others = (view::ExtInst::OPERANDS..args.len()).filter(|&at| at != RECORD_VALUE);
+        if !available(view::ExtInst::SET) || !others.all(available) {
             return;
         }
-        let can_be_undefined = |&ty: &Global| {
+        let kind = function.record_kind(record);
+        // Only the non-semantic set can declare a part of a variable.
+        let is_partial =
+            kind == ShaderDebug::DebugDeclare && args.len() > view::DebugValue::INDEXES;
+        if is_partial && globals.ext_set(args[view::ExtInst::SET]) != Some(ExtSet::ShaderDebug) {
+            return;
+        }
+        let can_be_undefined = |&ty: &Type| {
             !globals.is_removed(ty)
                 && [Traits::NONE, Traits::FLOAT].contains(&globals.traits(ty))
                 && globals[ty].op != Op::TypeVoid
@@ -322,7 +326,7 @@ impl Body<'_, '_> {
         let (globals, ids) = (self.out.globals, &mut self.out.ids);
         let data = &globals[like];
         if let (Some(_), Some(void)) = (globals.debug_kind(like), data.ty) {
-            let head = [ids.global(void), ids.fresh(), ids.word(data.args[0]), kind.0];
+            let head = [ids.global(void), ids.fresh(), ids.word(data.as_ext_inst().set()), kind.0];
             self.out.code.write(
                 Op::ExtInst,
                 head.into_iter().chain(operands.iter().map(|&operand| ids.global(operand))),

@@ -1,7 +1,7 @@
 //! Writes globals, each after those that it needs.
 
 use super::Exporter;
-use crate::{Global, GlobalData, Value};
+use crate::{Global, GlobalData, Value, Views};
 use spirula_spirv::{Id, Op, ShaderDebug};
 
 /// The most operands that a type or a constant gets before the rest go to a continuation.
@@ -77,7 +77,7 @@ impl Exporter<'_> {
         let prefix = words.len();
         for &arg in &data.args {
             // spirv-val lets a description name only a typed variable.
-            let is_gone = |used| {
+            let is_gone = |used: Global| {
                 self.globals.is_removed(used) || self.globals[used].op == Op::UntypedVariableKHR
             };
             let gone = is_debug && arg.global().is_some_and(is_gone);
@@ -119,8 +119,8 @@ impl Exporter<'_> {
         for used in data.args.iter().filter_map(|arg| arg.global()).chain([global]) {
             let pointer = &self.globals[used];
             if pointer.forward && self.announced.insert(used) {
-                self.definitions
-                    .write(Op::TypeForwardPointer, [self.ids.global(used), pointer.args[0].word()]);
+                let class = pointer.as_type_any_pointer().storage_class();
+                self.definitions.write(Op::TypeForwardPointer, [self.ids.global(used), class.0]);
             }
         }
     }
@@ -140,7 +140,9 @@ impl Exporter<'_> {
 
     /// A `DebugInfoNone` of the same set and result type as `user`.
     fn debug_none(&mut self, user: &GlobalData) -> Id {
-        let (Some(void), Value::Global(import)) = (user.ty, user.args[0]) else { return 0 };
+        let (Some(void), Value::Global(import)) = (user.ty, user.as_ext_inst().set()) else {
+            return 0;
+        };
         *self.debug_nones.entry(import).or_insert_with(|| {
             let words = [
                 self.ids.global(void),

@@ -74,7 +74,8 @@ impl Ids<'_> {
     }
 
     #[inline]
-    fn global(&mut self, global: Global) -> Id {
+    fn global(&mut self, global: impl Into<Global>) -> Id {
+        let global = global.into();
         if self.of_global[global] == 0 {
             if self.globals.is_removed(global) {
                 self.dangling = Some(global);

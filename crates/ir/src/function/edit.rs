@@ -1,7 +1,7 @@
 //! Adding, changing, moving and removing instructions.
 
 use super::Function;
-use crate::{Args, Block, Decor, Globals, Inst, Loc, Span, Type, Value};
+use crate::{Args, Block, Decor, Globals, Inst, Loc, Span, Type, Value, ViewsAt};
 use spirula_spirv::{Op, StorageClass};
 
 /// A place for an instruction.
@@ -144,6 +144,12 @@ impl Function {
             pointer,
             &[Value::Literal(StorageClass::Function.0)],
         )
+    }
+
+    /// Gives a typed variable an initializer, in place of any that it has.
+    pub fn set_initializer(&mut self, variable: Inst, value: Value) {
+        let class = self.as_variable(variable).storage_class();
+        self.set_args(variable, &[Value::Literal(class.0), value]);
     }
 
     /// Adds a copy of an instruction, with its decorations and location.

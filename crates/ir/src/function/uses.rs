@@ -213,7 +213,7 @@ impl Function {
                 apply(global);
             }
         }
-        self.insts.values_mut().filter_map(|data| data.ty.as_mut()).for_each(apply);
+        self.insts.values_mut().filter_map(|data| data.ty.as_mut()).for_each(|ty| apply(&mut ty.0));
         self.edits += u64::from(changed);
     }
 

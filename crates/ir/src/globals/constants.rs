@@ -71,7 +71,7 @@ impl Globals {
     #[inline]
     pub fn int_value(&self, value: Value) -> Option<u64> {
         let is_int = self[self[value.global()?].ty?].op == Op::TypeInt;
-        is_int.then(|| self.scalar_bits(value))?
+        if is_int { self.scalar_bits(value) } else { None }
     }
 
     /// An integer constant, sign-extended whatever its type's signedness.
@@ -82,7 +82,7 @@ impl Globals {
 
     pub fn bool_value(&self, value: Value) -> Option<bool> {
         let is_bool = self[self[value.global()?].ty?].op == Op::TypeBool;
-        is_bool.then(|| self.scalar_bits(value))?.map(|bits| bits != 0)
+        if is_bool { self.scalar_bits(value).map(|bits| bits != 0) } else { None }
     }
 
     #[inline]

@@ -5,16 +5,19 @@ use spirula_spirv::Decoration;
 
 impl Globals {
     /// A decoration on the global itself, not on a member.
-    pub fn decoration(&self, global: Global, kind: Decoration) -> Option<&Annotation> {
-        self[global].annotations.iter().find(|found| found.kind == kind && found.member.is_none())
+    pub fn decoration(&self, global: impl Into<Global>, kind: Decoration) -> Option<&Annotation> {
+        self[global.into()]
+            .annotations
+            .iter()
+            .find(|found| found.kind == kind && found.member.is_none())
     }
 
-    pub fn has_decoration(&self, global: Global, kind: Decoration) -> bool {
+    pub fn has_decoration(&self, global: impl Into<Global>, kind: Decoration) -> bool {
         self.decoration(global, kind).is_some()
     }
 
     /// The first operand of a decoration such as `Binding`.
-    pub fn decoration_value(&self, global: Global, kind: Decoration) -> Option<u32> {
+    pub fn decoration_value(&self, global: impl Into<Global>, kind: Decoration) -> Option<u32> {
         self.decoration(global, kind)?.literal()
     }
 
@@ -28,9 +31,14 @@ impl Globals {
     }
 
     /// Adds a decoration with literal operands, in place of any of that kind.
-    pub fn set_decoration(&mut self, global: Global, kind: Decoration, literals: &[u32]) {
+    pub fn set_decoration(
+        &mut self,
+        global: impl Into<Global>,
+        kind: Decoration,
+        literals: &[u32],
+    ) {
         let (annotations, new) =
-            (&mut self[global].annotations, Annotation::new(None, kind, literals));
+            (&mut self[global.into()].annotations, Annotation::new(None, kind, literals));
         match annotations.iter_mut().find(|found| found.kind == kind && found.member.is_none()) {
             Some(old) => *old = new,
             None => annotations.push(new),

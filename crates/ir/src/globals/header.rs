@@ -1,7 +1,7 @@
 //! Capabilities, extensions, entry points and execution modes.
 
-use crate::{Args, Global, Globals};
-use spirula_spirv::{Capability, ExecutionMode, ExecutionModel, Op};
+use crate::{Args, Global, Globals, Value, Views, view};
+use spirula_spirv::{Capability, ExecutionMode, ExecutionModel, FunctionControl, Op};
 
 #[derive(Clone, Debug)]
 pub struct EntryPoint {
@@ -27,7 +27,7 @@ pub struct Mode {
 #[derive(Clone, Debug)]
 pub struct Directive {
     pub op: Op,
-    pub args: Vec<crate::Value>,
+    pub args: Vec<Value>,
 }
 
 /// Recursion follows the grammar's implications, which are a few deep.
@@ -58,6 +58,19 @@ impl Globals {
         let new = !self.has_extension(name);
         self.extensions.extend(new.then(|| name.to_owned()));
         new
+    }
+
+    /// Whether a function is marked `DontInline`.
+    pub fn forbids_inlining(&self, function: Global) -> bool {
+        self[function].as_function().function_control().contains(FunctionControl::DontInline)
+    }
+
+    /// Clears a function's `DontInline`. Returns whether it was set.
+    pub fn allow_inlining(&mut self, function: Global) -> bool {
+        let old = self[function].as_function().function_control().0;
+        let new = old & !FunctionControl::DontInline.0;
+        self[function].args[view::Function::FUNCTION_CONTROL] = Value::Literal(new);
+        new != old
     }
 
     /// Whether control flow must be structured.

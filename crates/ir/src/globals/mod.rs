@@ -11,7 +11,7 @@ pub use header::{Directive, EntryPoint, Mode};
 pub use types::{Shape, Traits};
 
 use crate::location::Locations;
-use crate::{Annotation, Global, Loc, Type, Value};
+use crate::{Annotation, Global, Loc, Type, Value, Views};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use spirula_graph::EntityVec;
@@ -84,6 +84,7 @@ impl GlobalData {
     pub fn references(&self) -> impl Iterator<Item = Global> + '_ {
         let decorations = self.annotations.iter().flat_map(|annotation| &annotation.args);
         self.ty
+            .map(Type::global)
             .into_iter()
             .chain(self.args.iter().chain(decorations).filter_map(|arg| arg.global()))
     }
@@ -214,7 +215,8 @@ impl Globals {
 
     /// Derives a global's traits and offers it for interning. Call it after editing the operands or
     /// the opcode of a type or a constant.
-    pub fn register(&mut self, global: Global) {
+    pub fn register(&mut self, global: impl Into<Global>) {
+        let global = global.into();
         self.data[global].traits = self.compute_traits(global);
         let data = &self.data[global];
         if data.is_structural()
@@ -227,12 +229,12 @@ impl Globals {
 
     /// Removes a global, with its names and decorations. Interface lists and debug information may
     /// still name it; nothing else may.
-    pub fn remove(&mut self, global: Global) {
-        self.data[global].removed = true;
+    pub fn remove(&mut self, global: impl Into<Global>) {
+        self.data[global.into()].removed = true;
     }
 
-    pub fn is_removed(&self, global: Global) -> bool {
-        self.data[global].removed
+    pub fn is_removed(&self, global: impl Into<Global>) -> bool {
+        self.data[global.into()].removed
     }
 
     /// Whether a pass interned it, so that it is exported only if used.
@@ -293,8 +295,11 @@ impl Globals {
     /// For a module-scope extended instruction: its set and its number there.
     pub fn ext_inst(&self, global: Global) -> Option<(ExtSet, u32)> {
         let data = &self[global];
-        let extended = matches!(data.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
-        extended.then(|| Some((self.ext_set(data.args[0])?, data.args[1].word())))?
+        if !matches!(data.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR) {
+            return None;
+        }
+        let extended = data.as_ext_inst();
+        Some((self.ext_set(extended.set())?, extended.instruction()))
     }
 
     /// Rewrites every global that a global, a decoration, a location or the header refers to.
@@ -307,7 +312,7 @@ impl Globals {
             }
         };
         for data in self.data.values_mut().filter(|data| !data.removed) {
-            data.ty = data.ty.map(map);
+            data.ty = data.ty.map(|ty| Type(map(ty.0)));
             map_all(&mut data.args);
             data.annotations.iter_mut().for_each(|annotation| map_all(&mut annotation.args));
         }
@@ -343,6 +348,22 @@ impl Index<Global> for Globals {
     #[inline]
     fn index(&self, global: Global) -> &GlobalData {
         &self.data[global]
+    }
+}
+
+impl Index<Type> for Globals {
+    type Output = GlobalData;
+
+    #[inline]
+    fn index(&self, ty: Type) -> &GlobalData {
+        &self.data[ty.0]
+    }
+}
+
+impl IndexMut<Type> for Globals {
+    #[inline]
+    fn index_mut(&mut self, ty: Type) -> &mut GlobalData {
+        &mut self.data[ty.0]
     }
 }
 

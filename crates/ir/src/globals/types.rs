@@ -1,6 +1,6 @@
 //! Views and constructors of types.
 
-use crate::{Global, Globals, Type, Value};
+use crate::{Global, GlobalData, Globals, Type, Types, Value, Views};
 use spirula_spirv::{Op, StorageClass};
 
 /// What a type is, one level deep.
@@ -33,7 +33,7 @@ pub enum Shape<'a> {
         element: Type,
     },
     Struct {
-        members: &'a [Value],
+        members: Types<'a>,
     },
     /// `pointee` is `None` for an untyped pointer.
     Pointer {
@@ -77,6 +77,37 @@ impl Traits {
 }
 
 impl Globals {
+    /// The type that a global or an operand is; `None` if it is anything else.
+    pub fn as_type(&self, operand: impl Into<Value>) -> Option<Type> {
+        operand.into().global().filter(|&global| self[global].op.is_type()).map(Type)
+    }
+
+    /// Every type that is not removed, oldest first.
+    pub fn types(&self) -> impl DoubleEndedIterator<Item = (Type, &GlobalData)> {
+        self.iter().filter(|(_, data)| data.op.is_type()).map(|(global, data)| (Type(global), data))
+    }
+
+    /// The types among a type's operands: what it holds, points to, takes or returns.
+    pub fn part_types(&self, ty: Type) -> impl Iterator<Item = Type> + '_ {
+        self[ty].args.iter().filter_map(|&operand| self.as_type(operand))
+    }
+
+    /// As [`Globals::intern`], for a type.
+    pub fn intern_type(&mut self, op: Op, args: &[Value]) -> Type {
+        debug_assert!(op.is_type());
+        Type(self.intern(op, None, args))
+    }
+
+    /// As [`Globals::find`], for a type.
+    pub fn find_type(&self, op: Op, args: &[Value]) -> Option<Type> {
+        self.find(op, None, args).map(Type)
+    }
+
+    /// As [`Globals::add`], for a type.
+    pub fn add_type(&mut self, data: GlobalData) -> Type {
+        Type(self.add(data))
+    }
+
     #[inline]
     pub fn shape(&self, ty: Type) -> Shape<'_> {
         use Value::{Global as G, Literal as L};
@@ -86,26 +117,25 @@ impl Globals {
             (Op::TypeBool, _) => Shape::Bool,
             (Op::TypeInt, &[L(width), L(signed)]) => Shape::Int { width, signed: signed != 0 },
             (Op::TypeFloat, &[L(width)]) => Shape::Float { width },
-            (Op::TypeVector, &[G(element), L(count)]) => Shape::Vector { element, count },
-            (Op::TypeMatrix, &[G(column), L(count)]) => Shape::Matrix { column, count },
-            (Op::TypeArray, &[G(element), G(length)]) => Shape::Array { element, length },
-            (Op::TypeRuntimeArray, &[G(element)]) => Shape::RuntimeArray { element },
-            (Op::TypeStruct, members) => Shape::Struct { members },
+            (Op::TypeVector, &[G(element), L(count)]) => {
+                Shape::Vector { element: Type(element), count }
+            }
+            (Op::TypeMatrix, &[G(column), L(count)]) => {
+                Shape::Matrix { column: Type(column), count }
+            }
+            (Op::TypeArray, &[G(element), G(length)]) => {
+                Shape::Array { element: Type(element), length }
+            }
+            (Op::TypeRuntimeArray, &[G(element)]) => Shape::RuntimeArray { element: Type(element) },
+            (Op::TypeStruct, members) => Shape::Struct { members: Types(members) },
             (Op::TypePointer, &[L(class), G(to)]) => {
-                Shape::Pointer { class: StorageClass(class), pointee: Some(to) }
+                Shape::Pointer { class: StorageClass(class), pointee: Some(Type(to)) }
             }
             (Op::TypeUntypedPointerKHR, &[L(class)]) => {
                 Shape::Pointer { class: StorageClass(class), pointee: None }
             }
             _ => Shape::Other,
         }
-    }
-
-    /// Empty for a type of another kind. The hottest queries use this in place of a whole shape.
-    #[inline]
-    fn operands_of(&self, ty: Type, op: Op) -> &[Value] {
-        let data = &self[ty];
-        if data.op == op { &data.args } else { &[] }
     }
 
     #[inline]
@@ -124,7 +154,7 @@ impl Globals {
         };
         // A forward pointer is defined after its users, so its own traits are not yet stored.
         let of_part = |part: Type| self.storage_class(part).map_or(self.traits(part), of_pointer);
-        match self.shape(global) {
+        match self.shape(Type(global)) {
             Shape::Void | Shape::Bool | Shape::Int { width: 32 | 64, .. } => Traits::NONE,
             Shape::Int { width: 8, .. } => Traits::INT8,
             Shape::Int { width: 16, .. } => Traits::INT16,
@@ -132,20 +162,14 @@ impl Globals {
             Shape::Float { width: 32 | 64 } => Traits::FLOAT,
             Shape::Int { .. } | Shape::Float { .. } => Traits::EXOTIC,
             Shape::Vector { element, count } | Shape::Matrix { column: element, count } => {
-                of_part(element).or(if (2..=16).contains(&count) {
-                    Traits::NONE
-                } else {
-                    Traits::EXOTIC
-                })
+                // 16 is the longest vector of any capability but `LongVectorEXT`.
+                let is_usual = (2..=16).contains(&count);
+                of_part(element).or(if is_usual { Traits::NONE } else { Traits::EXOTIC })
             }
             Shape::Array { element, length } if self[length].op == Op::Constant => of_part(element),
             Shape::Array { element, .. } => of_part(element).or(Traits::SPEC_LENGTH),
             Shape::RuntimeArray { element } => of_part(element).or(Traits::RUNTIME_ARRAY),
-            Shape::Struct { members } => members
-                .iter()
-                .filter_map(|member| member.global())
-                .map(of_part)
-                .fold(Traits::NONE, Traits::or),
+            Shape::Struct { members } => members.iter().map(of_part).fold(Traits::NONE, Traits::or),
             Shape::Pointer { class, .. } => of_pointer(class),
             Shape::Other => match data.op {
                 Op::TypeFloat
@@ -174,11 +198,12 @@ impl Globals {
             | Shape::Array { element, .. }
             | Shape::RuntimeArray { element } => Some(element),
             Shape::Matrix { column, .. } => Some(column),
-            Shape::Struct { members } => members.get(index as usize)?.global(),
+            Shape::Struct { members } => members.get(index as usize),
             _ => match self[ty].op {
-                Op::TypeCooperativeMatrixKHR
-                | Op::TypeCooperativeMatrixNV
-                | Op::TypeVectorIdEXT => self[ty].args[0].global(),
+                Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
+                    self[ty].as_type_cooperative_matrix().component_type()
+                }
+                Op::TypeVectorIdEXT => self[ty].as_type_vector_id().component_type(),
                 _ => None,
             },
         }
@@ -187,8 +212,11 @@ impl Globals {
     /// A vector's component type and count, or the type itself and 1.
     #[inline]
     pub fn components(&self, ty: Type) -> (Type, u32) {
-        match self.operands_of(ty, Op::TypeVector) {
-            &[Value::Global(element), Value::Literal(count)] => (element, count),
+        let data = &self[ty];
+        match (data.op, data.args.as_slice()) {
+            (Op::TypeVector, &[Value::Global(element), Value::Literal(count)]) => {
+                (Type(element), count)
+            }
             _ => (ty, 1),
         }
     }
@@ -196,7 +224,8 @@ impl Globals {
     /// What a typed pointer type points to.
     #[inline]
     pub fn pointee(&self, pointer: Type) -> Option<Type> {
-        self.operands_of(pointer, Op::TypePointer).get(1)?.global()
+        let data = &self[pointer];
+        if data.op == Op::TypePointer { data.as_type_pointer().pointee_type() } else { None }
     }
 
     /// The storage class of a pointer type.
@@ -204,7 +233,7 @@ impl Globals {
     pub fn storage_class(&self, pointer: Type) -> Option<StorageClass> {
         let data = &self[pointer];
         let is_pointer = matches!(data.op, Op::TypePointer | Op::TypeUntypedPointerKHR);
-        is_pointer.then(|| data.args.first()?.literal().map(StorageClass))?
+        is_pointer.then(|| data.as_type_any_pointer().storage_class())
     }
 
     /// The storage class of a module-scope variable; `None` for any other global.
@@ -212,7 +241,7 @@ impl Globals {
     pub fn variable_class(&self, global: Global) -> Option<StorageClass> {
         let data = &self[global];
         matches!(data.op, Op::Variable | Op::UntypedVariableKHR)
-            .then(|| StorageClass(data.args[0].word()))
+            .then(|| data.as_any_variable().storage_class())
     }
 
     /// The type inside any number of arrays.
@@ -224,19 +253,19 @@ impl Globals {
     }
 
     pub fn void_type(&mut self) -> Type {
-        self.intern(Op::TypeVoid, None, &[])
+        self.intern_type(Op::TypeVoid, &[])
     }
 
     pub fn bool_type(&mut self) -> Type {
-        self.intern(Op::TypeBool, None, &[])
+        self.intern_type(Op::TypeBool, &[])
     }
 
     pub fn int_type(&mut self, width: u32, signed: bool) -> Type {
-        self.intern(Op::TypeInt, None, &[Value::Literal(width), Value::Literal(signed.into())])
+        self.intern_type(Op::TypeInt, &[Value::Literal(width), Value::Literal(signed.into())])
     }
 
     pub fn float_type(&mut self, width: u32) -> Type {
-        self.intern(Op::TypeFloat, None, &[Value::Literal(width)])
+        self.intern_type(Op::TypeFloat, &[Value::Literal(width)])
     }
 
     /// A vector type, or `element` itself for a count of 1.
@@ -244,11 +273,11 @@ impl Globals {
         if count == 1 {
             element
         } else {
-            self.intern(Op::TypeVector, None, &[element.into(), Value::Literal(count)])
+            self.intern_type(Op::TypeVector, &[element.operand(), Value::Literal(count)])
         }
     }
 
     pub fn pointer_type(&mut self, class: StorageClass, pointee: Type) -> Type {
-        self.intern(Op::TypePointer, None, &[Value::Literal(class.0), pointee.into()])
+        self.intern_type(Op::TypePointer, &[Value::Literal(class.0), pointee.operand()])
     }
 }

@@ -1,7 +1,7 @@
 //! Imports one function.
 
 use super::{Imported, Importer, Result, refuse};
-use crate::{Args, Block, Function, Inst, Location, Merge, Value};
+use crate::{Args, Block, Function, Inst, Location, Merge, Type, Value, Views, view};
 use smallvec::SmallVec;
 use spirula_graph::SideMap;
 use spirula_spirv::{self as spirv, Class, Id, Op, ShaderDebug};
@@ -49,13 +49,13 @@ impl Importer<'_> {
         (start + 1..end).try_for_each(|index| body.instruction(source.inst(index)))?;
         let mut function = body.finish(source.inst(end))?;
         // Validators let a function declare only its first parameters. Passes count on all of them.
-        if let Some(signature) = self.globals[global].args.get(1).and_then(|ty| ty.global()) {
+        if let Some(signature) = self.globals[global].as_function().function_type() {
             let missing = self.globals[signature]
                 .args
                 .iter()
                 .take(MAX_PADDED)
-                .skip(1 + function.params().len());
-            missing.filter_map(|ty| ty.global()).for_each(|ty| _ = function.add_param(ty));
+                .skip(view::TypeFunction::PARAMETER_TYPES + function.params().len());
+            missing.filter_map(|ty| ty.global()).for_each(|ty| _ = function.add_param(Type(ty)));
         }
         Ok(function)
     }
@@ -73,7 +73,7 @@ impl<'a> Body<'_, 'a> {
         let block = match (op, self.open) {
             (Op::Nop, _) => return Ok(()),
             (Op::FunctionParameter, None) if self.order.is_empty() => {
-                let ty = self.importer.global(inst, inst.type_id())?;
+                let ty = Type(self.importer.global(inst, inst.type_id())?);
                 let param = self.function.add_param(ty);
                 self.define(inst, param);
                 return Ok(());
@@ -191,8 +191,10 @@ impl<'a> Body<'_, 'a> {
         let (args, is_loop) = (inst.args(), inst.op() == Op::LoopMerge);
         let control = 1 + usize::from(is_loop);
         let merge = Merge {
-            block: self.block(inst, args[0])?,
-            continue_target: is_loop.then(|| self.block(inst, args[1])).transpose()?,
+            block: self.block(inst, inst.as_merge().merge_block())?,
+            continue_target: is_loop
+                .then(|| self.block(inst, inst.as_loop_merge().continue_target()))
+                .transpose()?,
             control: args[control],
             parameters: self.importer.globals.add_words(&args[control + 1..]),
         };
@@ -234,9 +236,11 @@ impl<'a> Body<'_, 'a> {
                 .then(|| self.value(inst, operand.word()).unwrap_or(Value::Literal(0)));
             self.args.push(value.unwrap_or(Value::Literal(operand.word())));
         }
-        let is_value = ShaderDebug(inst.arg(1)) == ShaderDebug::DebugValue;
-        let shown =
-            self.function.type_of(&self.importer.globals, self.args[3]).filter(|_| is_value);
+        let is_value = ShaderDebug(inst.as_ext_inst().instruction()) == ShaderDebug::DebugValue;
+        let shown = self
+            .function
+            .type_of(&self.importer.globals, self.args[view::DebugValue::VALUE])
+            .filter(|_| is_value);
         let loc = self.importer.loc();
         let record = self.function.append_record(block, shown, &self.args, loc);
         self.function.insts[record].id = inst.result_id();

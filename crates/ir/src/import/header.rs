@@ -1,12 +1,11 @@
 //! Imports the instructions that define nothing: modes, names and decorations.
 
 use super::{Imported, Importer, Result, refuse};
-use crate::{Annotation, Directive, EntryPoint, Mode, Value};
+use crate::{Annotation, Directive, EntryPoint, Mode, Value, Views, view};
 use rustc_hash::FxHashSet;
 use spirula_spirv::binary::string_word_count;
 use spirula_spirv::{
-    self as spirv, AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, Id,
-    MAX_DECORATIONS, MemoryModel, Op,
+    self as spirv, Capability, Decoration, ExecutionModel, Id, MAX_DECORATIONS, Op,
 };
 
 impl Importer<'_> {
@@ -17,22 +16,22 @@ impl Importer<'_> {
             Op::Capability => self.globals.capabilities.push(Capability(args[0])),
             Op::Extension => self.globals.extensions.push(inst.string_arg(0)),
             Op::MemoryModel => {
-                self.globals.addressing_model = AddressingModel(args[0]);
-                self.globals.memory_model = MemoryModel(args[1]);
+                self.globals.addressing_model = inst.as_memory_model().addressing_model();
+                self.globals.memory_model = inst.as_memory_model().memory_model();
             }
             Op::EntryPoint | Op::ConditionalEntryPointINTEL => self.entry_point(inst)?,
             op @ (Op::ExecutionMode | Op::ExecutionModeId) => {
-                let (function, mode) = (self.global(inst, args[0])?, ExecutionMode(args[1]));
+                let declared = inst.as_execution_mode();
                 self.globals.modes.push(Mode {
                     op,
-                    function,
-                    mode,
-                    args: self.global_args(inst, 2)?,
+                    function: self.global(inst, declared.function())?,
+                    mode: declared.mode(),
+                    args: self.global_args(inst, view::ExecutionMode::PARAMETERS)?,
                 });
             }
             Op::Name => {
-                let (target, name) =
-                    (self.target(inst, args[0])?, self.globals.add_words(&args[1..]));
+                let target = self.target(inst, inst.as_name().target())?;
+                let name = self.globals.add_words(&args[view::Name::NAME..]);
                 match self.imported[target] {
                     Imported::Global(global) if self.globals[global].name.is_empty() => {
                         self.globals[global].name = name
@@ -45,13 +44,14 @@ impl Importer<'_> {
                 }
             }
             Op::MemberName => {
-                let (target, name) =
-                    (self.global(inst, args[0])?, self.globals.add_words(&args[2..]));
-                self.globals[target].member_names.push((args[1], name));
+                let named = inst.as_member_name();
+                let target = self.global(inst, named.structure_type())?;
+                let name = self.globals.add_words(&args[view::MemberName::NAME..]);
+                self.globals[target].member_names.push((named.member(), name));
             }
             Op::Decorate | Op::DecorateId | Op::DecorateString => self.decoration(inst, None)?,
             Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
-                self.decoration(inst, Some(args[1]))?
+                self.decoration(inst, Some(inst.as_member_decorate().member()))?
             }
             Op::GroupDecorate => {
                 args[1..].iter().try_for_each(|&target| self.apply_group(inst, target, None))?
@@ -62,10 +62,11 @@ impl Importer<'_> {
                     .try_for_each(|pair| self.apply_group(inst, pair[0], Some(pair[1])))?;
             }
             Op::TypeForwardPointer => {
-                let pointer = self.global(inst, args[0])?;
+                let id = inst.as_type_forward_pointer().pointer_type();
+                let pointer = self.global(inst, id)?;
                 if !matches!(self.globals[pointer].op, Op::TypePointer | Op::TypeUntypedPointerKHR)
                 {
-                    return refuse(inst, format_args!("%{} is not a pointer type", args[0]));
+                    return refuse(inst, format_args!("%{id} is not a pointer type"));
                 }
                 self.globals[pointer].forward = true;
             }
@@ -89,10 +90,11 @@ impl Importer<'_> {
         let conditional = inst.op() == Op::ConditionalEntryPointINTEL;
         let condition = conditional.then(|| self.global(inst, inst.arg(0))).transpose()?;
         let args = &inst.args()[usize::from(conditional)..];
-        let (name, interface) = args[2..].split_at(string_word_count(&args[2..]).unwrap_or(0));
+        let rest = &args[view::EntryPoint::NAME..];
+        let (name, interface) = rest.split_at(string_word_count(rest).unwrap_or(0));
         let entry = EntryPoint {
-            model: ExecutionModel(args[0]),
-            function: self.global(inst, args[1])?,
+            model: ExecutionModel(args[view::EntryPoint::EXECUTION_MODEL]),
+            function: self.global(inst, args[view::EntryPoint::FUNCTION])?,
             interface: interface.iter().map(|&id| self.global(inst, id)).collect::<Result<_>>()?,
             name: self.globals.add_words(name),
             condition,
@@ -109,11 +111,16 @@ impl Importer<'_> {
     }
 
     fn decoration(&mut self, inst: spirv::Inst, member: Option<u32>) -> Result {
-        let at = 1 + usize::from(member.is_some());
+        let (target, at) = match member {
+            Some(_) => {
+                (inst.as_member_decorate().structure_type(), view::MemberDecorate::DECORATION)
+            }
+            None => (inst.as_decorate().target(), view::Decorate::DECORATION),
+        };
         let args = smallvec::SmallVec::from_slice(&self.global_args(inst, at + 1)?);
         self.annotate(
             inst,
-            inst.arg(0),
+            target,
             Annotation { member, kind: Decoration(inst.arg(at)), args, op: inst.op() },
         )
     }
@@ -144,8 +151,11 @@ impl Importer<'_> {
     }
 
     fn apply_group(&mut self, inst: spirv::Inst, target: Id, member: Option<u32>) -> Result {
-        let group =
-            self.annotations.get(&self.target(inst, inst.arg(0))?).cloned().unwrap_or_default();
+        let group = self
+            .annotations
+            .get(&self.target(inst, inst.as_group_decorate().decoration_group())?)
+            .cloned()
+            .unwrap_or_default();
         let Some(rest) = self.group_budget.checked_sub(group.len()) else {
             return refuse(
                 inst,

@@ -5,7 +5,7 @@ mod header;
 
 use crate::{
     Annotation, Args, Block, Error, Global, GlobalData, Globals, Inst, Loc, Location, Module, Span,
-    Value,
+    Type, Value, Views,
 };
 use rustc_hash::FxHashMap;
 use spirula_spirv::{self as spirv, Class, ExtSet, Id, Op};
@@ -117,9 +117,10 @@ impl<'a> Importer<'a> {
             if (inst.result_id() != 0 && inst.op() != Op::DecorationGroup)
                 || inst.op().info().class == Class::Graph
             {
-                let set = (inst.op() == Op::ExtInstImport)
-                    .then(|| self.source.ext_set(inst.result_id()))
-                    .flatten();
+                let set = match inst.op() {
+                    Op::ExtInstImport => self.source.ext_set(inst.result_id()),
+                    _ => None,
+                };
                 let data = GlobalData {
                     id: inst.result_id(),
                     set,
@@ -178,7 +179,9 @@ impl<'a> Importer<'a> {
         if matches!(inst.op(), Op::Label | Op::FunctionParameter | Op::Phi) {
             return refuse(inst, "it is outside a function");
         }
-        if matches!(inst.op(), Op::TypeVector | Op::TypeMatrix) && inst.arg(1) > MAX_COMPONENTS {
+        if matches!(inst.op(), Op::TypeVector | Op::TypeMatrix)
+            && inst.as_type_vector().component_count() > MAX_COMPONENTS
+        {
             return refuse(
                 inst,
                 format_args!("it is over the limit of {MAX_COMPONENTS} components"),
@@ -199,7 +202,10 @@ impl<'a> Importer<'a> {
             used >= global && !target.forward && target.op != Op::Function
         };
         let operands = data.args.iter().filter_map(|arg| arg.global()).filter(|_| !may_look_ahead);
-        match (data.ty.into_iter().chain(operands).find(ahead), self.source.def(data.id)) {
+        match (
+            data.ty.map(Type::global).into_iter().chain(operands).find(ahead),
+            self.source.def(data.id),
+        ) {
             (Some(used), Some(inst)) => refuse(
                 inst,
                 format_args!("%{} is used before its definition", self.globals[used].id),
@@ -222,8 +228,11 @@ impl<'a> Importer<'a> {
     }
 
     #[inline]
-    fn result_type(&self, inst: spirv::Inst) -> Result<Option<Global>> {
-        (inst.type_id() != 0).then(|| self.global(inst, inst.type_id())).transpose()
+    fn result_type(&self, inst: spirv::Inst) -> Result<Option<Type>> {
+        match inst.type_id() {
+            0 => Ok(None),
+            id => Ok(Some(Type(self.global(inst, id)?))),
+        }
     }
 
     /// The operands after the first `skip`, all of which must be globals or literals.
@@ -253,26 +262,32 @@ impl<'a> Importer<'a> {
     fn track_location(&mut self, inst: spirv::Inst) -> Result<bool> {
         use spirv::ShaderDebug as Debug;
         let mut location = self.location;
-        let global = |at| self.global(inst, inst.arg(at));
+        let global = |id| self.global(inst, id);
         match (inst.op(), inst.ext_inst().filter(|(set, _)| set.is_debug_info())) {
-            (Op::Line, _) => location.line = Some((global(0)?, inst.arg(1), inst.arg(2))),
+            (Op::Line, _) => {
+                let line = inst.as_line();
+                location.line = Some((global(line.file())?, line.line(), line.column()));
+            }
             (Op::NoLine, _) => location.line = None,
             (_, Some((set, number))) => {
                 match Debug(number) {
                     Debug::DebugScope => {
-                        let inlined_at = (inst.args().len() > 3).then(|| global(3)).transpose()?;
-                        location.scope = Some(crate::Scope { scope: global(2)?, inlined_at });
+                        let marker = inst.as_debug_scope();
+                        let inlined_at = marker.inlined_at().map(global).transpose()?;
+                        location.scope =
+                            Some(crate::Scope { scope: global(marker.scope())?, inlined_at });
                     }
                     Debug::DebugNoScope => location.scope = None,
                     Debug::DebugLine if set == ExtSet::ShaderDebug => {
+                        let line = inst.as_debug_line();
                         // A line that is computed at run time has no place in a location.
                         let operands = || {
                             Ok::<_, Error>([
-                                global(2)?,
-                                global(3)?,
-                                global(4)?,
-                                global(5)?,
-                                global(6)?,
+                                global(line.source())?,
+                                global(line.line_start())?,
+                                global(line.line_end())?,
+                                global(line.column_start())?,
+                                global(line.column_end())?,
                             ])
                         };
                         location.debug_line = operands().ok();

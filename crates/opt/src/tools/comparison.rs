@@ -95,7 +95,8 @@ impl Comparison {
         let other = other.swapped_if(other.a != self.a);
         let order = match (self.order, other.order) {
             (Order::Either, order) | (order, Order::Either) => order,
-            (a, b) => (a == b).then_some(a)?,
+            (a, b) if a == b => a,
+            _ => return None,
         };
         ((self.a, self.b) == (other.a, other.b)).then_some(Comparison { order, ..other })
     }

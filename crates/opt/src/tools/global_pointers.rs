@@ -111,14 +111,16 @@ pub fn load_descriptors_singly(f: &mut Function, g: &mut Globals, _: &mut Contex
     let mut changed = false;
     for extract in in_order(f) {
         let (Op::CompositeExtract, Some(ty)) = (f.op(extract), f.ty(extract)) else { continue };
-        let Some(load) = f.def(f.arg(extract, 0), Op::Load) else { continue };
-        let whole = f.arg(load, 0);
+        let Some(load) = f.def(f.as_composite_extract(extract).composite(), Op::Load) else {
+            continue;
+        };
+        let whole = f.as_load(load).pointer();
         let class = f.type_of(g, whole).and_then(|pointer| g.storage_class(pointer));
         let holds_descriptors = f.ty(load).is_some_and(|ty| g.traits(ty).has(Traits::OPAQUE));
         if class != Some(StorageClass::UniformConstant) || !holds_descriptors {
             continue;
         }
-        let indices = f.args(extract)[1..].iter();
+        let indices = f.as_composite_extract(extract).indexes().iter();
         let path: Args = indices.map(|index| g.u32_constant(index.word())).collect();
         let member = Emit::before(f, g, extract).chain(ty, whole, &path);
         f.inherit(member, f.decor(load));

@@ -44,7 +44,7 @@ fn first_index(op: Op) -> Option<usize> {
 fn cut_first_link(f: &mut Function, g: &mut Globals, chain: Inst, most: usize) -> Option<()> {
     let (args, first) = (f.args(chain).to_vec(), first_index(f.op(chain))?);
     let (head, rest) = args.split_at_checked(first + most).filter(|it| !it.1.is_empty())?;
-    let base = f.type_of(g, args[0])?;
+    let base = f.type_of(g, args[view::Chain::BASE])?;
     let step = |ty, &index: &Value| g.member_type(ty, g.int_value(index).unwrap_or(0) as u32);
     let pointee = head[first..].iter().try_fold(g.pointee(base)?, step)?;
     let ty = g.pointer_type(g.storage_class(base)?, pointee);

@@ -59,7 +59,8 @@ impl Mask {
 
 /// Turns an `OpCopyMemory` of a `ty` into a load and a store, each with its own mask.
 pub fn split_copy(emit: &mut Emit, copy: Inst, ty: Type, [target, source]: [Mask; 2]) {
-    let (to, from) = (emit.f.arg(copy, 0), emit.f.arg(copy, 1));
+    let operands = emit.f.as_copy_memory(copy);
+    let (to, from) = (operands.target(), operands.source());
     let value = emit.op(Op::Load, ty, &[&[from], &source.operands()[..]].concat());
     emit.f.rewrite(copy, Op::Store, &[&[to, value], &target.operands()[..]].concat());
 }

@@ -33,7 +33,7 @@ pub fn show_dead_variables(f: &mut Function, g: &Globals, is_dead: impl Fn(Inst)
                 match order.get_or_init(|| Order::new(f)).original(f, g, store, declare) {
                     Some(original) => holder = original,
                     None => {
-                        f.record_value(g, At::Before(store), declare, f.arg(store, 1));
+                        f.record_value(g, At::Before(store), declare, f.as_store(store).object());
                         break;
                     }
                 }
@@ -58,8 +58,10 @@ fn only_store(f: &Function, variable: Inst) -> Option<Inst> {
         seen += 1;
         seen <= MAX_USES && (!is_write(f, found) || store.replace(found.user).is_none())
     });
-    let is_single = is_single && f.args(variable).len() == 1;
-    store.filter(|&it| is_single && f.op(it) == Op::Store && f.arg(it, 0) == variable.into())
+    let is_single = is_single && f.as_variable(variable).initializer().is_none();
+    store.filter(|&it| {
+        is_single && f.op(it) == Op::Store && f.as_store(it).pointer() == variable.into()
+    })
 }
 
 struct Order {
@@ -78,8 +80,8 @@ impl Order {
     /// The local variable that `store` copies, if it keeps that value for as long as the declared
     /// one can be seen.
     fn original(&self, f: &Function, g: &Globals, store: Inst, declare: Declare) -> Option<Inst> {
-        let load = f.def(f.arg(store, 1), Op::Load)?;
-        let original = f.def(f.arg(load, 0), Op::Variable)?;
+        let load = f.def(f.as_store(store).object(), Op::Load)?;
+        let original = f.def(f.as_load(load).pointer(), Op::Variable)?;
         let born = f.inst_after(declare)?;
         let loop_of = |inst| {
             let block = f.block_of(inst);

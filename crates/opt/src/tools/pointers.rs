@@ -16,7 +16,8 @@ pub fn typed_variables(f: &Function) -> Vec<Inst> {
 
 /// Whether the use makes another pointer into the same object.
 pub fn derives(f: &Function, found: Use) -> bool {
-    found.index == 0 && (is_chain(f.op(found.user)) || f.op(found.user) == Op::CopyObject)
+    let op = f.op(found.user);
+    (is_chain(op) && found.index == view::Chain::BASE) || op == Op::CopyObject
 }
 
 /// Whether `accept` holds for each use of `root` and of the pointers derived from it. A use that
@@ -42,7 +43,8 @@ pub fn all_uses(f: &Function, root: Inst, mut accept: impl FnMut(Use) -> bool) -
 pub fn is_direct(f: &Function, found: Use) -> bool {
     match f.op(found.user) {
         Op::Load | Op::CopyMemory => true,
-        Op::Store | Op::ImageTexelPointer => found.index == 0,
+        Op::Store => found.index == view::Store::POINTER,
+        Op::ImageTexelPointer => found.index == view::ImageAccess::IMAGE,
         _ => derives(f, found),
     }
 }
@@ -62,10 +64,10 @@ pub fn is_exact_access(f: &Function, g: &Globals, legality: &Legality, found: Us
     let inst = found.user;
     let moved = match f.op(inst) {
         Op::Load => f.ty(inst),
-        Op::Store if found.index == 0 => f.type_of(g, f.arg(inst, 1)),
+        Op::Store if found.index == view::Store::POINTER => f.type_of(g, f.as_store(inst).object()),
         _ => return false,
     };
-    moved == pointee_of(f, g, f.arg(inst, 0)) && legality.is_plain_access(f, g, inst)
+    moved == pointee_of(f, g, f.as_access(inst).pointer()) && legality.is_plain_access(f, g, inst)
 }
 
 /// Turns copies to and from a variable into loads and stores, and removes mere aliases of it.
@@ -93,7 +95,8 @@ pub fn spell_out_copies(
         }
     }
     for copy in copies {
-        let (target, source) = (f.arg(copy, 0), f.arg(copy, 1));
+        let (target, source) =
+            (f.as_any_copy_memory(copy).target(), f.as_any_copy_memory(copy).source());
         if let Some(ty) = pointee_of(f, g, source)
             && f.op(copy) == Op::CopyMemory
             && pointee_of(f, g, target) == Some(ty)

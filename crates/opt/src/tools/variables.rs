@@ -16,8 +16,11 @@ pub fn initializes_shared_blocks(g: &Globals, variable: Global) -> bool {
     let is_block = |ty| g.has_decoration(ty, Decoration::Block);
     g.variable_class(variable) == Some(StorageClass::Workgroup)
         && match data.op {
-            Op::UntypedVariableKHR => data.args.len() > 2,
-            _ => data.args.len() > 1 && content(g, variable).is_some_and(is_block),
+            Op::UntypedVariableKHR => data.as_untyped_variable().initializer().is_some(),
+            _ => {
+                data.as_variable().initializer().is_some()
+                    && content(g, variable).is_some_and(is_block)
+            }
         }
 }
 
@@ -34,7 +37,7 @@ pub fn holds_descriptor(g: &Globals, ty: Type) -> bool {
             _ if !g.traits(ty).has(Traits::OPAQUE) || !seen.insert(ty) => {}
             Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => return true,
             Op::TypeAccelerationStructureKHR => return true,
-            _ => pending.extend(g[ty].args.iter().filter_map(|part| part.global())),
+            _ => pending.extend(g.part_types(ty)),
         }
     }
     false
@@ -59,7 +62,7 @@ pub fn causes_sample_shading(g: &Globals, variable: Global) -> bool {
     let is_marked = |global: Global| g[global].annotations.iter().any(is_per_sample);
     g.variable_class(variable) == Some(StorageClass::Input)
         && (is_marked(variable)
-            || content(g, variable).is_some_and(|ty| is_marked(g.without_arrays(ty))))
+            || content(g, variable).is_some_and(|ty| is_marked(g.without_arrays(ty).global())))
 }
 
 /// A global's name in quotes, or its id, for messages.
@@ -78,8 +81,8 @@ pub fn with_element(g: &mut Globals, mut ty: Type, element: Type) -> Type {
     }
     arrays.into_iter().rev().fold(element, |element, array| {
         let mut args = g[array].args.clone();
-        args[0] = element.into();
-        g.intern(g[array].op, None, &args)
+        args[view::TypeAnyArray::ELEMENT_TYPE] = element.operand();
+        g.intern_type(g[array].op, &args)
     })
 }
 

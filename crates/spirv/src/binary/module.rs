@@ -1,7 +1,7 @@
 //! A decoded module: views of instructions and operands over the original words.
 
 use super::{Header, string_from_words};
-use crate::{ExtSet, Kind, Op};
+use crate::{ExtSet, Kind, Op, Views};
 use rustc_hash::FxHashMap;
 
 /// A result id. 0 is never valid, and stands for "none".
@@ -241,8 +241,11 @@ impl<'a> Inst<'a> {
     /// For an extended instruction: its set and its number there.
     #[inline]
     pub fn ext_inst(self) -> Option<(ExtSet, u32)> {
-        let extended = matches!(self.op(), Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
-        extended.then(|| Some((self.module.ext_set(self.arg(0))?, self.arg(1))))?
+        if !matches!(self.op(), Op::ExtInst | Op::ExtInstWithForwardRefsKHR) {
+            return None;
+        }
+        let extended = self.as_ext_inst();
+        Some((self.module.ext_set(extended.set())?, extended.instruction()))
     }
 
     #[inline]

@@ -9,7 +9,7 @@ mod place;
 mod salvage;
 
 use super::{At, Function};
-use crate::{Args, Block, Global, Globals, Inst, Loc, Type, Value};
+use crate::{Args, Block, Global, Globals, Inst, Loc, Type, Value, Views, ViewsAt, view};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirula_spirv::{Op, ShaderDebug};
@@ -17,11 +17,11 @@ use spirula_spirv::{Op, ShaderDebug};
 /// The position of the value among the operands of a `DebugValue` or `DebugDeclare`.
 pub(crate) const RECORD_VALUE: usize = VALUE;
 
-const VARIABLE: usize = 2;
-const VALUE: usize = 3;
-const EXPRESSION: usize = 4;
+const VARIABLE: usize = view::DebugValue::LOCAL_VARIABLE;
+const VALUE: usize = view::DebugValue::VALUE;
+const EXPRESSION: usize = view::DebugValue::EXPRESSION;
 /// Where the indices of a member start. A literal stands for its constant.
-const INDEXES: usize = 5;
+const INDEXES: usize = view::DebugValue::INDEXES;
 
 /// In place of a value that is lost.
 const GONE: Value = Value::Literal(0);
@@ -116,7 +116,7 @@ impl Function {
     }
 
     pub(crate) fn record_kind(&self, record: Inst) -> ShaderDebug {
-        ShaderDebug(self.arg(record, 1).word())
+        ShaderDebug(self.as_ext_inst(record).instruction())
     }
 
     /// What a record's operand has become. It may be a removed instruction.
@@ -130,7 +130,7 @@ impl Function {
     /// The operands and the location of each record.
     pub fn record_operands(&self) -> impl Iterator<Item = (impl Iterator<Item = Value>, Loc)> {
         self.records().map(|record| {
-            let shown = self.ty(record).map(Value::Global);
+            let shown = self.ty(record).map(Type::operand);
             (self.args(record).iter().map(|&arg| self.current(arg)).chain(shown), self.loc(record))
         })
     }
@@ -138,7 +138,7 @@ impl Function {
     /// Removes the records whose import `doomed` picks. Returns whether there were any.
     pub fn remove_records(&mut self, doomed: impl Fn(Value) -> bool) -> bool {
         let records: Vec<Inst> =
-            self.records().filter(|&record| doomed(self.arg(record, 0))).collect();
+            self.records().filter(|&record| doomed(self.as_ext_inst(record).set())).collect();
         records.iter().for_each(|&record| self.detach(record));
         !records.is_empty()
     }
@@ -163,13 +163,14 @@ impl Function {
     /// Records that the declared source variable has `value` from `at` on.
     pub fn record_value(&mut self, globals: &Globals, at: At, declare: Declare, value: Value) {
         let mut args = Args::from_slice(self.args(declare.0));
-        (args[1], args[RECORD_VALUE]) = (Value::Literal(ShaderDebug::DebugValue.0), value);
+        args[view::ExtInst::INSTRUCTION] = Value::Literal(ShaderDebug::DebugValue.0);
+        args[VALUE] = value;
         self.insert_record(at, self.type_of(globals, value), &args, self.loc(declare.0));
     }
 
     /// Declares that the source variable `described` lives behind `pointer` throughout.
     pub fn declare(&mut self, globals: &mut Globals, described: Global, pointer: Inst) {
-        let (import, void) = (globals[described].args[0], globals[described].ty);
+        let (import, void) = (globals[described].as_ext_inst().set(), globals[described].ty);
         let empty = [import, Value::Literal(ShaderDebug::DebugExpression.0)];
         let expression = globals.intern(Op::ExtInst, void, &empty).into();
         let kind = Value::Literal(ShaderDebug::DebugDeclare.0);

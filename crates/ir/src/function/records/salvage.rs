@@ -6,7 +6,7 @@
 //! ```
 
 use super::{EXPRESSION, GONE, VALUE};
-use crate::{Args, At, Function, Globals, Inst, Shape, Type, Value};
+use crate::{Args, At, Function, Globals, Inst, Shape, Type, Value, ViewsAt};
 use smallvec::SmallVec;
 use spirula_spirv::Op;
 
@@ -121,7 +121,12 @@ impl Function {
     fn extract_of(&self, composite: Inst, path: &[u32]) -> Option<Inst> {
         self.users(composite).take(MAX_USERS).find(|&user| {
             self.op(user) == Op::CompositeExtract
-                && self.args(user)[1..].iter().map(|index| index.word()).eq(path.iter().copied())
+                && self
+                    .as_composite_extract(user)
+                    .indexes()
+                    .iter()
+                    .map(|index| index.word())
+                    .eq(path.iter().copied())
         })
     }
 

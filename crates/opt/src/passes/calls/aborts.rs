@@ -83,8 +83,8 @@ pub fn wrap_kills(module: &mut Module, _: &mut Context) -> Result<bool, Refusal>
 
 fn wrapper(g: &mut Globals, kill: Op) -> Function {
     let void = g.void_type();
-    let signature = g.intern(Op::TypeFunction, None, &[void.into()]);
-    let data = GlobalData::new(Op::Function, Some(void), &[Value::Literal(0), signature.into()]);
+    let signature = g.intern_type(Op::TypeFunction, &[void.operand()]);
+    let data = GlobalData::new(Op::Function, Some(void), &[Value::Literal(0), signature.operand()]);
     let mut f = Function::new(g.add(data));
     let entry = f.add_block();
     f.set_terminator(entry, kill, &[], &[]);

@@ -10,7 +10,7 @@ use crate::prelude::*;
 use crate::tools::budget::{Budget, Bulk};
 use crate::tools::graph::split::can_split_at;
 use spirula_analysis::CallGraph;
-use spirula_spirv::{FunctionControl, FunctionParameterAttribute};
+use spirula_spirv::FunctionParameterAttribute;
 
 /// Which calls are wanted gone.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -271,7 +271,5 @@ fn is_inlinable(f: &Function, g: &Globals) -> bool {
         kind => matches!(kind, Decoration::Volatile | Decoration::Coherent),
     };
     let is_special = |&param: &Inst| g.other_annotations(f.decor(param)).iter().any(changes_access);
-    f.has_body()
-        && g[f.global].args[0].word() & FunctionControl::DontInline.0 == 0
-        && !f.params().iter().any(is_special)
+    f.has_body() && !g.forbids_inlining(f.global) && !f.params().iter().any(is_special)
 }

@@ -50,8 +50,12 @@ fn site(g: &mut Globals, call: Loc) -> Option<Global> {
         Some([_, line, ..]) => line.into(),
         None => g.u32_constant(number),
     };
-    let head =
-        [g[scope].args[0], Value::Literal(ShaderDebug::DebugInlinedAt.0), line, scope.into()];
+    let head = [
+        g[scope].as_ext_inst().set(),
+        Value::Literal(ShaderDebug::DebugInlinedAt.0),
+        line,
+        scope.into(),
+    ];
     let args: Args = head.into_iter().chain(inlined_at.map(Value::Global)).collect();
     Some(g.add(GlobalData::new(Op::ExtInst, g[scope].ty, &args)))
 }

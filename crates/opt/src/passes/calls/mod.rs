@@ -15,7 +15,6 @@ pub use inline::{Inliner, Policy};
 pub use returns::merge_returns;
 
 use crate::prelude::*;
-use spirula_spirv::FunctionControl;
 
 /// Inlines throughout the module, with no clean-up in between.
 pub fn inline(module: &mut Module, context: &mut Context, policy: Policy) -> bool {
@@ -27,9 +26,7 @@ pub fn inline(module: &mut Module, context: &mut Context, policy: Policy) -> boo
 pub fn remove_dont_inline(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
     let mut changed = false;
     for f in &module.functions {
-        let control = &mut module.globals[f.global].args[0];
-        changed |= control.word() & FunctionControl::DontInline.0 != 0;
-        *control = Value::Literal(control.word() & !FunctionControl::DontInline.0);
+        changed |= module.globals.allow_inlining(f.global);
     }
     Ok(changed)
 }

@@ -13,7 +13,8 @@ fn involves_handle(g: &Globals, ty: Type) -> bool {
 }
 
 pub(super) fn passes_handle(f: &Function, g: &Globals, call: Inst) -> bool {
-    let arguments = f.args(call)[1..].iter().filter_map(|&arg| f.type_of(g, arg));
+    let arguments =
+        f.as_function_call(call).arguments().iter().filter_map(|&arg| f.type_of(g, arg));
     arguments.chain(f.ty(call)).any(|ty| involves_handle(g, ty))
 }
 
@@ -35,7 +36,7 @@ pub(super) fn is_illegal(f: &Function, g: &Globals, call: Inst) -> bool {
         _ => false,
     };
     f.ty(call).is_some_and(|ty| involves_handle(g, ty))
-        || f.args(call)[1..].iter().any(is_bad_argument)
+        || f.as_function_call(call).arguments().iter().any(is_bad_argument)
 }
 
 /// Whether inlining all the calls of a function is expected to make the module smaller.
@@ -47,7 +48,7 @@ pub(super) fn shrinks(f: &Function, sites: usize, stays: bool) -> bool {
     // Loads and stores through a parameter go with the caller's variable that it points to.
     let is_passing = |inst: Inst| {
         matches!(f.op(inst), Op::Load | Op::Store)
-            && f.def(f.arg(inst, 0), Op::FunctionParameter).is_some()
+            && f.def(f.as_access(inst).pointer(), Op::FunctionParameter).is_some()
     };
     let is_code = |&inst: &Inst| f.op(inst) != Op::FunctionParameter && !f.op(inst).is_terminator();
     let (mut whole, mut copy) =

@@ -99,12 +99,14 @@ impl Marker<'_> {
             | Effect::Phi
             | Effect::Declaration
             | Effect::Terminator => {}
-            Effect::Store | Effect::Copy => match Address::of(f, g, f.arg(inst, 0)).root {
-                Root::Local(variable) if legality.is_plain_access(f, g, inst) => {
-                    self.depend(inst, variable)
+            Effect::Store | Effect::Copy => {
+                match Address::of(f, g, f.as_access(inst).pointer()).root {
+                    Root::Local(variable) if legality.is_plain_access(f, g, inst) => {
+                        self.depend(inst, variable)
+                    }
+                    _ => self.mark(inst),
                 }
-                _ => self.mark(inst),
-            },
+            }
             _ if legality.can_delete(f, g, inst) => {}
             _ => self.mark(inst),
         }

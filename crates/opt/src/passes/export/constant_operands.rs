@@ -118,7 +118,7 @@ impl Rule {
             Rule::Element => {
                 // An untyped chain states the type in its first operand.
                 let first = f.arg(inst, 0);
-                let base = f.type_of(g, first).map_or(first.global(), |ty| g.pointee(ty))?;
+                let base = f.type_of(g, first).map_or(g.as_type(first), |ty| g.pointee(ty))?;
                 let is_block = g.has_decoration(base, Decoration::Block)
                     || g.has_decoration(base, Decoration::BufferBlock);
                 number != 0 && is_block && is_logical()
@@ -149,12 +149,15 @@ impl Rule {
                 scope => scope > Scope::Invocation,
             },
             Rule::Semantics => {
-                let is_unequal = at == 3
+                let is_unequal = at == view::AtomicCompareExchange::UNEQUAL
                     && matches!(op, Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak);
                 let bits = |number| MemorySemantics(number as u32);
                 breaks_order(op, bits(number))
                     || (is_unequal
-                        && breaks_unequal(g.int_value(f.arg(inst, 2)).map(bits), bits(number)))
+                        && breaks_unequal(
+                            g.int_value(f.as_atomic_compare_exchange(inst).equal()).map(bits),
+                            bits(number),
+                        ))
             }
         })
     }

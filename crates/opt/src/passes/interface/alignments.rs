@@ -45,7 +45,7 @@ fn shifts(f: &Function, g: &Globals, moves: &Moves, unknown: u32) -> Shifts {
 fn shifts_passed_on(f: &Function, g: &Globals, moves: &Moves) -> u32 {
     let shifts = shifts(f, g, moves, 0);
     let values = f.all_insts().flat_map(|inst| match f.op(inst) {
-        Op::Store => &f.args(inst)[1..],
+        Op::Store => &f.args(inst)[view::Store::OBJECT..],
         Op::FunctionCall | Op::ReturnValue | Op::Phi | Op::ConvertPtrToU | Op::Bitcast => {
             f.args(inst)
         }
@@ -61,14 +61,14 @@ fn shifts_passed_on(f: &Function, g: &Globals, moves: &Moves) -> u32 {
 /// claim less.
 fn largest_scalars(g: &Globals) -> SideMap<Type, u32> {
     let mut sizes: SideMap<Type, u32> = SideMap::default();
-    for (ty, data) in g.iter().filter(|(_, data)| data.op.is_type()) {
+    for (ty, _) in g.types() {
         sizes[ty] = match g.shape(ty) {
             Shape::Int { width, .. } | Shape::Float { width } => width / 8,
             Shape::Pointer { .. } => 8,
             _ => {
                 // A pointer may be declared after the struct that holds it.
                 let size = |part| if g.storage_class(part).is_some() { 8 } else { sizes[part] };
-                data.args.iter().filter_map(|part| part.global()).map(size).max().unwrap_or(0)
+                g.part_types(ty).map(size).max().unwrap_or(0)
             }
         };
     }
@@ -78,9 +78,9 @@ fn largest_scalars(g: &Globals) -> SideMap<Type, u32> {
 /// The type that an access moves, if it shows.
 fn accessed_type(f: &Function, g: &Globals, access: Inst) -> Option<Type> {
     let pointee = |at| g.pointee(f.type_of(g, f.arg(access, at))?);
-    pointee(0).or_else(|| match f.op(access) {
-        Op::Store => f.type_of(g, f.arg(access, 1)),
-        Op::CopyMemory => pointee(1),
+    pointee(view::Access::POINTER).or_else(|| match f.op(access) {
+        Op::Store => f.type_of(g, f.as_store(access).object()),
+        Op::CopyMemory => pointee(view::CopyMemory::SOURCE),
         _ => f.ty(access),
     })
 }
@@ -119,15 +119,17 @@ fn weaken_accesses(f: &mut Function, g: &Globals, shifts: &Shifts, scalars: &Sid
 
 /// The bits of the distances that the members on an access chain's path have moved.
 fn shift_on_path(f: &Function, g: &Globals, chain: Inst, moves: &Moves) -> Option<u32> {
-    let pointee = || g.pointee(f.type_of(g, f.arg(chain, 0))?);
+    let pointee = || g.pointee(f.type_of(g, f.as_chain(chain).base())?);
     let (mut ty, first) = match f.op(chain) {
-        Op::AccessChain | Op::InBoundsAccessChain => (pointee()?, 1),
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (pointee()?, 2),
+        Op::AccessChain | Op::InBoundsAccessChain => (pointee()?, view::AccessChain::INDEXES),
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+            (pointee()?, view::PtrAccessChain::INDEXES)
+        }
         Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => {
-            (f.arg(chain, 0).global()?, 2)
+            (f.as_untyped_chain(chain).base_type()?, view::UntypedAccessChain::INDEXES)
         }
         Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => {
-            (f.arg(chain, 0).global()?, 3)
+            (f.as_untyped_chain(chain).base_type()?, view::UntypedPtrAccessChain::INDEXES)
         }
         _ => return None,
     };

@@ -22,7 +22,7 @@ pub fn combine_samplers(module: &mut Module, context: &mut Context) -> Result<bo
     for &(variable, ty) in &named {
         let image = g.without_arrays(ty);
         if can_be_sampled(g, image) {
-            images.insert(variable, (ty, g.intern(Op::TypeSampledImage, None, &[image.into()])));
+            images.insert(variable, (ty, g.intern_type(Op::TypeSampledImage, &[image.operand()])));
         }
     }
     let paired: FxHashSet<_> = images.keys().map(|&image| binding(g, image)).collect();
@@ -121,8 +121,8 @@ fn drop_own_sampler(f: &mut Function, g: &Globals, image: Inst, root: Global, pa
     let combined = f.arg(image, 0);
     let users: Vec<Inst> = f.users(image).filter(|&user| f.op(user) == Op::SampledImage).collect();
     for user in users {
-        let Some(sampler) = f.def(f.arg(user, 1), Op::Load) else { continue };
-        let address = Address::of(f, g, f.arg(sampler, 0));
+        let Some(sampler) = f.def(f.as_sampled_image(user).sampler(), Op::Load) else { continue };
+        let address = Address::of(f, g, f.as_load(sampler).pointer());
         let slot = address.root.value().global().and_then(|variable| binding(g, variable));
         if slot == binding(g, root)
             && address.path[..] == *path

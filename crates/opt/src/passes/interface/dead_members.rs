@@ -59,9 +59,8 @@ pub fn remove_dead_members(module: &mut Module, context: &mut Context) -> Result
 /// A debugger matches members by position, and so would show one under the name of another.
 fn hide_from_debugger(functions: &mut [Function], g: &mut Globals, renumbering: &Renumbering) {
     let mut changed: EntitySet<Type> = EntitySet::default();
-    for (ty, data) in g.iter().filter(|(_, data)| data.op.is_type()) {
-        let mut parts = data.args.iter().filter_map(|arg| arg.global());
-        if renumbering.contains_key(&ty) || parts.any(|part| changed.contains(part)) {
+    for (ty, _) in g.types() {
+        if renumbering.contains_key(&ty) || g.part_types(ty).any(|part| changed.contains(part)) {
             changed.insert(ty);
         }
     }
@@ -73,7 +72,8 @@ fn hide_from_debugger(functions: &mut [Function], g: &mut Globals, renumbering: 
         if g.debug_kind(described) == Some(ShaderDebug::DebugGlobalVariable)
             && let Some(position) = g[described].args.iter().position(is_changed)
         {
-            let none = [g[described].args[0], Value::Literal(ShaderDebug::DebugInfoNone.0)];
+            let none =
+                [g[described].as_ext_inst().set(), Value::Literal(ShaderDebug::DebugInfoNone.0)];
             let none = g.intern(Op::ExtInst, g[described].ty, &none);
             g[described].args[position] = none.into();
         }
@@ -104,7 +104,7 @@ fn members_on_path(f: &Function, g: &Globals, inst: Inst) -> Members {
 /// `None` unless the global is a specialization constant that extracts or inserts.
 fn members_in_constant(g: &Globals, global: Global) -> Option<Members> {
     let data = Some(&g[global]).filter(|data| data.op == Op::SpecConstantOp)?;
-    let start = match Op::lookup(data.args[0].word())?.op {
+    let start = match Op::lookup(data.as_spec_constant_op().opcode())?.op {
         Op::CompositeExtract => (g[data.args.get(1)?.global()?].ty?, 2),
         Op::CompositeInsert => (data.ty?, 3),
         _ => return None,
@@ -135,41 +135,48 @@ impl Liveness {
         let mut pending: SmallVec<[Type; 8]> = ty.into_iter().collect();
         while let Some(ty) = pending.pop() {
             if self.whole.insert(ty) {
-                pending.extend(g[ty].args.iter().filter_map(|arg| arg.global()));
+                pending.extend(g.part_types(ty));
             }
         }
     }
 
     /// Keeps the type of a value, or a type that is itself an operand.
     fn mark_operand(&mut self, g: &Globals, ty: Option<Type>, operand: Value) {
-        self.mark_whole(g, ty.or(operand.global()));
+        self.mark_whole(g, ty.or_else(|| g.as_type(operand)));
+    }
+
+    fn mark_type(&mut self, g: &Globals, ty: Type) {
+        use StorageClass as Class;
+        let stays_whole = match g.shape(ty) {
+            Shape::Pointer { class, pointee: Some(pointee) } => {
+                let is = |kind| g.has_decoration(g.without_arrays(pointee), kind);
+                match class {
+                    Class::Function | Class::Private | Class::PushConstant => false,
+                    Class::Uniform => is(Decoration::BufferBlock),
+                    Class::StorageBuffer | Class::Workgroup => is(Decoration::Block),
+                    _ => true,
+                }
+            }
+            Shape::Struct { .. } => g.traits(ty).has(Traits::OPAQUE),
+            _ => false,
+        };
+        if stays_whole {
+            self.mark_whole(g, Some(ty));
+        }
     }
 
     fn mark_global(&mut self, g: &Globals, global: Global) {
-        use StorageClass as Class;
+        if let Some(ty) = g.as_type(global) {
+            return self.mark_type(g, ty);
+        }
         if let Some(members) = members_in_constant(g, global) {
             return self.mark_members(members);
         }
         let data = &g[global];
         match data.op {
-            Op::TypePointer => {
-                let is = |kind| {
-                    g.pointee(global).is_some_and(|ty| g.has_decoration(g.without_arrays(ty), kind))
-                };
-                let is_trimmed = match Class(data.args[0].word()) {
-                    Class::Function | Class::Private | Class::PushConstant => true,
-                    Class::Uniform => !is(Decoration::BufferBlock),
-                    Class::StorageBuffer | Class::Workgroup => !is(Decoration::Block),
-                    _ => false,
-                };
-                self.mark_whole(g, (!is_trimmed).then_some(global));
-            }
             Op::ConstantComposite | Op::SpecConstantComposite | Op::ConstantNull | Op::Undef => {}
             Op::Variable | Op::Function => {}
-            Op::TypeStruct if g.traits(global).has(Traits::OPAQUE) => {
-                self.mark_whole(g, Some(global))
-            }
-            op if op.is_type() || g.debug_kind(global).is_some() => {}
+            _ if g.debug_kind(global).is_some() => {}
             _ => {
                 self.mark_whole(g, data.ty);
                 for operand in data.args.iter().filter_map(|arg| arg.global()) {
@@ -181,16 +188,18 @@ impl Liveness {
 
     fn mark_inst(&mut self, f: &Function, g: &Globals, inst: Inst) {
         let writes_own_memory = || {
-            let class = f.type_of(g, f.arg(inst, 0)).and_then(|ty| g.storage_class(ty));
+            let class = f.type_of(g, f.as_store(inst).pointer()).and_then(|ty| g.storage_class(ty));
             matches!(class, Some(StorageClass::Function | StorageClass::Private))
         };
-        let points_to = |ty| f.type_of(g, f.arg(inst, 0)).and_then(|ty| g.pointee(ty)) == ty;
+        let points_to =
+            |ty| f.type_of(g, f.as_access(inst).pointer()).and_then(|ty| g.pointee(ty)) == ty;
         match f.op(inst) {
             Op::CompositeInsert | Op::CompositeConstruct | Op::CopyObject | Op::Undef => {}
             Op::Phi | Op::Select | Op::Variable => {}
             Op::FunctionCall | Op::FunctionParameter | Op::ReturnValue => {}
             Op::Load if points_to(f.ty(inst)) => {}
-            Op::Store if points_to(f.type_of(g, f.arg(inst, 1))) && writes_own_memory() => {}
+            Op::Store
+                if points_to(f.type_of(g, f.as_store(inst).object())) && writes_own_memory() => {}
             _ if indexing(f, g, inst).is_some() => self.mark_members(members_on_path(f, g, inst)),
             _ => {
                 self.mark_whole(g, f.ty(inst));
@@ -201,10 +210,10 @@ impl Liveness {
 
     fn renumbering(&self, g: &Globals) -> Renumbering {
         let structs =
-            g.iter().filter(|(ty, data)| data.op == Op::TypeStruct && !self.whole.contains(*ty));
+            g.types().filter(|(ty, data)| data.op == Op::TypeStruct && !self.whole.contains(*ty));
         let numbered = structs.map(|(ty, data)| {
             let mut next = 0..;
-            let kept = |old| self.members.contains(&(ty, old)).then(|| next.next())?;
+            let kept = |old| if self.members.contains(&(ty, old)) { next.next() } else { None };
             (ty, (0..data.args.len() as u32).map(kept).collect::<Vec<_>>())
         });
         numbered.filter(|(_, numbers)| numbers.contains(&None)).collect()
@@ -230,16 +239,16 @@ fn renumber_inst(f: &mut Function, g: &mut Globals, inst: Inst, renumbering: &Re
             }
             (Some(Some(new)), None) => f.set_arg(inst, position, Value::Literal(new)),
             // Only an insert can name a dead member.
-            (Some(None), _) => return f.replace(inst, f.arg(inst, 1)),
+            (Some(None), _) => return f.replace(inst, f.as_composite_insert(inst).composite()),
         }
     }
 }
 
 fn renumber_global(g: &mut Globals, global: Global, renumbering: &Renumbering) {
+    let is_composite = matches!(g[global].op, Op::ConstantComposite | Op::SpecConstantComposite);
+    let ty = if is_composite { g[global].ty } else { g.as_type(global) };
     let data = &mut g[global];
-    let is_composite = matches!(data.op, Op::ConstantComposite | Op::SpecConstantComposite);
-    let ty = data.ty.filter(|_| is_composite).unwrap_or(global);
-    if let Some(numbers) = renumbering.get(&ty) {
+    if let Some(numbers) = ty.and_then(|ty| renumbering.get(&ty)) {
         data.args = SmallVec::from_slice(&kept_operands(&data.args, numbers));
         let renumber = |member: &mut u32| {
             numbers.get(*member as usize).copied().flatten().map(|new| *member = new).is_some()

@@ -137,7 +137,7 @@ fn switch_in_function(
         }
         let mut marked = steps.iter().copied().chain(choice.index.local());
         if op == Op::FunctionCall
-            && let Some(callee) = f.arg(user, 0).global()
+            && let Some(callee) = f.as_function_call(user).function().global()
             && callees.convergent.contains(callee)
             && choice.length > 1
             && (callees.non_uniform.contains(callee)

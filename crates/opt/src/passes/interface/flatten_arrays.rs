@@ -69,8 +69,8 @@ pub fn flatten_arrays(module: &mut Module, context: &mut Context) -> Result<bool
     }
     for (variable, Dimensions { element, total, .. }) in chosen {
         let array = match total.map(|total| g.u32_constant(total)) {
-            Some(length) => g.intern(Op::TypeArray, None, &[element.into(), length]),
-            None => g.intern(Op::TypeRuntimeArray, None, &[element.into()]),
+            Some(length) => g.intern_type(Op::TypeArray, &[element.operand(), length]),
+            None => g.intern_type(Op::TypeRuntimeArray, &[element.operand()]),
         };
         variables::set_content(g, variable, array);
     }

@@ -43,7 +43,7 @@ pub fn shorten_input_arrays(module: &mut Module, context: &mut Context) -> Resul
     for (&variable, &length) in &lengths {
         if let Some((element, _)) = array_in(g, variable) {
             let length = g.u32_constant(length as u32);
-            let array = g.intern(Op::TypeArray, None, &[element.into(), length]);
+            let array = g.intern_type(Op::TypeArray, &[element.operand(), length]);
             variables::set_content(g, variable, array);
         }
     }

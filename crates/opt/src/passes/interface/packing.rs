@@ -6,7 +6,6 @@
 
 use super::alignments::{Moves, weaken_alignments};
 use crate::prelude::*;
-use crate::tools::variables;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rule {
@@ -62,7 +61,7 @@ pub fn pack_struct(module: &mut Module, context: &mut Context) -> Result<bool, R
     };
     // A front end declares a struct once for each layout, and once without any.
     let has_offsets = |g: &Globals, ty| g.member_decoration(ty, 0, Decoration::Offset).is_some();
-    let mut structs = variables::all(g);
+    let mut structs: Vec<Type> = g.types().map(|(ty, _)| ty).collect();
     structs.retain(|&ty| is_named(g, ty) && has_offsets(g, ty));
     if structs.is_empty() {
         return Err(Refusal(format!("there is no struct named {name:?} with offsets")));
@@ -101,22 +100,24 @@ fn is_nested(g: &Globals, ty: Type) -> bool {
         |at: &Annotation| matches!(at.kind, Decoration::Offset | Decoration::ArrayStride);
     g.iter().any(|(_, outer)| {
         outer.op != Op::TypePointer
-            && outer.args.contains(&ty.into())
+            && outer.args.contains(&ty.operand())
             && outer.annotations.iter().any(lays_out)
     })
 }
 
 /// The shortest step by which a pointer to a struct reaches its neighbour.
 fn least_pointer_stride(functions: &[Function], g: &Globals, ty: Type) -> Option<u32> {
-    let typed = g.iter().map(|it| it.0).filter(|&pointer| g.pointee(pointer) == Some(ty));
+    let typed = g.types().map(|it| it.0).filter(|&pointer| g.pointee(pointer) == Some(ty));
     let untyped = functions.iter().flat_map(|f| {
         let steps = move |&inst: &Inst| {
             matches!(
                 f.op(inst),
                 Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR
-            ) && f.arg(inst, 0) == ty.into()
+            ) && f.as_untyped_chain(inst).base_type() == Some(ty)
         };
-        f.all_insts().filter(steps).filter_map(move |chain| f.type_of(g, f.arg(chain, 1)))
+        f.all_insts()
+            .filter(steps)
+            .filter_map(move |chain| f.type_of(g, f.as_untyped_chain(chain).base()))
     });
     let stride = |pointer| g.decoration_value(pointer, Decoration::ArrayStride);
     typed.chain(untyped).filter_map(stride).min()
@@ -125,7 +126,7 @@ fn least_pointer_stride(functions: &[Function], g: &Globals, ty: Type) -> Option
 impl Layout {
     fn new(g: &Globals, rule: Rule) -> Layout {
         let mut layout = Layout { rule, extents: SideMap::default() };
-        for (ty, _) in g.iter() {
+        for (ty, _) in g.types() {
             layout.extents[ty] = layout.extent(g, ty);
         }
         layout

@@ -76,7 +76,7 @@ fn bring_chains_to_users(f: &mut Function, g: &mut Globals) -> Option<()> {
 /// earlier link. The mark on a pointer that is passed on may be out of sight.
 fn mark_like_accesses(f: &mut Function, g: &mut Globals, chain: Inst) {
     let passes_on = |found: Use| match f.op(found.user) {
-        Op::Store => found.index == 1,
+        Op::Store => found.index == view::Store::OBJECT,
         op => matches!(op, Op::FunctionCall | Op::ReturnValue),
     };
     if g.has_capability(Capability::StorageBufferArrayNonUniformIndexing)
@@ -118,10 +118,15 @@ fn clamp_inst(emit: &mut Emit, inst: Inst) -> Result<(), String> {
 fn length(emit: &mut Emit, ty: Type, inst: Inst, position: usize) -> Option<Length> {
     let uint = emit.g.int_type(32, false);
     let length = match emit.g[ty].op {
-        Op::TypeArray | Op::TypeVectorIdEXT => emit.g[ty].args[1],
+        Op::TypeArray => emit.g[ty].as_type_array().length(),
+        Op::TypeVectorIdEXT => emit.g[ty].as_type_vector_id().component_count(),
         Op::TypeRuntimeArray => runtime_length(emit, inst, position)?,
-        Op::TypeCooperativeMatrixKHR => emit.op(Op::CooperativeMatrixLengthKHR, uint, &[ty.into()]),
-        Op::TypeCooperativeMatrixNV => emit.op(Op::CooperativeMatrixLengthNV, uint, &[ty.into()]),
+        Op::TypeCooperativeMatrixKHR => {
+            emit.op(Op::CooperativeMatrixLengthKHR, uint, &[ty.operand()])
+        }
+        Op::TypeCooperativeMatrixNV => {
+            emit.op(Op::CooperativeMatrixLengthNV, uint, &[ty.operand()])
+        }
         _ => return Some(Length::Constant(emit.g.member_count(ty)?.into())),
     };
     Some(emit.g.int_value(length).map_or(Length::Variable(length), Length::Constant))

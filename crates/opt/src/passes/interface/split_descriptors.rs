@@ -107,21 +107,20 @@ pub fn split_descriptors(
 /// `Restrict` on the whole let its elements be one buffer or image. On each part it would not.
 fn drop_restrict(g: &mut Globals, part: Global) {
     let block = variables::content(g, part).map(|ty| g.without_arrays(ty));
-    for global in block.into_iter().chain([part]) {
+    for global in block.map(Type::global).into_iter().chain([part]) {
         g[global].annotations.retain(|annotation| annotation.kind != Decoration::Restrict);
     }
 }
 
 fn binding_counts(g: &Globals) -> SideMap<Type, u32> {
     let mut sizes = SideMap::filled(g.limit(), 1u32);
-    for (ty, data) in g.iter() {
+    for (ty, _) in g.types() {
         sizes[ty] = match g.shape(ty) {
             Shape::Array { element, .. } => {
                 sizes[element].saturating_mul(g.member_count(ty).unwrap_or(1))
             }
             _ if is_descriptor_struct(g, ty) => {
-                let members = data.args.iter().filter_map(|member| member.global());
-                members.map(|member| sizes[member]).fold(0, u32::saturating_add)
+                g.part_types(ty).map(|member| sizes[member]).fold(0, u32::saturating_add)
             }
             _ => 1,
         };

@@ -20,8 +20,11 @@ fn split_type(g: &mut Globals, ty: Type) -> Option<Pair<Type>> {
     let is_descriptor = g.storage_class(ty) == Some(StorageClass::UniformConstant);
     let content = if is_descriptor { g.pointee(ty)? } else { ty };
     let combined = &g[g.without_arrays(content)];
-    let image = (combined.op == Op::TypeSampledImage).then(|| combined.args[0].global())??;
-    let sampler = g.intern(Op::TypeSampler, None, &[]);
+    if combined.op != Op::TypeSampledImage {
+        return None;
+    }
+    let image = combined.as_type_sampled_image().image_type()?;
+    let sampler = g.intern_type(Op::TypeSampler, &[]);
     Some([image, sampler].map(|element| {
         let part = with_element(g, content, element);
         if is_descriptor { g.pointer_type(StorageClass::UniformConstant, part) } else { part }
@@ -141,7 +144,9 @@ impl Splitter<'_> {
                 continue;
             }
             let made = self.f.def(arg, Op::SampledImage);
-            let made = made.map(|made| [self.f.arg(made, 0), self.f.arg(made, 1)]);
+            let made = made
+                .map(|made| self.f.as_sampled_image(made))
+                .map(|made| [made.image(), made.sampler()]);
             new.extend(self.pair(arg).or(made).ok_or_else(|| self.refusal(Op::FunctionCall))?);
         }
         if new != old {
@@ -179,9 +184,9 @@ impl Splitter<'_> {
     fn update_signature(&mut self) {
         let params = self.f.params().iter().filter_map(|&param| self.f.ty(param));
         let types: Args =
-            self.g[self.f.global].ty.into_iter().chain(params).map(Into::into).collect();
-        let signature = self.g.intern(Op::TypeFunction, None, &types);
-        self.g[self.f.global].args[1] = signature.into();
+            self.g[self.f.global].ty.into_iter().chain(params).map(Type::operand).collect();
+        let signature = self.g.intern_type(Op::TypeFunction, &types);
+        self.g[self.f.global].args[view::Function::FUNCTION_TYPE] = signature.operand();
     }
 
     fn ensure_no_variable_is_left(&self) -> Result<(), Refusal> {

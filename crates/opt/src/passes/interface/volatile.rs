@@ -40,7 +40,7 @@ pub fn spread_volatile(module: &mut Module, _: &mut Context) -> Result<bool, Ref
     for entry in g.entry_points.clone() {
         // A block with one such member is volatile as a whole.
         let changes = |&variable: &Global| {
-            let declared = content(g, variable).into_iter().chain([variable]);
+            let declared = content(g, variable).map(Type::global).into_iter().chain([variable]);
             let annotations = declared.flat_map(|global| &g[global].annotations);
             annotations
                 .filter(|annotation| annotation.kind == Decoration::BuiltIn)
@@ -74,9 +74,14 @@ fn mark_loads(f: &mut Function, g: &Globals, variables: &[Global]) -> bool {
             second => args.len() - second,
         };
         let (pointer, mask_at) = match f.op(inst) {
-            Op::Load => (args[0], 1),
-            Op::CopyMemory => (args[1], last_mask(2)),
-            Op::CopyMemorySized => (args[1], last_mask(3)),
+            Op::Load => (f.as_load(inst).pointer(), view::Load::MEMORY_ACCESS),
+            Op::CopyMemory => {
+                (f.as_copy_memory(inst).source(), last_mask(view::CopyMemory::MEMORY_ACCESS))
+            }
+            Op::CopyMemorySized => (
+                f.as_copy_memory_sized(inst).source(),
+                last_mask(view::CopyMemorySized::MEMORY_ACCESS),
+            ),
             _ => continue,
         };
         let root = Address::of(f, g, pointer).root.value().global();

@@ -24,16 +24,18 @@ pub fn load_members(
         let count = g.member_count(ty).unwrap_or(0);
         let picks: Option<Vec<(Inst, u32)>> = (f.users(load))
             .map(|user| {
-                let index = f.args(user).get(1)?.literal()?;
+                let index = f.args(user).get(view::CompositeExtract::INDEXES)?.literal()?;
                 (f.op(user) == Op::CompositeExtract && index < count).then_some((user, index))
             })
             .collect();
         if let Some(picks) = picks {
             for (extract, index) in picks {
                 let member = load_member(f, g, load, ty, index);
-                match f.args(extract) {
-                    [_, _] => f.replace(extract, member),
-                    args => f.set_args(extract, &[&[member.into()], &args[2..]].concat()),
+                match f.as_composite_extract(extract).indexes() {
+                    [_, inner @ ..] if !inner.is_empty() => {
+                        f.set_args(extract, &[&[member.into()], inner].concat())
+                    }
+                    _ => f.replace(extract, member),
                 }
                 loads.push(member);
             }
@@ -50,11 +52,11 @@ pub fn load_members(
 
 fn load_member(f: &mut Function, g: &mut Globals, load: Inst, whole: Type, index: u32) -> Inst {
     let (ty, path) = (g.member_type(whole, index).unwrap_or(whole), [g.u32_constant(index)]);
-    let base = f.arg(load, 0);
+    let base = f.as_load(load).pointer();
     let pointer = Emit::before(f, g, load).chain(ty, base, &path);
     f.inherit(pointer, f.decor(load));
     let member = f.insert_copy(At::Before(load), load);
     f.set_type(member, ty);
-    f.set_arg(member, 0, pointer);
+    f.set_arg(member, view::Load::POINTER, pointer);
     member
 }

@@ -56,7 +56,7 @@ pub(super) fn loops_picking_resources<'a>(survey: &'a Survey) -> impl Iterator<I
     let picks = move |&inst: &Inst| {
         let ty = match f.op(inst) {
             Op::Phi | Op::Select => f.ty(inst),
-            Op::Store => f.type_of(g, f.arg(inst, 1)),
+            Op::Store => f.type_of(g, f.as_store(inst).object()),
             _ => None,
         };
         let has_pointers = legality.features.variable_pointers_storage_buffer
@@ -85,21 +85,29 @@ impl Search<'_> {
         while let Some(pointer) = pointers.pop() {
             for Use { user, index } in f.uses(pointer) {
                 match (f.op(user), index) {
-                    (Op::Load, 0) => continue,
-                    (Op::Store, 0) | (Op::CopyMemory, _) => {
-                        is_table &= g.constant(f.arg(user, 1)).is_some();
+                    (Op::Load, view::Load::POINTER) => continue,
+                    (Op::Store, view::Store::POINTER) => {
+                        is_table &= g.constant(f.as_store(user).object()).is_some();
                         continue;
                     }
-                    (Op::AccessChain | Op::InBoundsAccessChain, 0) => pointers.push(user),
+                    (Op::CopyMemory, _) => {
+                        is_table &= g.constant(f.as_copy_memory(user).source()).is_some();
+                        continue;
+                    }
+                    (Op::AccessChain | Op::InBoundsAccessChain, view::AccessChain::BASE) => {
+                        pointers.push(user)
+                    }
                     _ => return None,
                 }
                 let mut ty = g.pointee(f.ty(pointer)?)?;
-                for &index in &f.args(user)[1..] {
+                for &index in f.as_access_chain(user).indexes() {
                     let known = g.int_value(index);
                     // A vector is a value whatever its index.
                     if known.is_none() && !matches!(g.shape(ty), Shape::Vector { .. }) {
                         let is_small = g.member_count(ty)? <= MAX_ELEMENTS;
-                        (is_small || self.goal == Goal::Legalize).then_some(())?;
+                        if !is_small && self.goal != Goal::Legalize {
+                            return None;
+                        }
                         loops.extend(self.loops_for_index(index)?);
                         is_table &= f.users(user).all(|it| f.op(it) != Op::Store);
                     }
@@ -130,7 +138,10 @@ impl Search<'_> {
     fn count(&self, id: Loop) -> Option<(u64, Loops)> {
         let (survey, mut outer) = (self.survey, Loops::new());
         let hints = Hints::of(survey.f, survey.g, survey.nest.header(id));
-        (!hints.dont_unroll && hints.partial_count.is_none()).then_some(())?;
+        // The author has said how far to unroll.
+        if hints.dont_unroll || hints.partial_count.is_some() {
+            return None;
+        }
         // Atomics take the time in a loop that has them, and copies of it only add registers.
         let Survey { f, g, legality, nest, .. } = survey;
         let mut insts = nest.own_blocks(id).flat_map(|block| f.insts(block));

@@ -107,8 +107,9 @@ fn plan_closed_form(survey: &Survey, id: Loop, goal: Goal, counter: Counter) -> 
         Count::Symbolic(test) if goes && goal == Goal::Speed && f.succs(entering).len() == 1 => {
             let is_exact = test.meets_bound()
                 || (test.relation.order == Order::NotEqual && test.step.unsigned_abs() == 1);
-            (is_exact && evolution.width(counter.phi.into()) == Some(test.start.width))
-                .then_some(())?;
+            if !is_exact || evolution.width(counter.phi.into()) != Some(test.start.width) {
+                return None;
+            }
             let ends = Replay::of(survey, nest.header(id), &[test.counter_value, test.bound_value])
                 .ok()?;
             Repeats::Between { ends, relation: test.relation, rises: test.step > 0 }
@@ -142,7 +143,9 @@ impl Counter {
         let is_plain = |inst| f.decor(inst) == Decor::NONE;
         let is_bare = [leader.phi, leader.next, self.phi].into_iter().all(is_plain)
             && f.args(leader.next).contains(&leader.phi.into());
-        (self.step == leader.step && is_bare).then_some(())?;
+        if self.step != leader.step || !is_bare {
+            return None;
+        }
         evolution.difference(&evolution.affine(self.start)?, &evolution.affine(leader.start)?)
     }
 }

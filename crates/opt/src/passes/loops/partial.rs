@@ -133,10 +133,12 @@ impl Groups {
         let is_countable = trips.decides
             && (test.approaches() || relation.order == Order::NotEqual)
             && factor < 1 << (width - 1);
-        is_countable.then_some(())?;
+        if !is_countable {
+            return None;
+        }
         body.check_diversion().ok()?;
         let ends = Replay::for_branch(survey, body.header, &[counter_value, bound_value]).ok()?;
-        let condition = survey.f.arg(survey.f.terminator(trips.test), 0);
+        let condition = survey.f.as_fork(survey.f.terminator(trips.test)).condition();
         survey.check_convergence(body, condition, trips.test).ok()?;
         Some(Groups { ends, relation, step, width })
     }

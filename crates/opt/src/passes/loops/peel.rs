@@ -73,7 +73,8 @@ impl LoopPass for Peel {
         };
         for block in survey.inner_branches(id, Op::BranchConditional).filter(|&at| !is_test(at)) {
             let branch = survey.f.terminator(block);
-            let &[(condition, wanted)] = &evolution.clauses(survey.f.arg(branch, 0), true)[..]
+            let &[(condition, wanted)] =
+                &evolution.clauses(survey.f.as_fork(branch).condition(), true)[..]
             else {
                 continue;
             };
@@ -146,7 +147,11 @@ impl Peel {
             _ => {
                 body.check_diversion()?;
                 if course.lasts.is_none() {
-                    survey.check_convergence(body, f.arg(branch, 0), f.block_of(branch))?;
+                    survey.check_convergence(
+                        body,
+                        f.as_fork(branch).condition(),
+                        f.block_of(branch),
+                    )?;
                 }
                 let condition = Replay::for_branch(survey, header, &f.args(branch)[..1])?;
                 let end = |phi| Some((phi, value_after(survey, phi, course.lasts?)?));
@@ -258,9 +263,11 @@ fn marks_last(
     is_guarded: bool,
 ) -> bool {
     let gap = |of: &Comparison| evolution.sum(of.bound.clone(), &of.start, -1);
-    let lead = (test.start.width == condition.start.width)
-        .then(|| evolution.difference(&gap(test), &gap(condition)))
-        .flatten();
+    let lead = if test.start.width == condition.start.width {
+        evolution.difference(&gap(test), &gap(condition))
+    } else {
+        None
+    };
     let ends_at_bound = test.relation.is_strict() || test.relation.order == Order::NotEqual;
     test.step == condition.step
         && match ends_at_bound {

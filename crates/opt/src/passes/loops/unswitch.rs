@@ -66,7 +66,7 @@ impl LoopPass for Unswitch {
         let entry = f.split_edge(fork, body.header);
         let branch = f.terminator(block);
         let (op, mut args) = (f.op(branch), Args::from_slice(f.args(branch)));
-        args[0] = condition.emit(f, At::End(fork), Vec::new())[0];
+        args[view::Fork::CONDITION] = condition.emit(f, At::End(fork), Vec::new())[0];
         // A merge block of its own is part of each copy, and so is a preheader.
         let merge = toolkit::dedicate_exit(f, body.header, exit, |block| body.contains(block));
         let blocks: Vec<Block> = [entry].into_iter().chain(body.blocks).chain([merge]).collect();

@@ -39,7 +39,8 @@ impl<'a> Wording<'a> {
     pub fn deed(&self, inst: Inst) -> Deed {
         let Evolution { f, g, legality, .. } = self.ev;
         let effect = legality.effect(f, g, inst);
-        let pointed = || format!("`{}`", self.address(&Address::of(f, g, f.arg(inst, 0)), 0));
+        let pointed =
+            || format!("`{}`", self.address(&Address::of(f, g, f.as_access(inst).pointer()), 0));
         let texel = || match Access::of(&self.ev, inst, None).map(|access| access.place) {
             Some(Place::Texel { image, .. }) => format!("a texel of `{}`", self.address(&image, 0)),
             _ => "a texel".into(),
@@ -50,7 +51,9 @@ impl<'a> Wording<'a> {
             Effect::Atomic => ("atomically update", pointed()),
             Effect::ImageRead => ("read", texel()),
             Effect::ImageWrite => ("write", texel()),
-            Effect::Call => ("call", format!("`{}`", self.name(f.arg(inst, 0)))),
+            Effect::Call => {
+                ("call", format!("`{}`", self.name(f.as_function_call(inst).function())))
+            }
             _ => ("run", f.op(inst).name().into()),
         };
         Deed { verb, object }
@@ -61,7 +64,7 @@ impl<'a> Wording<'a> {
         let Evolution { f, g, .. } = self.ev;
         let address = |pointer| self.address(&Address::of(f, g, pointer), 0);
         match f.op(inst) {
-            Op::Load => format!("the load of `{}`", address(f.arg(inst, 0))),
+            Op::Load => format!("the load of `{}`", address(f.as_load(inst).pointer())),
             Op::AccessChain | Op::InBoundsAccessChain => {
                 format!("the address of `{}`", address(inst.into()))
             }
@@ -129,7 +132,7 @@ impl<'a> Wording<'a> {
             letter.map_or_else(|| format!("i{}", nest.depth(id)), |&letter| letter.into())
         };
         let symbol = |value| match f.def(value, Op::Load).filter(|_| depth < MAX_DEPTH) {
-            Some(load) => self.address(&Address::of(f, g, f.arg(load, 0)), depth + 1),
+            Some(load) => self.address(&Address::of(f, g, f.as_load(load).pointer()), depth + 1),
             None => self.name(value),
         };
         match term {

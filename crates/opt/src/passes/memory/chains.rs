@@ -61,13 +61,17 @@ impl Accesses {
             }
             accesses.stores += usize::from(f.op(inst) == Op::Store);
             is_exact_access(f, g, legality, found)
-                && (f.arg(inst, 0) == variable.into()
-                    || Part::of(f, g, variable, f.arg(inst, 0))
+                && (f.as_access(inst).pointer() == variable.into()
+                    || Part::of(f, g, variable, f.as_access(inst).pointer())
                         .map(|part| accesses.partial.push((inst, part)))
                         .is_some())
         });
-        let can_take_apart = || legality.can_phi(g, g.pointee(f.ty(variable)?)?).then_some(());
-        (known && (accesses.partial.is_empty() || can_take_apart().is_some())).then_some(accesses)
+        let can_take_apart = || {
+            f.ty(variable)
+                .and_then(|pointer| g.pointee(pointer))
+                .is_some_and(|ty| legality.can_phi(g, ty))
+        };
+        (known && (accesses.partial.is_empty() || can_take_apart())).then_some(accesses)
     }
 
     pub fn has_chains(&self) -> bool {
@@ -82,9 +86,9 @@ impl Accesses {
     pub fn make_whole(self, f: &mut Function, g: &Globals, variable: Inst) {
         let Some(ty) = f.ty(variable).and_then(|pointer| g.pointee(pointer)) else { return };
         for (inst, Part { path, ty: part_ty, component }) in self.partial {
-            let stored = (f.op(inst) == Op::Store).then(|| f.arg(inst, 1));
+            let stored = (f.op(inst) == Op::Store).then(|| f.as_store(inst).object());
             if path.is_empty() && component.is_none() {
-                f.set_arg(inst, 0, variable);
+                f.set_arg(inst, view::Access::POINTER, variable);
                 continue;
             }
             let mut emit = |op, ty: Type, head: &[Value], path: &[Value]| {

@@ -45,8 +45,10 @@ impl Search<'_> {
                     else {
                         return None;
                     };
-                    (members[at], rest) =
-                        (index.word() as usize == at).then_some((member, earlier))?;
+                    if index.word() as usize != at {
+                        return None;
+                    }
+                    (members[at], rest) = (member, earlier);
                 }
                 self.common_origin(inst, &members, depth)
             }

@@ -103,7 +103,8 @@ impl Forwarder<'_> {
             Scope::Locals => address.class == StorageClass::Function,
             Scope::LocalsInBlock => address.class == StorageClass::Function && from == to,
         };
-        let value = if f.op(access) == Op::Store { f.arg(access, 1) } else { access.into() };
+        let value =
+            if f.op(access) == Op::Store { f.as_store(access).object() } else { access.into() };
         // A conversion with a rounding mode may be used by nothing but its store.
         let is_shareable = value.local().is_none_or(|def| !f.decor(def).has_others());
         let is_relaxed = |inst| f.decor(inst).has(Decor::RELAXED_PRECISION);
@@ -120,7 +121,8 @@ impl Forwarder<'_> {
 
     fn is_redundant_store(&self, store: Inst, pointer: Value) -> bool {
         let address = Address::of(self.f, self.g, pointer);
-        address.is_private() && self.content(store, pointer, &address) == Some(self.f.arg(store, 1))
+        address.is_private()
+            && self.content(store, pointer, &address) == Some(self.f.as_store(store).object())
     }
 
     fn load(&mut self, load: Inst, pointer: Value) {
@@ -148,11 +150,11 @@ impl Forwarder<'_> {
 
     /// A texel pointer into a local copy of an image points into the descriptor's image.
     fn texel_pointer(&mut self, inst: Inst) {
-        let (f, g, pointer) = (&*self.f, &*self.g, self.f.arg(inst, 0));
+        let (f, g, pointer) = (&*self.f, &*self.g, self.f.as_image_access(inst).image());
         let address = Address::of(f, g, pointer);
         let load = self.content(inst, pointer, &address).and_then(|image| f.def(image, Op::Load));
         if let Some(load) = load.filter(|&load| self.legality.is_constant_load(f, g, load)) {
-            self.f.set_arg(inst, 0, self.f.arg(load, 0));
+            self.f.set_arg(inst, view::ImageAccess::IMAGE, self.f.as_load(load).pointer());
             self.f.inherit(inst, self.f.decor(load));
         }
     }
@@ -183,7 +185,7 @@ impl Forwarder<'_> {
     fn read_original(&mut self, load: Inst, address: &Address, whole: Value) -> Option<()> {
         let (f, g) = (&mut *self.f, &mut *self.g);
         let (source, inner) = super::copies::origin(f, g, whole)?;
-        let (time, base) = (*self.load_times.get(&source)?, f.arg(source, 0));
+        let (time, base) = (*self.load_times.get(&source)?, f.as_load(source).pointer());
         let original = Address::of(f, g, base);
         let mut ty = pointee_of(f, g, base)?;
         for at in inner.iter().copied().chain(address.path.iter().map(|&index| {

@@ -138,8 +138,8 @@ fn localize(
     for variable in variables {
         let Some(ty) = g[variable].ty.and_then(|pointer| g.pointee(pointer)) else { continue };
         let local = f.insert_variable(g, ty);
-        if let Some(&initial) = g[variable].args.get(1) {
-            f.set_args(local, &[f.arg(local, 0), initial]);
+        if let Some(initial) = g[variable].as_variable().initializer() {
+            f.set_initializer(local, initial);
         }
         f.set_decor(local, g.make_decor(g[variable].annotations.clone()));
         f.set_name(local, g[variable].name);
@@ -191,8 +191,11 @@ pub fn remove_unread_stores(module: &mut Module, context: &mut Context) -> bool 
         let f = &mut module.functions[position as usize];
         let is_unread = |&inst: &Inst| {
             f.op(inst) == Op::Store
-                && (spirula_analysis::Address::of(f, g, f.arg(inst, 0)).root.value().global())
-                    .is_some_and(|variable| unread.contains(variable))
+                && (spirula_analysis::Address::of(f, g, f.as_store(inst).pointer())
+                    .root
+                    .value()
+                    .global())
+                .is_some_and(|variable| unread.contains(variable))
                 && context.legality.is_plain_access(f, g, inst)
         };
         let stores: Vec<Inst> = f.all_insts().filter(is_unread).collect();

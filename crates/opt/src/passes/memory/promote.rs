@@ -76,8 +76,10 @@ fn choose(f: &mut Function, g: &Globals, context: &Context, scope: Scope) -> Vec
         let Some(ty) = f.ty(inst).and_then(|pointer| g.pointee(pointer)) else { continue };
         let accesses = Accesses::of(f, g, legality, inst).or_else(|| {
             let has_copy = f.users(inst).any(|user| f.op(user) == Op::CopyMemory);
-            (has_copy && spell_out_copies(f, g, legality, inst))
-                .then(|| Accesses::of(f, g, legality, inst))?
+            if !has_copy || !spell_out_copies(f, g, legality, inst) {
+                return None;
+            }
+            Accesses::of(f, g, legality, inst)
         });
         let Some(accesses) = accesses else { continue };
         // Phis and inserts of whole arrays are worse than memory: those are for splitting.
@@ -89,7 +91,8 @@ fn choose(f: &mut Function, g: &Globals, context: &Context, scope: Scope) -> Vec
             continue;
         }
         accesses.make_whole(f, g, inst);
-        let initial = f.args(inst).get(1).map(|&value| (f.entry(), Source::Value(value)));
+        let initial =
+            f.as_variable(inst).initializer().map(|value| (f.entry(), Source::Value(value)));
         variables.push(Variable {
             inst,
             ty,
@@ -117,9 +120,9 @@ fn settle_blocks(f: &mut Function, g: &Globals, variables: &mut [Variable]) {
         let mut next = f.first_inst(block);
         while let Some(inst) = next {
             next = f.next_inst(inst);
-            let op = f.op(inst);
-            let pointer = matches!(op, Op::Load | Op::Store).then(|| f.arg(inst, 0).local());
-            let Some(number) = pointer.flatten().and_then(|at| numbers[at].checked_sub(1)) else {
+            let op @ (Op::Load | Op::Store) = f.op(inst) else { continue };
+            let pointer = f.as_access(inst).pointer().local();
+            let Some(number) = pointer.and_then(|at| numbers[at].checked_sub(1)) else {
                 continue;
             };
             let variable = &mut variables[number as usize];
@@ -137,7 +140,7 @@ fn settle_blocks(f: &mut Function, g: &Globals, variables: &mut [Variable]) {
 
 impl Variable {
     fn store(&mut self, f: &mut Function, g: &Globals, block: Block, store: Inst) {
-        self.record(f, g, At::Before(store), f.arg(store, 1));
+        self.record(f, g, At::Before(store), f.as_store(store).object());
         if self.definitions.last().is_some_and(|last| last.0 == block)
             && let Some((_, Source::Operand(overwritten, _))) = self.definitions.pop()
         {

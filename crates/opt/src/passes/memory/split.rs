@@ -91,9 +91,7 @@ fn is_small(g: &Globals, ty: Type, limit: u64) -> bool {
         let count = u64::from(g.member_count(ty).unwrap_or(1));
         match g.shape(ty) {
             Shape::Array { element, .. } => stack.push((element, times.saturating_mul(count))),
-            Shape::Struct { members } => {
-                stack.extend(members.iter().filter_map(|member| Some((member.global()?, times))))
-            }
+            Shape::Struct { members } => stack.extend(members.iter().map(|member| (member, times))),
             _ => continue,
         }
         total = total.saturating_add(times.saturating_mul(count));
@@ -118,10 +116,10 @@ fn cost_of_split(
     (ty, count): (Type, u32),
     policy: Policy,
 ) -> Option<Cost> {
-    let initializer = f.args(variable).get(1);
+    let initializer = f.as_variable(variable).initializer();
     let (mut chains, mut loads, mut stores) = (0u64, 0u64, u64::from(initializer.is_some()));
     for found in f.uses(variable) {
-        let first_index = || g.int_value(*f.args(found.user).get(1)?);
+        let first_index = || g.int_value(*f.args(found.user).get(view::AccessChain::INDEXES)?);
         match f.op(found.user) {
             op if is_chain(op) && first_index().is_some_and(|at| at < count.into()) => chains += 1,
             _ if !is_exact_access(f, g, legality, found) => return None,
@@ -142,7 +140,7 @@ fn cost_of_split(
     // With physical addressing, a pointer to one member can lead to the next.
     let can_split = (is_wanted || is_needed)
         && (loads == 0 || count as usize <= MAX_OPERANDS)
-        && initializer.is_none_or(|&value| g.constant(value).is_some())
+        && initializer.is_none_or(|value| g.constant(value).is_some())
         && (!legality.features.physical_addressing
             || all_uses(f, variable, |found| is_direct(f, found)));
     if !can_split {
@@ -198,9 +196,12 @@ impl Split {
         }
         let ty = self.member_type(g, index);
         let member = f.insert_variable(g, ty);
-        let initial = f.args(self.variable).get(1).and_then(|&all| g.constant_member(all, index));
+        let initial = f
+            .as_variable(self.variable)
+            .initializer()
+            .and_then(|all| g.constant_member(all, index));
         if let Some(initial) = initial.filter(|&value| !g.is_undef(value)) {
-            f.set_args(member, &[f.arg(member, 0), initial]);
+            f.set_initializer(member, initial);
         }
         let mut decor = f.decor(self.variable);
         if g.member_decoration(self.ty, index, Decoration::RelaxedPrecision).is_some() {
@@ -220,9 +221,11 @@ impl Split {
     }
 
     fn chain(&mut self, f: &mut Function, g: &mut Globals, chain: Inst) {
-        let index = g.int_value(f.arg(chain, 1)).unwrap_or(0) as u32;
+        // The member takes the place of the first index, and so becomes the base.
+        let mut args = Args::from_slice(f.as_access_chain(chain).indexes());
+        let index = g.int_value(args[0]).unwrap_or(0) as u32;
         let member = self.member(f, g, index);
-        let mut args = Args::from_slice(&f.args(chain)[1..]);
+
         args[0] = member.into();
         if args.len() == 1 && f.ty(chain) == f.ty(member) {
             f.replace(chain, member);
@@ -241,7 +244,7 @@ impl Split {
 
     fn load(&mut self, f: &mut Function, g: &mut Globals, load: Inst) {
         let picked = |f: &Function, user| {
-            let index = f.args(user).get(1)?.literal()?;
+            let index = f.args(user).get(view::CompositeExtract::INDEXES)?.literal()?;
             (f.op(user) == Op::CompositeExtract && index < self.count).then_some((user, index))
         };
         let extracts: Option<Vec<_>> = f.users(load).map(|user| picked(f, user)).collect();
@@ -251,7 +254,7 @@ impl Split {
             return f.rewrite(load, Op::CompositeConstruct, &parts);
         };
         for (extract, index) in extracts {
-            let mut args = Args::from_slice(&f.args(extract)[1..]);
+            let mut args = Args::from_slice(f.as_composite_extract(extract).indexes());
             args[0] = self.load_member(f, g, load, index);
             match args.len() {
                 1 => f.replace(extract, args[0]),
@@ -262,7 +265,7 @@ impl Split {
     }
 
     fn store(&self, f: &mut Function, g: &mut Globals, store: Inst) {
-        let whole = f.arg(store, 1);
+        let whole = f.as_store(store).object();
         let built = f.def(whole, Op::CompositeConstruct);
         let built = built.filter(|&built| f.args(built).len() == self.count as usize);
         for (&index, &member) in &self.members {

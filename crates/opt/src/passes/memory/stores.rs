@@ -24,7 +24,7 @@ pub fn remove_unread_variables(f: &mut Function, g: &Globals, context: &Context)
         let mut dead = vec![variable];
         let is_unread = all_uses(f, variable, |found| {
             dead.push(found.user);
-            let is_store = f.op(found.user) == Op::Store && found.index == 0;
+            let is_store = f.op(found.user) == Op::Store && found.index == view::Store::POINTER;
             derives(f, found) || (is_store && context.legality.is_plain_access(f, g, found.user))
         });
         dead.into_iter().filter(|_| is_unread).for_each(|inst| f.remove(inst));
@@ -48,7 +48,7 @@ fn dead_stores(f: &Function, g: &Globals, legality: &Legality, block: Block) -> 
                 };
                 let is_last = matches!(address.root, Root::Local(_))
                     && read_at_end.as_ref().is_some_and(|read| !read.contains(&address.root));
-                let is_void = address.is_private() && g.is_undef(f.arg(inst, 1));
+                let is_void = address.is_private() && g.is_undef(f.as_store(inst).object());
                 if is_last || is_void || pending.iter().any(is_covered) {
                     dead.push(inst);
                 } else if pointee_of(f, g, pointer).is_some() {

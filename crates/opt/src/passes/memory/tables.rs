@@ -15,11 +15,14 @@ pub fn share_tables(f: &mut Function, g: &mut Globals, context: &mut Context) ->
     let before = f.edits();
     let mut tables: FxHashMap<(Option<Type>, Value, Decor), Inst> = FxHashMap::default();
     for variable in typed_variables(f) {
-        let mut content = f.args(variable).get(1).copied();
+        let mut content = f.as_variable(variable).initializer();
         let is_table = f.uses(variable).all(|found| match f.op(found.user) {
             _ if derives(f, found) => is_only_read(f, found.user),
             _ if !is_exact_access(f, g, &context.legality, found) => false,
-            Op::Store => *content.get_or_insert(f.arg(found.user, 1)) == f.arg(found.user, 1),
+            Op::Store => {
+                let stored = f.as_store(found.user).object();
+                *content.get_or_insert(stored) == stored
+            }
             _ => true,
         });
         let is_constant = |value: &Value| value.global().is_some_and(|at| g[at].op.is_constant());
@@ -31,8 +34,8 @@ pub fn share_tables(f: &mut Function, g: &mut Globals, context: &mut Context) ->
         let first = *tables.entry((f.ty(variable), content, f.decor(variable))).or_insert(variable);
         if first != variable {
             f.replace(variable, first);
-        } else if f.args(variable).len() == 1 {
-            f.set_args(variable, &[f.arg(variable, 0), content]);
+        } else if f.as_variable(variable).initializer().is_none() {
+            f.set_initializer(variable, content);
         }
     }
     f.edits() != before

@@ -136,7 +136,7 @@ impl Marker<'_> {
 
     fn mark_code(&mut self, f: &Function, locations: &mut EntitySet<Loc>) {
         for inst in f.all_insts() {
-            f.ty(inst).into_iter().for_each(|ty| self.mark(ty));
+            f.ty(inst).into_iter().for_each(|ty| self.mark(ty.global()));
             self.mark_all(f.args(inst));
             self.mark_location(f.loc(inst), locations);
             for annotation in self.g.other_annotations(f.decor(inst)) {

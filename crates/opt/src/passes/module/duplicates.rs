@@ -14,7 +14,7 @@ pub enum Kind {
 #[derive(PartialEq, Eq, Hash)]
 struct Definition<'a> {
     op: Op,
-    ty: Option<Type>,
+    ty: Option<Global>,
     args: SmallVec<[Value; 4]>,
     annotations: Vec<Annotation>,
     /// For a struct: its name, then each member's.
@@ -64,7 +64,7 @@ pub fn merge(module: &mut Module, kind: Kind) -> bool {
             if data.is_unique_type() { Vec::new() } else { data.annotations.clone() };
         annotations.sort();
         let args = data.args.iter().map(operand).collect();
-        let (ty, names) = (data.ty.map(original), reflected_names(g, global));
+        let (ty, names) = (data.ty.map(|ty| original(ty.global())), reflected_names(g, global));
         let definition = Definition { op: data.op, ty, args, annotations, names };
         let first = *firsts.entry(definition).or_insert(global);
         if first != global {

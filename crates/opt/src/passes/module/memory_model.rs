@@ -143,7 +143,8 @@ impl Upgrade {
         let mut args = Args::from_slice(f.args(inst));
         let has_two_masks = g.version >= Version::new(1, 4);
         let [mut target, mut source] = Mask::of_copy(&args[fixed..]);
-        let writes = self.qualify(f, g, args[0], Direction::Write, &mut target);
+        let writes =
+            self.qualify(f, g, f.as_any_copy_memory(inst).target(), Direction::Write, &mut target);
         // `NonPrivatePointer` on a copy must suit both pointers, so a private side needs its own access.
         let is_private = |&pointer: &Value| {
             let class = f.type_of(g, pointer).and_then(|ty| g.storage_class(ty));
@@ -153,7 +154,9 @@ impl Upgrade {
         let has_private_side = args[..2].iter().any(is_private);
         let apart = content.filter(|_| f.op(inst) == Op::CopyMemory && has_private_side);
         let source_mask = if has_two_masks || apart.is_some() { &mut source } else { &mut target };
-        if !(self.qualify(f, g, args[1], Direction::Read, source_mask) || writes) {
+        if !(self.qualify(f, g, f.as_any_copy_memory(inst).source(), Direction::Read, source_mask)
+            || writes)
+        {
             return Ok(());
         }
         if let Some(content) = apart {
@@ -230,8 +233,14 @@ impl Upgrade {
         };
         let (returned, stored) = (f.ty(inst)?, g.pointee(f.type_of(g, pointer)?)?);
         let mut mask = Mask::default();
-        self.qualify(f, g, pointer, Direction::Write, &mut mask).then_some(())?;
-        let pair = g.add(GlobalData::new(Op::TypeStruct, None, &[returned.into(), stored.into()]));
+        if !self.qualify(f, g, pointer, Direction::Write, &mut mask) {
+            return None;
+        }
+        let pair = g.add_type(GlobalData::new(
+            Op::TypeStruct,
+            None,
+            &[returned.operand(), stored.operand()],
+        ));
         let mut emit = Emit::before(f, g, inst);
         let both = emit.glsl(which, pair, &[value]);
         let part = emit.extract(stored, both, 1);
@@ -257,8 +266,8 @@ impl Upgrade {
         edit(f, g, first - 1, &|at| {
             if Scope(at) == Scope::Device { Scope::QueueFamily.0 } else { at }
         });
-        let is_volatile =
-            op.info().class == Class::Atomic && self.volatile.applies(f, g, f.arg(inst, 0));
+        let is_volatile = op.info().class == Class::Atomic
+            && self.volatile.applies(f, g, f.as_atomic(inst).pointer());
         // An invocation sees its own accesses in order anyway, and the new model forbids asking for it.
         let is_alone = g.int_value(f.arg(inst, first - 1)) == Some(Scope::Invocation.0.into());
         let orders_outputs = op == Op::ControlBarrier && self.tessellating.contains(f.global);

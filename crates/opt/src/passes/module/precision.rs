@@ -166,7 +166,7 @@ fn narrow_all(f: &mut Function, g: &mut Globals, narrow: &EntitySet<Inst>) {
 fn with_width(g: &mut Globals, ty: Type, width: u32) -> Type {
     if let Shape::Matrix { column, count } = g.shape(ty) {
         let column = with_width(g, column, width);
-        return g.intern(Op::TypeMatrix, None, &[column.into(), Value::Literal(count)]);
+        return g.intern_type(Op::TypeMatrix, &[column.operand(), Value::Literal(count)]);
     }
     let float = g.float_type(width);
     g.vector_type(float, g.components(ty).1)

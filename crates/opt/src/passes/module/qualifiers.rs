@@ -22,7 +22,7 @@ enum Holder {
 pub struct Qualified {
     holders: FxHashSet<Holder>,
     /// Types with a decorated member at any depth.
-    types: EntitySet<Type>,
+    types: EntitySet<Global>,
 }
 
 fn holder(f: &Function, value: Value) -> Option<Holder> {
@@ -45,25 +45,36 @@ fn flows(module: &Module) -> FxHashMap<Holder, Vec<Holder>> {
     let mut add =
         |from: Option<Holder>, to| from.map(|from| flows.entry(from).or_default().push(to));
     for (_, data) in g.iter().filter(|(_, data)| data.op == Op::Variable) {
-        add(data.args.get(1).and_then(|arg| arg.global()).map(Holder::Global), Holder::Memory);
+        add(
+            data.as_variable().initializer().and_then(Value::global).map(Holder::Global),
+            Holder::Memory,
+        );
     }
     for f in &module.functions {
         for inst in f.all_insts() {
             let (own, args) = (Holder::Local(f.global, inst), f.args(inst));
             let handle = |&arg: &Value| holder(f, arg).filter(|_| is_handle(f, g, arg));
             match f.op(inst) {
-                Op::Store | Op::Variable => _ = add(args.get(1).and_then(handle), Holder::Memory),
-                Op::CopyMemory if holds_handle(f, g, args[1]) => {
-                    add(handle(&args[1]), Holder::Memory);
+                Op::Store => _ = add(handle(&f.as_store(inst).object()), Holder::Memory),
+                Op::Variable => {
+                    _ = add(
+                        f.as_variable(inst).initializer().as_ref().and_then(handle),
+                        Holder::Memory,
+                    )
+                }
+                Op::CopyMemory if holds_handle(f, g, f.as_copy_memory(inst).source()) => {
+                    add(handle(&f.as_copy_memory(inst).source()), Holder::Memory);
                 }
                 Op::ReturnValue => _ = add(handle(&args[0]), Holder::Global(f.global)),
                 Op::FunctionCall => {
-                    add(handle(&args[0]), own);
-                    let Some(position) = args[0].global().and_then(|at| positions[at]) else {
+                    let call = f.as_function_call(inst);
+                    add(handle(&call.function()), own);
+                    let Some(position) = call.function().global().and_then(|at| positions[at])
+                    else {
                         continue;
                     };
                     let callee = &module.functions[position as usize];
-                    for (arg, &param) in args[1..].iter().zip(callee.params()) {
+                    for (arg, &param) in call.arguments().iter().zip(callee.params()) {
                         add(handle(arg), Holder::Local(callee.global, param));
                     }
                 }
@@ -82,10 +93,12 @@ fn flows(module: &Module) -> FxHashMap<Holder, Vec<Holder>> {
 
 /// Whether a typed access chain passes a member with the decoration.
 fn passes_member(f: &Function, g: &Globals, inst: Inst, kind: Decoration) -> Option<bool> {
-    let pointee = || g.pointee(f.type_of(g, f.arg(inst, 0))?);
+    let pointee = || g.pointee(f.type_of(g, f.as_chain(inst).base())?);
     let (mut ty, first) = match f.op(inst) {
-        Op::AccessChain | Op::InBoundsAccessChain => (pointee()?, 1),
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (pointee()?, 2),
+        Op::AccessChain | Op::InBoundsAccessChain => (pointee()?, view::AccessChain::INDEXES),
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+            (pointee()?, view::PtrAccessChain::INDEXES)
+        }
         _ => return None,
     };
     for &index in &f.args(inst)[first..] {
@@ -103,20 +116,26 @@ fn hidden_content(f: &Function, g: &Globals, inst: Inst) -> Option<(Value, Type)
     let pointee = || g.pointee(f.type_of(g, f.arg(inst, 0))?);
     match f.op(inst) {
         Op::RawAccessChainNV => Some((inst.into(), pointee()?)),
-        Op::Load if pointee().is_none() => Some((f.arg(inst, 0), f.ty(inst)?)),
-        Op::Store if pointee().is_none() => Some((f.arg(inst, 0), f.type_of(g, f.arg(inst, 1))?)),
+        Op::Load if pointee().is_none() => Some((f.as_load(inst).pointer(), f.ty(inst)?)),
+        Op::Store if pointee().is_none() => {
+            let store = f.as_store(inst);
+            Some((store.pointer(), f.type_of(g, store.object())?))
+        }
         Op::CopyMemory => {
-            let source = g.pointee(f.type_of(g, f.arg(inst, 1))?);
+            let copy = f.as_copy_memory(inst);
+            let source = g.pointee(f.type_of(g, copy.source())?);
             match (pointee(), source) {
-                (None, Some(ty)) => Some((f.arg(inst, 0), ty)),
-                (Some(ty), None) => Some((f.arg(inst, 1), ty)),
+                (None, Some(ty)) => Some((copy.target(), ty)),
+                (Some(ty), None) => Some((copy.source(), ty)),
                 _ => None,
             }
         }
         Op::UntypedAccessChainKHR
         | Op::UntypedInBoundsAccessChainKHR
         | Op::UntypedPtrAccessChainKHR
-        | Op::UntypedInBoundsPtrAccessChainKHR => Some((inst.into(), f.arg(inst, 0).global()?)),
+        | Op::UntypedInBoundsPtrAccessChainKHR => {
+            Some((inst.into(), f.as_untyped_chain(inst).base_type()?))
+        }
         _ => None,
     }
 }
@@ -143,8 +162,9 @@ impl Qualified {
             };
             pending.extend(f.all_insts().filter(is_source).map(|at| Holder::Local(f.global, at)));
             let hidden = f.all_insts().filter_map(|inst| hidden_content(f, g, inst));
-            pending
-                .extend(hidden.filter(|it| types.contains(it.1)).filter_map(|it| holder(f, it.0)));
+            pending.extend(
+                hidden.filter(|it| types.contains(it.1.global())).filter_map(|it| holder(f, it.0)),
+            );
         }
         let flows = if pending.is_empty() { FxHashMap::default() } else { flows(module) };
         let mut holders = FxHashSet::default();
@@ -160,6 +180,6 @@ impl Qualified {
     pub fn applies(&self, f: &Function, g: &Globals, handle: Value) -> bool {
         let pointee = f.type_of(g, handle).and_then(|ty| g.pointee(ty));
         holder(f, handle).is_some_and(|holder| self.holders.contains(&holder))
-            || pointee.is_some_and(|ty| self.types.contains(ty))
+            || pointee.is_some_and(|ty| self.types.contains(ty.global()))
     }
 }

@@ -9,7 +9,10 @@ const MODE: ExecutionMode = ExecutionMode::MaximallyReconvergesKHR;
 const EXTENSION: &str = "SPV_KHR_maximal_reconvergence";
 
 pub fn check_argument(text: &str) -> Result<(), String> {
-    matches!(text, "add" | "remove").then_some(()).ok_or_else(|| "expected add or remove".into())
+    match text {
+        "add" | "remove" => Ok(()),
+        _ => Err("expected add or remove".into()),
+    }
 }
 
 pub fn modify_reconvergence(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {

@@ -17,7 +17,7 @@ fn remove_sets(module: &mut Module, doomed: impl Fn(ExtSet) -> bool) -> bool {
     }
     for f in &mut module.functions {
         f.remove_records(|import| is_doomed(g, import));
-        remove_notes(f, |f, inst| is_doomed(g, f.arg(inst, 0)));
+        remove_notes(f, |f, inst| is_doomed(g, f.as_ext_inst(inst).set()));
     }
     let gone: EntitySet<Global> = globals.iter().copied().collect();
     g.edit_locations(|location| {

@@ -31,7 +31,10 @@ pub fn convert_to_untyped(module: &mut Module, context: &mut Context) -> Result<
     let without_layout =
         replacements.keys().filter_map(|&ty| g.pointee(ty)).filter(lacks_offsets).min();
     if let Some(ty) = without_layout.filter(|_| context.options.env.is_vulkan()) {
-        return Err(Refusal(format!("the struct {} has no explicit layout", describe(g, ty))));
+        return Err(Refusal(format!(
+            "the struct {} has no explicit layout",
+            describe(g, ty.global())
+        )));
     }
     for f in &mut module.functions {
         for inst in f.all_insts().collect::<Vec<_>>() {
@@ -45,7 +48,7 @@ pub fn convert_to_untyped(module: &mut Module, context: &mut Context) -> Result<
         let Some(ty) = g[global].ty.filter(|ty| replacements.contains_key(ty)) else { continue };
         if let Some(content) = g.pointee(ty).filter(|_| g[global].op == Op::Variable) {
             g[global].op = Op::UntypedVariableKHR;
-            g[global].args.insert(1, content.into());
+            g[global].args.insert(view::UntypedVariable::DATA_TYPE, content.operand());
         } else if g[global].op == Op::SpecConstantOp {
             return Err(Refusal("a specialization constant computes a typed pointer".into()));
         }
@@ -54,6 +57,8 @@ pub fn convert_to_untyped(module: &mut Module, context: &mut Context) -> Result<
     g.add_capability(Capability::UntypedPointersKHR);
     g.add_extension("SPV_KHR_untyped_pointers");
     replacements.keys().for_each(|&typed| g.remove(typed));
+    let replacements: FxHashMap<Global, Global> =
+        replacements.into_iter().map(|(old, new)| (old.global(), new.global())).collect();
     module.replace_globals(|global| *replacements.get(&global).unwrap_or(&global));
     Ok(true)
 }
@@ -71,7 +76,7 @@ fn untyped_pointer_types(g: &mut Globals) -> FxHashMap<Type, Type> {
             .all(is_block);
     let stays_typed = classes_that_stay_typed(g);
     let (mut replacements, mut decorated) = (FxHashMap::default(), FxHashMap::default());
-    for typed in variables::all(g) {
+    for typed in g.types().map(|(ty, _)| ty).collect::<Vec<_>>() {
         let Shape::Pointer { class, pointee: Some(_) } = g.shape(typed) else { continue };
         let is_laid_out = match class {
             S::StorageBuffer | S::Uniform | S::PushConstant | S::PhysicalStorageBuffer => true,
@@ -83,11 +88,11 @@ fn untyped_pointer_types(g: &mut Globals) -> FxHashMap<Type, Type> {
         let args = [Value::Literal(class.0)];
         let annotations = g[typed].annotations.clone();
         let untyped = *decorated.entry((class, annotations.clone())).or_insert_with(|| {
-            let plain = g.find(Op::TypeUntypedPointerKHR, None, &args);
+            let plain = g.find_type(Op::TypeUntypedPointerKHR, &args);
             plain.filter(|_| annotations.is_empty()).unwrap_or_else(|| {
                 let mut data = GlobalData::new(Op::TypeUntypedPointerKHR, None, &args);
                 data.annotations = annotations;
-                g.add(data)
+                g.add_type(data)
             })
         });
         replacements.insert(typed, untyped);
@@ -104,7 +109,7 @@ fn classes_that_stay_typed(g: &Globals) -> FxHashSet<StorageClass> {
     };
     let (mut has_buffer_block, mut points_into_block) = (false, false);
     let (mut has_strided_address, mut holds_address_loosely) = (false, false);
-    for (ty, _) in g.iter() {
+    for (ty, _) in g.types() {
         let Shape::Pointer { class, pointee: Some(pointee) } = g.shape(ty) else { continue };
         let inner = g.without_arrays(pointee);
         match class {
@@ -135,9 +140,9 @@ fn classes_that_stay_typed(g: &Globals) -> FxHashSet<StorageClass> {
 fn classes_of_matrix_parameters(g: &Globals) -> impl Iterator<Item = StorageClass> + '_ {
     let has_rows =
         g.iter().any(|(ty, _)| g[ty].annotations.iter().any(|it| it.kind == Decoration::RowMajor));
-    let signatures = g.iter().filter(|(_, data)| data.op == Op::TypeFunction);
-    signatures.flat_map(|(_, data)| &data.args).filter_map(move |part| {
-        let Shape::Pointer { class, pointee: Some(pointee) } = g.shape(part.global()?) else {
+    let signatures = g.types().filter(|(_, data)| data.op == Op::TypeFunction);
+    signatures.flat_map(|(ty, _)| g.part_types(ty)).filter_map(move |part| {
+        let Shape::Pointer { class, pointee: Some(pointee) } = g.shape(part) else {
             return None;
         };
         let needs_layout = g[g.without_arrays(pointee)].op == Op::TypeMatrix
@@ -150,9 +155,9 @@ fn classes_of_matrix_parameters(g: &Globals) -> impl Iterator<Item = StorageClas
 /// Function types must be unique, and some differ only in the pointer types that go.
 fn merge_equal_signatures(g: &Globals, replacements: &mut FxHashMap<Type, Type>) {
     let mut known: FxHashMap<Vec<Type>, Type> = FxHashMap::default();
-    for (ty, data) in g.iter().filter(|(_, data)| data.op == Op::TypeFunction) {
-        let parts = data.args.iter().filter_map(|part| part.global());
-        let parts = parts.map(|part| *replacements.get(&part).unwrap_or(&part)).collect();
+    for (ty, _) in g.types().filter(|(_, data)| data.op == Op::TypeFunction) {
+        let parts =
+            g.part_types(ty).map(|part| *replacements.get(&part).unwrap_or(&part)).collect();
         let first = *known.entry(parts).or_insert(ty);
         replacements.extend((first != ty).then_some((ty, first)));
     }
@@ -172,7 +177,12 @@ fn convert_inst(emit: &mut Emit, inst: Inst, going: &FxHashMap<Type, Type>) -> O
         Op::InBoundsPtrAccessChain => Op::UntypedInBoundsPtrAccessChainKHR,
         Op::ArrayLength => Op::UntypedArrayLengthKHR,
         Op::CopyMemory => {
-            split_copy(emit, inst, pointee, Mask::of_copy(&args[2..]));
+            split_copy(
+                emit,
+                inst,
+                pointee,
+                Mask::of_copy(&args[view::CopyMemory::MEMORY_ACCESS..]),
+            );
             return Some(());
         }
         // Only an unbroken sequence of access chains gives an untyped pointer a matrix's layout.
@@ -189,12 +199,17 @@ fn convert_inst(emit: &mut Emit, inst: Inst, going: &FxHashMap<Type, Type>) -> O
             return Some(());
         }
         // A rounding mode is allowed only for a store through a pointer to 16-bit floats.
-        Op::Store if is_rounded(emit.f, emit.g, args[1]) => return None,
-        Op::CooperativeMatrixLoadKHR => return stride_in_bytes(emit, inst, 2, pointee),
-        Op::CooperativeMatrixStoreKHR => return stride_in_bytes(emit, inst, 3, pointee),
-        op => return ignores_pointee(op).then_some(()),
+        Op::Store if is_rounded(emit.f, emit.g, args[view::Store::OBJECT]) => return None,
+        Op::CooperativeMatrixLoadKHR => {
+            return stride_in_bytes(emit, inst, view::CooperativeMatrixLoad::STRIDE, pointee);
+        }
+        Op::CooperativeMatrixStoreKHR => {
+            return stride_in_bytes(emit, inst, view::CooperativeMatrixStore::STRIDE, pointee);
+        }
+        op if ignores_pointee(op) => return Some(()),
+        _ => return None,
     };
-    emit.f.rewrite(inst, op, &[&[pointee.into()], &args[..]].concat());
+    emit.f.rewrite(inst, op, &[&[pointee.operand()], &args[..]].concat());
     Some(())
 }
 

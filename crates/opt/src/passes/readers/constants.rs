@@ -25,9 +25,9 @@ pub fn hide_refused_constants(f: &mut Function, g: &mut Globals) {
         if is_chain(op) {
             find_indices_out_of_range(f, g, inst, &mut places);
         } else if matches!(op, Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod)
-            && has_zero_lane(f, g, f.arg(inst, 1), MAX_DEPTH)
+            && has_zero_lane(f, g, f.as_division(inst).divisor(), MAX_DEPTH)
         {
-            places.push(Place { inst, at: 1, nearest: None });
+            places.push(Place { inst, at: view::Division::DIVISOR, nearest: None });
         }
     }
     let mut variables: FxHashMap<Value, Inst> = FxHashMap::default();
@@ -58,7 +58,7 @@ fn find_indices_out_of_range(
     chain: Inst,
     places: &mut Vec<Place>,
 ) -> Option<()> {
-    let base = f.type_of(g, f.arg(chain, 0))?;
+    let base = f.type_of(g, f.as_chain(chain).base())?;
     let is_own = matches!(g.storage_class(base)?, StorageClass::Function | StorageClass::Private);
     let mut ty = g.pointee(base)?;
     for (at, &index) in f.args(chain).iter().enumerate().skip(1) {

@@ -26,7 +26,7 @@ fn fallen_into(f: &Function, g: &Globals, header: Block) -> Option<Block> {
     let (&default, cases) = f.succs(header).split_first()?;
     // naga has only switches on 32 bits.
     if f.op(switch) != Op::Switch
-        || g.scalar_width(f.type_of(g, f.arg(switch, 0))?) != Some(32)
+        || g.scalar_width(f.type_of(g, f.as_fork(switch).condition())?) != Some(32)
         || cases.len() > MAX_CASES
     {
         return None;
@@ -51,7 +51,7 @@ fn fallen_into(f: &Function, g: &Globals, header: Block) -> Option<Block> {
 
 fn number_default(f: &mut Function, g: &mut Globals, header: Block, next: Block) {
     let (switch, default) = (f.terminator(header), f.succs(header)[0]);
-    let selector = f.arg(switch, 0);
+    let selector = f.as_fork(switch).condition();
     let Some(ty) = f.type_of(g, selector) else { return };
     let mut cases: Vec<(u64, Block)> =
         f.switch_cases(header).filter(|it| it.1 != default).collect();

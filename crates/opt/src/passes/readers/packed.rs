@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 /// Whether a struct has a vector of three or four words that does not start at a multiple of 16.
 pub fn has_packed_vector(g: &Globals) -> bool {
-    g.iter().filter(|(_, data)| data.op == Op::TypeStruct).any(|(ty, data)| {
+    g.types().filter(|(_, data)| data.op == Op::TypeStruct).any(|(ty, data)| {
         let is_wide = |member| {
             let (element, count) = g.components(member);
             count >= 3 && g.scalar_width(element) == Some(32)

@@ -104,7 +104,7 @@ impl CountedLoop {
 
     fn has_room_for_variables(&self, f: &Function, g: &Globals) -> bool {
         // A struct or an array may have a layout, which a function's variable must not.
-        let is_number = |ty| {
+        let is_number = |ty: Type| {
             matches!(
                 g[ty].op,
                 Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeMatrix

@@ -55,14 +55,17 @@ fn is_record(g: &Globals, ty: Type) -> bool {
 /// `None` if the load is as good as it is: all of it is used, and in its own layout.
 fn parts_to_load(f: &Function, g: &Globals, load: Inst) -> Option<Vec<Part>> {
     let whole = f.ty(load)?;
-    g.pointee(f.type_of(g, f.arg(load, 0))?)?;
+    g.pointee(f.type_of(g, f.as_load(load).pointer())?)?;
     let takes_apart = |user| matches!(f.op(user), Op::CompositeExtract | Op::CopyLogical);
     let (mut parts, mut has_copy, mut work) = (Vec::new(), false, vec![(load, Path::new())]);
     while let Some((inst, path)) = work.pop() {
         if is_record(g, f.ty(inst)?) && f.users(inst).all(takes_apart) {
             for user in f.users(inst) {
                 has_copy |= f.op(user) == Op::CopyLogical;
-                let indices = f.args(user)[1..].iter().map(|index| index.word());
+                // A logical copy has nothing in this place.
+                let indices = f.args(user)[view::CompositeExtract::INDEXES..]
+                    .iter()
+                    .map(|index| index.word());
                 work.push((user, path.iter().copied().chain(indices).collect()));
             }
             continue;
@@ -105,7 +108,7 @@ fn covers(g: &Globals, whole: Type, parts: &[Part]) -> bool {
 /// The alignment of each part, or nothing for a load that states none. `None` if the load has other
 /// memory operands, or a part has no known offset.
 fn alignments(f: &Function, g: &Globals, load: Inst, parts: &[Part]) -> Option<Vec<u32>> {
-    let alignment = match f.args(load)[1..] {
+    let alignment = match f.args(load)[view::Load::MEMORY_ACCESS..] {
         [] | [Value::Literal(0)] => return Some(Vec::new()),
         [mask, alignment] if mask.word() == MemoryAccess::Aligned.0 => alignment.word(),
         _ => return None,
@@ -127,7 +130,7 @@ fn alignments(f: &Function, g: &Globals, load: Inst, parts: &[Part]) -> Option<V
 
 /// The new loads take the place of the old one, since memory may change after it.
 fn load_parts(f: &mut Function, g: &mut Globals, load: Inst, parts: &[Part], alignments: &[u32]) {
-    let base = f.arg(load, 0);
+    let base = f.as_load(load).pointer();
     let mut loaded = base;
     for (at, part) in parts.iter().enumerate() {
         if at == 0 || parts[at - 1].member != part.member {

@@ -57,7 +57,9 @@ impl Loops {
         for block in f.blocks().filter(|&block| around(f, &constructs, block).next().is_some()) {
             for inst in f.insts(block) {
                 let written = match legality.effect(f, g, inst) {
-                    Effect::Store | Effect::Copy | Effect::Atomic => place(f, g, f.arg(inst, 0)),
+                    Effect::Store | Effect::Copy | Effect::Atomic => {
+                        place(f, g, f.as_access(inst).pointer())
+                    }
                     Effect::Call | Effect::Barrier | Effect::Unknown => Written::Unknown,
                     _ => continue,
                 };
@@ -78,7 +80,7 @@ impl Loops {
         let writes_place = |header| {
             let has = |written| self.writes.contains(&(header, written));
             has(Written::Something)
-                && match place(f, g, f.arg(load, 0)) {
+                && match place(f, g, f.as_load(load).pointer()) {
                     Written::Unknown => true,
                     variable => has(variable) || has(Written::Unknown),
                 }

@@ -17,13 +17,18 @@ pub fn pass_variables(f: &mut Function, g: &mut Globals, context: &mut Context) 
     }
     let edits = f.edits();
     for (call, callee) in CallGraph::sites(f).collect::<Vec<_>>() {
-        let Some(signature) = g[callee].args.get(1).and_then(|ty| ty.global()) else { continue };
+        let Some(signature) =
+            g[callee].args.get(view::Function::FUNCTION_TYPE).and_then(|ty| ty.global())
+        else {
+            continue;
+        };
         // Copies back go here, in the order of the arguments.
         let Some(next) = f.next_inst(call) else { continue };
-        for position in 1..f.args(call).len() {
+        // Arguments and parameter types have the same positions.
+        for position in view::FunctionCall::ARGUMENTS..f.args(call).len() {
             let pointer = f.arg(call, position);
             let is_part = pointer.local().is_some_and(|def| is_chain(f.op(def)));
-            let param = g[signature].args.get(position).and_then(|ty| ty.global());
+            let param = g[signature].args.get(position).and_then(|&ty| g.as_type(ty));
             let param = param.filter(|&ty| g.storage_class(ty) == Some(StorageClass::Function));
             let Some(param) = param.filter(|_| is_part) else { continue };
             let Some(content) = g.pointee(param) else { continue };

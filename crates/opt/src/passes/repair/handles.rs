@@ -6,23 +6,20 @@ use crate::tools::global_pointers::{copy_to_far_users, in_order};
 use crate::tools::pointers::is_chain;
 use crate::tools::variables::{self, holds_descriptor};
 use spirula_analysis::{Address, Root};
-use spirula_spirv::FunctionControl;
 
 /// Clears `DontInline` from each function that gets a handle in a local variable or returns one.
 pub fn allow_inlining(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
     let (g, mut changed) = (&mut module.globals, false);
     for f in &module.functions {
-        let control = g[f.global].args[0].word();
         let in_locals = f.params().iter().filter_map(|&param| {
             g.pointee(
                 f.ty(param).filter(|&ty| g.storage_class(ty) == Some(StorageClass::Function))?,
             )
         });
-        if control & FunctionControl::DontInline.0 != 0
+        if g.forbids_inlining(f.global)
             && in_locals.chain(g[f.global].ty).any(|ty| g.traits(ty).has(Traits::OPAQUE))
         {
-            g[f.global].args[0] = Value::Literal(control & !FunctionControl::DontInline.0);
-            changed = true;
+            changed |= g.allow_inlining(f.global);
         }
     }
     Ok(changed)
@@ -35,7 +32,8 @@ pub fn allow_inlining(module: &mut Module, _: &mut Context) -> Result<bool, Refu
 /// [`return_descriptor_loads`].
 pub fn share_descriptor_loads(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
     let is_handle = |g: &Globals, ty: Option<Type>| ty.is_some_and(|ty| holds_descriptor(g, ty));
-    let stores = |inst| f.op(inst) == Op::Store && is_handle(g, f.type_of(g, f.arg(inst, 1)));
+    let stores =
+        |inst| f.op(inst) == Op::Store && is_handle(g, f.type_of(g, f.as_store(inst).object()));
     let joins = |inst| matches!(f.op(inst), Op::Phi | Op::Select) && is_handle(g, f.ty(inst));
     if !f.all_insts().any(|inst| stores(inst) || joins(inst)) {
         return false;
@@ -46,7 +44,7 @@ pub fn share_descriptor_loads(f: &mut Function, g: &mut Globals, _: &mut Context
         if f.op(load) != Op::Load || !is_handle(g, f.ty(load)) {
             continue;
         }
-        let address = Address::of(f, g, f.arg(load, 0));
+        let address = Address::of(f, g, f.as_load(load).pointer());
         let indices = address.path.iter().map(|&index| g.int_value(index)).collect();
         let (Root::Global(root), StorageClass::UniformConstant, Some(indices), Some(ty)) =
             (address.root, address.class, indices, f.ty(load))
@@ -59,7 +57,7 @@ pub fn share_descriptor_loads(f: &mut Function, g: &mut Globals, _: &mut Context
         } else if f.block_of(load) != entry {
             f.move_inst(load, At::End(entry));
             let pointer = Emit::before(f, g, load).chain(ty, root.into(), &address.path);
-            f.set_arg(load, 0, pointer);
+            f.set_arg(load, view::Load::POINTER, pointer);
         }
     }
     f.edits() != edits
@@ -73,7 +71,7 @@ pub fn return_descriptor_loads(f: &mut Function, g: &mut Globals, context: &mut 
     // From the back, so that a load draws its chain after it.
     for inst in f.insts(f.entry()).collect::<Vec<_>>().into_iter().rev() {
         let pointer = match f.op(inst) {
-            Op::Load if context.legality.stays_with_users(f, g, inst) => f.arg(inst, 0),
+            Op::Load if context.legality.stays_with_users(f, g, inst) => f.as_load(inst).pointer(),
             op if is_chain(op) => inst.into(),
             _ => continue,
         };
@@ -97,11 +95,11 @@ fn texel_pointers(f: &Function) -> Vec<Inst> {
 pub fn load_atomic_images(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
     let edits = f.edits();
     for inst in texel_pointers(f) {
-        let pointer = f.arg(inst, 0);
+        let pointer = f.as_image_access(inst).image();
         let image = f.type_of(g, pointer).and_then(|ty| g.pointee(ty));
         if let Some(image) = image.filter(|_| Address::of(f, g, pointer).is_private()) {
             let load = f.insert(At::Before(inst), Op::Load, image, &[pointer]);
-            f.set_arg(inst, 0, load);
+            f.set_arg(inst, view::ImageAccess::IMAGE, load);
         }
     }
     f.edits() != edits
@@ -111,13 +109,13 @@ pub fn load_atomic_images(f: &mut Function, g: &mut Globals, _: &mut Context) ->
 pub fn point_at_descriptors(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
     let edits = f.edits();
     for inst in texel_pointers(f) {
-        let mut image = f.arg(inst, 0);
+        let mut image = f.as_image_access(inst).image();
         while let Some(copy) = f.def(image, Op::CopyObject) {
             image = f.arg(copy, 0);
         }
         let is_image = |&load: &Inst| f.ty(load).is_some_and(|ty| g[ty].op == Op::TypeImage);
         if let Some(load) = f.def(image, Op::Load).filter(is_image) {
-            f.set_arg(inst, 0, f.arg(load, 0));
+            f.set_arg(inst, view::ImageAccess::IMAGE, f.as_load(load).pointer());
             f.inherit(inst, f.decor(load));
         }
     }

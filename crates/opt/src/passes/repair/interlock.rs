@@ -5,7 +5,6 @@
 
 use crate::prelude::*;
 use spirula_analysis::{CallGraph, Constructs};
-use spirula_spirv::FunctionControl;
 
 const BEGIN: Op = Op::BeginInvocationInterlockEXT;
 const END: Op = Op::EndInvocationInterlockEXT;
@@ -19,9 +18,7 @@ pub fn expose_critical_sections(module: &mut Module, _: &mut Context) -> Result<
             || f.all_insts().any(|inst| matches!(f.op(inst), BEGIN | END))
         {
             marked.insert(position);
-            let control = &mut module.globals[f.global].args[0];
-            changed |= control.word() & FunctionControl::DontInline.0 != 0;
-            *control = Value::Literal(control.word() & !FunctionControl::DontInline.0);
+            changed |= module.globals.allow_inlining(f.global);
         }
     }
     Ok(changed)

@@ -8,6 +8,9 @@ use crate::prelude::*;
 use crate::tools::emit::Emit;
 use spirula_spirv::Glsl;
 
+/// It is the first operand of each interpolation.
+const INTERPOLANT: usize = view::ExtInst::OPERANDS;
+
 /// How many swizzles and extracts are followed back from the operand.
 const MAX_DEPTH: u32 = 4;
 
@@ -34,7 +37,7 @@ pub fn load_interpolants(f: &mut Function, g: &mut Globals, _: &mut Context) -> 
             && let Some(ty) = f.type_of(g, pointer).and_then(|ty| g.pointee(ty))
         {
             let value = f.insert(At::Before(inst), Op::Load, ty, &[pointer]);
-            f.set_arg(inst, 2, value);
+            f.set_arg(inst, INTERPOLANT, value);
         }
     }
     f.edits() != edits
@@ -57,10 +60,13 @@ pub fn fix_interpolants(f: &mut Function, g: &mut Globals, _: &mut Context) -> b
 fn loaded_member(f: &Function, g: &Globals, mut value: Value) -> Option<(Value, Vec<u32>)> {
     let mut path = Vec::new();
     while let Some(extract) = f.def(value, Op::CompositeExtract) {
-        path.splice(0..0, f.args(extract)[1..].iter().map(|index| index.word()));
-        value = f.arg(extract, 0);
+        path.splice(
+            0..0,
+            f.as_composite_extract(extract).indexes().iter().map(|index| index.word()),
+        );
+        value = f.as_composite_extract(extract).composite();
     }
-    let pointer = f.arg(f.def(value, Op::Load)?, 0);
+    let pointer = f.as_load(f.def(value, Op::Load)?).pointer();
     is_input(f, g, pointer).then_some((pointer, path))
 }
 
@@ -94,6 +100,6 @@ fn interpolate(emit: &mut Emit, like: Inst, value: Value) -> Option<Value> {
     let pointer = emit.chain(ty, input, &path);
     let copy = emit.f.insert_copy(At::Before(like), like);
     emit.f.set_type(copy, ty);
-    emit.f.set_arg(copy, 2, pointer);
+    emit.f.set_arg(copy, INTERPOLANT, pointer);
     Some(copy.into())
 }

@@ -70,18 +70,18 @@ fn is_illegal(f: &Function, g: &Globals, features: &Features, inst: Inst) -> boo
         holds_descriptor(g, ty) || (is_pointer && !features.variable_pointers_storage_buffer)
     };
     match (f.op(inst), f.ty(inst)) {
-        (Op::Store, _) => f.type_of(g, f.arg(inst, 1)).is_some_and(is_bound),
+        (Op::Store, _) => f.type_of(g, f.as_store(inst).object()).is_some_and(is_bound),
         (Op::ImageTexelPointer, _) => {
-            let image = Address::of(f, g, f.arg(inst, 0));
-            image.is_private()
-                || f.type_of(g, f.arg(inst, 0)).is_some_and(|ty| g[ty].op == Op::TypeImage)
+            let image = f.as_image_access(inst).image();
+            Address::of(f, g, image).is_private()
+                || f.type_of(g, image).is_some_and(|ty| g[ty].op == Op::TypeImage)
         }
         (Op::Phi, Some(ty)) if g[ty].op == Op::TypeAccelerationStructureKHR => false,
         (Op::Phi | Op::Select | Op::CompositeConstruct | Op::CompositeInsert, Some(ty)) => {
             is_bound(ty)
         }
         (Op::Load, Some(ty)) => {
-            let address = Address::of(f, g, f.arg(inst, 0));
+            let address = Address::of(f, g, f.as_load(inst).pointer());
             is_bound(ty)
                 && address.is_private()
                 && f.def(address.root.value(), Op::FunctionParameter).is_none()
@@ -122,7 +122,7 @@ impl Trace {
                 pending.extend(f.users(inst));
             }
             if f.op(inst) == Op::FunctionCall {
-                trace.callee = f.arg(inst, 0).global();
+                trace.callee = f.as_function_call(inst).function().global();
                 continue;
             }
             for &arg in f.args(inst).iter().filter(|&&arg| is_handle(arg)) {

@@ -38,10 +38,16 @@ fn pointer_type(f: &Function, g: &mut Globals, inst: Inst, seen: &EntitySet<Inst
         _ => !g.is_undef(**arg),
     };
     let (base, indices) = match f.op(inst) {
-        Op::AccessChain | Op::InBoundsAccessChain => (args[0], &args[1..]),
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (args[0], &args[2..]),
+        Op::AccessChain | Op::InBoundsAccessChain => {
+            let chain = f.as_access_chain(inst);
+            (chain.base(), chain.indexes())
+        }
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+            let chain = f.as_ptr_access_chain(inst);
+            (chain.base(), chain.indexes())
+        }
         Op::CopyObject | Op::Phi => return f.type_of(g, *args.iter().find(is_settled)?),
-        Op::Select => return f.type_of(g, *args[1..].iter().find(is_settled)?),
+        Op::Select => return f.type_of(g, *args[view::Select::IF_TRUE..].iter().find(is_settled)?),
         _ => return None,
     };
     let base = f.type_of(g, base)?;
@@ -69,17 +75,19 @@ fn split_uneven_copy(f: &mut Function, g: &mut Globals, inst: Inst) {
 fn fix_access(f: &mut Function, g: &mut Globals, inst: Inst) -> Option<()> {
     let moved = match f.op(inst) {
         Op::Load => f.ty(inst)?,
-        Op::Store => f.type_of(g, f.arg(inst, 1))?,
+        Op::Store => f.type_of(g, f.as_store(inst).object())?,
         _ => return None,
     };
-    let pointee = g.pointee(f.type_of(g, f.arg(inst, 0))?).filter(|&pointee| pointee != moved)?;
+    let pointee = g
+        .pointee(f.type_of(g, f.as_access(inst).pointer())?)
+        .filter(|&pointee| pointee != moved)?;
     if !matches_logically(g, pointee, moved, MAX_DEPTH, &mut { MAX_COPIED_MEMBERS }) {
         return None;
     }
     if f.op(inst) == Op::Store {
-        let value = f.arg(inst, 1);
+        let value = f.as_store(inst).object();
         let value = relayout(&mut Emit::before(f, g, inst), value, moved, pointee)?;
-        f.set_arg(inst, 1, value);
+        f.set_arg(inst, view::Store::OBJECT, value);
     } else {
         let load = f.insert_copy(At::Before(inst), inst);
         f.set_type(load, pointee);

@@ -47,10 +47,12 @@ impl Kind {
 pub(super) fn join(f: &Function, g: &Globals, inst: Inst) -> Option<(Op, Args)> {
     let inner = f.args(inst).first()?.local()?;
     let (inner_kind, kind) = (Kind::of(f, inner)?, Kind::of(f, inst)?);
-    let indices = match &f.args(inst)[1..] {
-        [element, rest @ ..] if kind.has_element => {
-            (g.int_value(*element)? == 0).then_some(rest)?
-        }
+    let indices = match &f.args(inst)[view::Chain::BASE + 1..] {
+        // Any other element steps away from what the inner chain points to.
+        [element, rest @ ..] if kind.has_element => match g.int_value(*element)? {
+            0 => rest,
+            _ => return None,
+        },
         indices => indices,
     };
     let args: Args = f.args(inner).iter().chain(indices).copied().collect();
@@ -77,7 +79,10 @@ fn add_element(
             let step =
                 |ty, &index: &Value| g.member_type(ty, g.int_value(index).unwrap_or(0) as u32);
             let ty = path.iter().try_fold(g.pointee(base_type)?, step)?;
-            matches!(g[ty].op, Op::TypeArray | Op::TypeRuntimeArray).then_some(ty)?
+            if !matches!(g[ty].op, Op::TypeArray | Op::TypeRuntimeArray) {
+                return None;
+            }
+            ty
         }
     };
     let stride = |ty| g.decoration_value(ty, Decoration::ArrayStride);
@@ -107,7 +112,7 @@ pub fn combine_access_chains(f: &mut Function, g: &mut Globals, context: &mut Co
     let chains: Vec<Inst> = insts.filter(|&inst| Kind::of(f, inst).is_some()).collect();
     let (before, mut orphans) = (f.edits(), Vec::new());
     for inst in chains {
-        let base = f.arg(inst, 0);
+        let base = f.as_chain(inst).base();
         let physical = context.legality.features.physical_addressing
             || f.ty(inst).is_some_and(|ty| g.traits(ty).has(Traits::ADDRESS));
         if f.args(inst).len() == 1 && f.type_of(g, base) == f.ty(inst) {

@@ -198,11 +198,12 @@ fn drop_operands(
     match (f.op(inst), unread) {
         (Op::CompositeInsert, [0, ..]) => {
             // The base is not the same value, so debug records must not follow.
-            f.replace_uses_if(inst, f.arg(inst, 1), |_, _| true);
+            f.replace_uses_if(inst, f.as_composite_insert(inst).composite(), |_, _| true);
             f.remove(inst);
         }
         (Op::VectorShuffle, &[side]) => {
-            let (kept, count) = (f.arg(inst, 1 - side), lane_count(f, g, f.arg(inst, 0)));
+            let (kept, count) =
+                (f.arg(inst, 1 - side), lane_count(f, g, f.as_vector_shuffle(inst).vector_1()));
             let kept_count = lane_count(f, g, kept);
             if kept != f.arg(inst, side) {
                 // An unread lane stays in its place where it can, so that the shuffle may vanish.
@@ -210,7 +211,7 @@ fn drop_operands(
                     let index = pick.word().wrapping_sub(if side == 0 { count } else { 0 });
                     Value::Literal(if index < kept_count { index } else { at % kept_count.max(1) })
                 };
-                let picks = (0..).zip(&f.args(inst)[2..]).map(pick);
+                let picks = (0..).zip(f.as_vector_shuffle(inst).components()).map(pick);
                 f.set_args(inst, &[kept, kept].into_iter().chain(picks).collect::<Args>());
             }
         }

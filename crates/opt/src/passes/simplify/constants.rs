@@ -57,7 +57,7 @@ fn push_scalars(g: &Globals, value: Value, whole: usize, flat: &mut Scalars) -> 
         }
         Constant::Scalar(_) | Constant::Undef => return None,
     }
-    (flat.len() == end).then_some(())
+    if flat.len() == end { Some(()) } else { None }
 }
 
 /// The inverse of [`scalars`], for as many as the [`layout`] of `ty` has.

@@ -119,7 +119,7 @@ impl Facts {
             && if_true != if_false
             && self.ends.get_or_insert_with(|| Ends::new(f, tree)).is_a_real_choice(f, pred, block)
         {
-            self.assume(f, g, tree, block, f.arg(branch, 0), block == if_true);
+            self.assume(f, g, tree, block, f.as_fork(branch).condition(), block == if_true);
         }
     }
 

@@ -95,7 +95,8 @@ fn construct(g: &mut Globals, ty: Type, parts: &[Value]) -> Option<Value> {
     let mut flat = Args::new();
     let is_vector = g[ty].op == Op::TypeVector;
     for &part in parts {
-        match is_vector.then(|| members(g, part)).flatten() {
+        let lanes = if is_vector { members(g, part) } else { None };
+        match lanes {
             Some(lanes) => flat.extend(lanes),
             None => flat.push(part),
         }

@@ -100,7 +100,9 @@ fn flatten(f: &mut Function, g: &mut Globals, context: &Context, header: Block) 
         Goal::Size => BUDGET_FOR_SIZE,
         _ => BUDGET_FOR_SPEED,
     };
-    (if_true != if_false && !f.is_loop_header(header)).then_some(())?;
+    if if_true == if_false || f.is_loop_header(header) {
+        return None;
+    }
     let arms =
         [follow(f, g, legality, header, if_true)?, follow(f, g, legality, header, if_false)?];
     let join = arms[0].join;
@@ -119,10 +121,17 @@ fn cost_of_selects(f: &Function, g: &Globals, legality: &Legality, arms: &[Arm; 
     };
     let of_phi = |phi| cost(arms.each_ref().map(|arm| f.phi_input(phi, arm.last)));
     let of_stores = |(&a, &b): (&Inst, &Inst)| {
-        let (a, b) = (f.args(a), f.args(b));
-        (a[0] == b[0] && a[2..] == b[2..]).then(|| cost([a[1], b[1]]))?
+        let operands = |store| &f.args(store)[view::Store::MEMORY_ACCESS..];
+        let (first, second) = (f.as_store(a), f.as_store(b));
+        if first.pointer() != second.pointer() || operands(a) != operands(b) {
+            return None;
+        }
+        cost([first.object(), second.object()])
     };
-    (arms[0].stores.len() == arms[1].stores.len()).then_some(())?;
+    // A store without a twin would run on a path that had none.
+    if arms[0].stores.len() != arms[1].stores.len() {
+        return None;
+    }
     let stores = arms[0].stores.iter().zip(&arms[1].stores);
     f.phis(arms[0].join).map(of_phi).chain(stores.map(of_stores)).sum()
 }
@@ -137,12 +146,12 @@ fn run_both(
     let (branch, join) = (f.terminator(header), arms[0].join);
     let blocks = || arms.iter().flat_map(|arm| arm.blocks.iter().copied());
     blocks().for_each(|block| f.speculate_block(g, block, branch));
-    let (condition, end) = (f.arg(branch, 0), At::End(header));
+    let (condition, end) = (f.as_fork(branch).condition(), At::End(header));
     // Nothing else in the arms reads writable memory, so the stores can come last.
     for (&kept, &twin) in arms[0].stores.iter().zip(&arms[1].stores) {
-        let values = [f.arg(kept, 1), f.arg(twin, 1)];
+        let values = [f.as_store(kept).object(), f.as_store(twin).object()];
         let value = select(f, g, legality, end, Decor::NONE, condition, values);
-        f.set_arg(kept, 1, value);
+        f.set_arg(kept, view::Store::OBJECT, value);
         f.move_inst(kept, end);
         f.remove(twin);
     }
@@ -201,7 +210,8 @@ fn follow(
 /// An index of a descriptor may be uniform within each arm, and yet not across both.
 fn is_plain_store(f: &Function, g: &Globals, legality: &Legality, store: Inst) -> bool {
     // A conversion with a rounding mode may be used by nothing but its store.
-    let is_selectable = f.arg(store, 1).local().is_none_or(|def| !f.decor(def).has_others());
+    let is_selectable =
+        f.as_store(store).object().local().is_none_or(|def| !f.decor(def).has_others());
     legality.is_plain_access(f, g, store) && is_selectable && !legality.is_convergent(f, g, store)
 }
 

@@ -27,7 +27,7 @@ impl Choice {
         let branch = f.terminator(header);
         (f.op(branch) == Op::BranchConditional).then(|| Choice {
             header,
-            condition: f.arg(branch, 0),
+            condition: f.as_fork(branch).condition(),
             true_index,
         })
     }

@@ -27,8 +27,10 @@ pub fn reduce_load_size(f: &mut Function, g: &mut Globals, context: &mut Context
 /// `None` unless it loads a struct or an array that is only taken apart.
 fn used_share(f: &Function, g: &Globals, load: Inst) -> Option<f64> {
     let ty = f.ty(load).filter(|&ty| matches!(g[ty].op, Op::TypeStruct | Op::TypeArray))?;
-    let member =
-        |user| (f.op(user) == Op::CompositeExtract).then(|| f.args(user).get(1).copied())?;
+    let member = |user| match f.op(user) {
+        Op::CompositeExtract => f.as_composite_extract(user).indexes().first().copied(),
+        _ => None,
+    };
     let used: FxHashSet<Value> = f.users(load).map(member).collect::<Option<_>>()?;
     let count = g.member_count(ty).unwrap_or(u32::MAX);
     (!used.is_empty()).then(|| used.len() as f64 / f64::from(count))
@@ -36,8 +38,8 @@ fn used_share(f: &Function, g: &Globals, load: Inst) -> Option<f64> {
 
 /// Whether it takes a part of a packed struct, which lacks the alignment that a load would claim.
 fn is_packed(f: &Function, g: &Globals, extract: Inst) -> bool {
-    let mut ty = f.type_of(g, f.arg(extract, 0));
-    f.args(extract)[1..].iter().any(|index| {
+    let mut ty = f.type_of(g, f.as_composite_extract(extract).composite());
+    f.as_composite_extract(extract).indexes().iter().any(|index| {
         let Some(outer) = ty else { return false };
         ty = g.member_type(outer, index.word());
         g[outer].annotations.iter().any(|it| it.kind == Decoration::CPacked)
@@ -46,7 +48,7 @@ fn is_packed(f: &Function, g: &Globals, extract: Inst) -> bool {
 
 /// The new loads take the place of the old one, since memory may change after it.
 fn split(f: &mut Function, g: &mut Globals, load: Inst) -> Option<()> {
-    let base = f.arg(load, 0);
+    let base = f.as_load(load).pointer();
     let Shape::Pointer { class, pointee: Some(_) } = g.shape(f.type_of(g, base)?) else {
         return None;
     };
@@ -55,7 +57,11 @@ fn split(f: &mut Function, g: &mut Globals, load: Inst) -> Option<()> {
     extracts.sort_unstable();
     let mut loaded: FxHashMap<Args, Inst> = FxHashMap::default();
     for (extract, ty) in extracts {
-        let indices = f.args(extract)[1..].iter().map(|index| g.u32_constant(index.word()));
+        let indices = f
+            .as_composite_extract(extract)
+            .indexes()
+            .iter()
+            .map(|index| g.u32_constant(index.word()));
         let args: Args = std::iter::once(base).chain(indices).collect();
         let part = *loaded.entry(args).or_insert_with_key(|args| {
             let chain =

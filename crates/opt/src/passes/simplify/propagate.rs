@@ -211,9 +211,10 @@ impl Solver<'_> {
             None => {
                 let constants: Args = args.iter().map(|&arg| known(arg)).collect::<Option<_>>()?;
                 let effect = self.legality.effect(self.f, self.g, inst);
-                let floats = Floats::of(self.f, self.legality, inst);
-                matches!(effect, Effect::Pure | Effect::Partial)
-                    .then(|| fold(self.g, op, ty, &constants, floats))??
+                if !matches!(effect, Effect::Pure | Effect::Partial) {
+                    return None;
+                }
+                fold(self.g, op, ty, &constants, Floats::of(self.f, self.legality, inst))?
             }
         };
         value.global().filter(|&value| self.g[value].ty == Some(ty)).map(State::Constant)

@@ -25,7 +25,9 @@ fn reduce(f: &mut Function, g: &mut Globals, inst: Inst) -> Option<()> {
         Op::UDiv => (Op::ShiftRightLogical, |power| power.ilog2().into()),
         _ => (Op::BitwiseAnd, |power| power - 1),
     };
-    (layout(g, f.ty(inst)?)?.1 == powers.len()).then_some(())?;
+    if layout(g, f.ty(inst)?)?.1 != powers.len() {
+        return None;
+    }
     let lanes: Scalars = powers.iter().map(|it| Scalar::new(it.ty, operand(it.bits))).collect();
     let constant = from_scalars(g, f.ty(inst)?, &lanes);
     f.rewrite(inst, op, &[x, constant]);

@@ -10,7 +10,7 @@ fn known_target(f: &Function, g: &Globals, block: Block) -> Option<Block> {
         return Some(*first);
     }
     let terminator = f.terminator(block);
-    let selector = f.arg(terminator, 0);
+    let selector = f.as_fork(terminator).condition();
     let bits = g.scalar_bits(selector)?;
     if f.op(terminator) == Op::BranchConditional {
         return Some(if bits != 0 { *first } else { rest[0] });

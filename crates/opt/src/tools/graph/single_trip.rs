@@ -304,7 +304,9 @@ impl Dissolver<'_> {
         for &exit in f.preds(merge.block) {
             let mut depth = 0;
             let is_if = |block: Block| f.op(f.terminator(block)) != Op::Switch;
-            is_if(exit).then_some(())?;
+            if !is_if(exit) {
+                return None;
+            }
             self.around(f, header, exit, |outer| {
                 depth += 1;
                 is_if(outer) && depth <= 2 * MAX_EXITS
@@ -314,7 +316,9 @@ impl Dissolver<'_> {
             _ if target == header => {}
             [] => {}
             [pred] if f.succs(pred).iter().all(|&succ| succ == target || succ == merge.block) => {
-                (f.merge(pred).is_none() || pred == header).then_some(())?;
+                if f.merge(pred).is_some() && pred != header {
+                    return None;
+                }
                 self.around(f, header, pred, |_| false)?;
             }
             _ => return None,

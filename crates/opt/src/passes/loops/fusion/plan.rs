@@ -159,7 +159,7 @@ impl<'a> Planner<'a> {
         let (ev, f) = (&self.dependences.ev, self.dependences.ev.f);
         is_plain_store(f, access)
             && ev.nest.runs_every_iteration(id, f.block_of(access.inst))
-            && ev.is_invariant(id, f.arg(access.inst, 0))
+            && ev.is_invariant(id, f.as_store(access.inst).pointer())
     }
 
     fn twins(&self, first: Block, second: Block) -> FxHashMap<Inst, Inst> {

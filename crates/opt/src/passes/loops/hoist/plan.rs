@@ -243,7 +243,7 @@ impl<'a> Planner<'a> {
     fn stays_in_bounds(&self, inst: Inst, block: Block) -> bool {
         let Evolution { f, g, legality, .. } = self.dependences.ev;
         let address = match f.op(inst) {
-            Op::Load => Address::of(f, g, f.arg(inst, 0)),
+            Op::Load => Address::of(f, g, f.as_load(inst).pointer()),
             Op::AccessChain | Op::InBoundsAccessChain => Address::of(f, g, inst.into()),
             _ => return false,
         };

@@ -139,7 +139,7 @@ impl Sinker<'_> {
             *fuel = fuel.saturating_sub(1);
             let follows =
                 *fuel > 0 && f.users(def).all(|user| user == inst) && self.may_move(f, def, target);
-            let behind = follows.then(|| self.lengthened(f, def, target, fuel)).flatten();
+            let behind = if follows { self.lengthened(f, def, target, fuel) } else { None };
             if self.legality.stays_with_users(f, self.g, def) {
                 all.extend(behind?);
             } else if f.op(def) != Op::Variable {

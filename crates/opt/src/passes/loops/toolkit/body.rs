@@ -161,7 +161,7 @@ impl Body {
         let phis = f.merge(self.header).map_or(0, |merge| f.phis(merge.block).count());
         let mut bulk = Bulk::of(f, self.blocks.iter().copied());
         bulk.operands += exits * (escaping + phis) as u64;
-        budget.spend(bulk.times(copies)).then_some(()).ok_or(Obstacle::ModuleBudget)
+        if budget.spend(bulk.times(copies)) { Ok(()) } else { Err(Obstacle::ModuleBudget) }
     }
 
     /// Whether a jump out of the loop can be passed on by a flag.

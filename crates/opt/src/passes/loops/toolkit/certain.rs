@@ -63,7 +63,7 @@ impl Certain {
         let Evolution { f, g, legality, .. } = *ev;
         self.blocks.insert(block);
         let accesses = f.insts(block).filter(|&inst| matches!(f.op(inst), Op::Load | Op::Store));
-        let addresses = accesses.map(|inst| Address::of(f, g, f.arg(inst, 0)));
+        let addresses = accesses.map(|inst| Address::of(f, g, f.as_access(inst).pointer()));
         let in_resources = addresses.filter(|address| legality.is_resource(address.class));
         self.places.extend(in_resources.filter_map(|address| place(g, &address)));
     }

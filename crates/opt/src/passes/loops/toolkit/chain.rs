@@ -124,7 +124,7 @@ impl<'a, 'b> Chain<'a, 'b> {
             let branch = f.terminator(block);
             if f.op(branch) == Op::BranchConditional
                 && f.merge(block).is_some_and(|merge| !merge.is_loop())
-                && let Some(condition) = g.bool_value(f.arg(branch, 0))
+                && let Some(condition) = g.bool_value(f.as_fork(branch).condition())
             {
                 decide(f, g, block, condition);
             }

@@ -75,7 +75,7 @@ impl<'a> Survey<'a> {
         };
         let is_safe = !body.is_convergent.get_or_init(is_convergent)
             || uniformity().is_uniform(f, g, value, block);
-        is_safe.then_some(()).ok_or(Obstacle::Divergent)
+        if is_safe { Ok(()) } else { Err(Obstacle::Divergent) }
     }
 
     /// Whether the value may stem from an uninitialized variable or a shift out of range. No new
@@ -102,11 +102,12 @@ impl<'a> Survey<'a> {
             Op::Undef => true,
             Op::VectorShuffle => args.contains(&Value::Literal(u32::MAX)),
             Op::Load => {
-                let class = f.type_of(g, args[0]).and_then(|ty| g.storage_class(ty));
+                let class =
+                    f.type_of(g, f.as_load(inst).pointer()).and_then(|ty| g.storage_class(ty));
                 matches!(class, Some(S::Function | S::Private | S::Workgroup | S::Output))
             }
             Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
-                !self.is_limited(args[1])
+                !self.is_limited(f.as_shift(inst).shift())
             }
             _ => false,
         };

@@ -13,12 +13,13 @@ pub fn counts_in_variable(f: &Function, nest: &LoopNest, id: Loop) -> bool {
         collect_variables(f, f.terminator(from), MAX_DEPTH, &mut tested);
     }
     let mut insts = nest.blocks(id).iter().flat_map(|&block| f.insts(block));
-    !tested.is_empty() && insts.any(|at| f.op(at) == Op::Store && tested.contains(&f.arg(at, 0)))
+    !tested.is_empty()
+        && insts.any(|at| f.op(at) == Op::Store && tested.contains(&f.as_store(at).pointer()))
 }
 
 fn collect_variables(f: &Function, inst: Inst, depth: u32, found: &mut FxHashSet<Value>) {
     if f.op(inst) == Op::Load {
-        found.extend(f.def(f.arg(inst, 0), Op::Variable).map(Value::from));
+        found.extend(f.def(f.as_load(inst).pointer(), Op::Variable).map(Value::from));
     } else if depth > 0 {
         for operand in f.args(inst).iter().take(2).filter_map(|arg| arg.local()) {
             collect_variables(f, operand, depth - 1, found);

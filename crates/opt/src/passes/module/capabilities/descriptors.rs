@@ -1,7 +1,7 @@
 //! The capabilities for arrays of descriptors.
 
 use crate::prelude::{FxHashMap, FxHashSet, Op, StorageClass};
-use spirula_spirv::{Capability as C, Class, Dim, Id, Inst, Module};
+use spirula_spirv::{Capability as C, Class, Dim, Id, Inst, Module, Views, view};
 
 const UNIFORM_BUFFERS: [C; 2] =
     [C::UniformBufferArrayDynamicIndexing, C::UniformBufferArrayNonUniformIndexing];
@@ -44,18 +44,21 @@ pub(super) fn indexing(module: &Module) -> FxHashSet<C> {
                 needs.extend(EVERY_KIND.as_flattened().iter().chain(&[C::RuntimeDescriptorArray]));
             }
             Op::Variable => {
-                let pointee = module.def(inst.type_id()).and_then(|ty| module.def(ty.arg(1)));
+                let pointee = module
+                    .def(inst.type_id())
+                    .and_then(|ty| module.def(ty.arg(view::TypePointer::POINTEE_TYPE)));
                 let is_array = |ty: &Inst| matches!(ty.op(), Op::TypeArray | Op::TypeRuntimeArray);
                 // Only an invalid type could hold one that does not precede it.
                 let element = |ty: &Inst| {
-                    module.def(ty.arg(0)).filter(|it| is_array(ty) && it.index() < ty.index())
+                    let array = Some(ty).filter(|ty| is_array(ty))?.as_type_any_array();
+                    module.def(array.element_type()).filter(|it| it.index() < ty.index())
                 };
                 let levels: Vec<Inst> = std::iter::successors(pointee, element).collect();
                 let Some((&element, levels @ [_, ..])) = levels.split_last() else { continue };
                 if levels.iter().any(|ty| ty.op() == Op::TypeRuntimeArray) {
                     needs.insert(C::RuntimeDescriptorArray);
                 }
-                let kinds = kinds(StorageClass(inst.arg(0)), element);
+                let kinds = kinds(inst.as_variable().storage_class(), element);
                 arrays.insert(inst.result_id(), (levels.len(), kinds));
             }
             _ if inst.ext_inst().is_some_and(|(set, _)| set.is_debug_info()) => {}
@@ -75,7 +78,11 @@ pub(super) fn indexing(module: &Module) -> FxHashSet<C> {
 fn picks_constant_element(user: Inst, depth: usize) -> bool {
     let is_constant = |&id: &Id| user.module().def(id).is_some_and(|def| def.op() == Op::Constant);
     matches!(user.op(), Op::AccessChain | Op::InBoundsAccessChain)
-        && user.args().get(1..=depth).is_some_and(|indices| indices.iter().all(is_constant))
+        && user
+            .as_access_chain()
+            .indexes()
+            .get(..depth)
+            .is_some_and(|indices| indices.iter().all(is_constant))
 }
 
 fn kinds(class: StorageClass, element: Inst) -> &'static [[C; 2]] {
@@ -85,12 +92,15 @@ fn kinds(class: StorageClass, element: Inst) -> &'static [[C; 2]] {
         (StorageClass::StorageBuffer, _) => return &[STORAGE_BUFFERS],
         (_, Op::TypeSampler) => return &[SAMPLED_IMAGES],
         (_, Op::TypeImage) => Some(element),
-        (_, Op::TypeSampledImage) => element.module().def(element.arg(0)),
+        (_, Op::TypeSampledImage) => {
+            element.module().def(element.as_type_sampled_image().image_type())
+        }
         (StorageClass::UniformConstant, _) => None,
         _ => return &[],
     };
     // Before texel buffers and attachments had capabilities, those of images stood for them.
-    match image.map(|image| (Dim(image.arg(1)), image.arg(5))) {
+    let image = image.filter(|image| image.op() == Op::TypeImage).map(Views::as_type_image);
+    match image.map(|image| (image.dim(), image.sampled())) {
         Some((Dim::SubpassData, _)) => &[ATTACHMENTS, SAMPLED_IMAGES, STORAGE_IMAGES],
         Some((Dim::Buffer, 1)) => &[UNIFORM_TEXELS, SAMPLED_IMAGES],
         Some((Dim::Buffer, 2)) => &[STORAGE_TEXELS, STORAGE_IMAGES],

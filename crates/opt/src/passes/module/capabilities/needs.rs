@@ -6,6 +6,7 @@ use crate::prelude::{FxHashMap, FxHashSet, Globals, Op, Shape, StorageClass, Tra
 use spirula_spirv::grammar::{Category, Requirements};
 use spirula_spirv::{
     BuiltIn, Capability as C, Class, Dim, GroupOperation, ImageFormat, Inst, Kind, Module, Scope,
+    Views, view,
 };
 
 /// The capability that lets 16-bit values, and the one that lets 8-bit values, be in a storage class.
@@ -152,7 +153,7 @@ impl Needs {
 
     /// A size that is no multiple of four accesses small values, though it names no such type.
     fn add_sized_copy(&mut self, inst: Inst) {
-        let size = inst.module().def(inst.arg(2));
+        let size = inst.module().def(inst.as_copy_memory_sized().size());
         if size.is_none_or(|size| size.op() != Op::Constant || size.arg(0) % 4 != 0) {
             self.add(&[C::Int8, C::Int16, C::Float16]);
             for (_, for_16, for_8) in SMALL_STORAGE {
@@ -272,8 +273,8 @@ impl Needs {
     fn add_image_access(&mut self, inst: Inst) {
         let lacks_format = || {
             inst.module().type_of(inst.arg(0)).is_none_or(|image| {
-                ImageFormat(image.arg(6)) == ImageFormat::Unknown
-                    && Dim(image.arg(1)) != Dim::SubpassData
+                ImageFormat(image.arg(view::TypeImage::IMAGE_FORMAT)) == ImageFormat::Unknown
+                    && Dim(image.arg(view::TypeImage::DIM)) != Dim::SubpassData
             })
         };
         let has_operands = || inst.operands().any(|it| it.kind == Kind::ImageOperands);
@@ -299,9 +300,9 @@ impl Needs {
     }
 
     fn add_small_types(&mut self, g: &Globals) {
-        let declared = g.iter().map(|(ty, _)| g.traits(ty)).fold(Traits::NONE, Traits::or);
+        let declared = g.types().map(|(ty, _)| g.traits(ty)).fold(Traits::NONE, Traits::or);
         let mut held: FxHashMap<StorageClass, Traits> = FxHashMap::default();
-        for (ty, _) in g.iter() {
+        for (ty, _) in g.types() {
             let Shape::Pointer { class, pointee } = g.shape(ty) else { continue };
             let traits = held.entry(class).or_default();
             *traits = traits.or(pointee.map_or(declared, |pointee| g.traits(pointee)));
@@ -346,13 +347,13 @@ fn exact_capability(inst: Inst) -> Option<C> {
             C::AtomicFloat32MinMaxEXT,
             C::AtomicFloat64MinMaxEXT,
         ]),
-        Op::PtrAccessChain => match StorageClass(ty()?.arg(0)) {
+        Op::PtrAccessChain => match StorageClass(ty()?.arg(view::TypeAnyPointer::STORAGE_CLASS)) {
             StorageClass::PhysicalStorageBuffer => Some(C::PhysicalStorageBufferAddresses),
             StorageClass::StorageBuffer => Some(C::VariablePointersStorageBuffer),
             _ => None,
         },
         op if op.info().requires.capabilities().contains(&C::GroupNonUniformArithmetic) => {
-            Some(match GroupOperation(inst.arg(1)) {
+            Some(match GroupOperation(inst.arg(view::GroupArithmetic::OPERATION)) {
                 GroupOperation::Reduce
                 | GroupOperation::InclusiveScan
                 | GroupOperation::ExclusiveScan => C::GroupNonUniformArithmetic,

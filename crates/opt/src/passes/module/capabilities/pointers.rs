@@ -1,12 +1,12 @@
 //! The capabilities that allow more to be done with logical pointers.
 
 use crate::prelude::{Decoration, FxHashMap, FxHashSet, Op, SmallVec, StorageClass};
-use spirula_spirv::{Capability as C, Id, Inst, Module};
+use spirula_spirv::{Capability as C, Id, Inst, Module, Views, view};
 
 /// The storage class of a pointer type, unless it is an address: those are ordinary values.
 fn logical_class(ty: Option<Inst>) -> Option<StorageClass> {
     let is_pointer = |ty: &Inst| matches!(ty.op(), Op::TypePointer | Op::TypeUntypedPointerKHR);
-    let class = StorageClass(ty.filter(is_pointer)?.arg(0));
+    let class = ty.filter(is_pointer)?.as_type_any_pointer().storage_class();
     (class != StorageClass::PhysicalStorageBuffer).then_some(class)
 }
 
@@ -22,7 +22,7 @@ pub(super) fn variable_pointers(inst: Inst) -> impl Iterator<Item = C> {
         }
         // No other pointer into a storage buffer can be passed.
         Op::TypeFunction => {
-            classes.extend(logical_class(module.def(inst.arg(0))));
+            classes.extend(logical_class(module.def(inst.as_type_function().return_type())));
             classes.extend(named.filter(|&class| class == StorageClass::StorageBuffer));
         }
         Op::FunctionCall => {
@@ -69,10 +69,14 @@ pub(super) fn mixes_buffers(module: &Module) -> bool {
         let own = inst.result_id();
         let buffer = match inst.op() {
             Op::Variable => {
-                let content = module.def(inst.type_id()).and_then(|ty| module.def(ty.arg(1)));
+                let content = module
+                    .def(inst.type_id())
+                    .and_then(|ty| module.def(ty.arg(view::TypePointer::POINTEE_TYPE)));
                 is_block(content).then_some(own)
             }
-            Op::UntypedVariableKHR => is_block(module.def(inst.arg(1))).then_some(own),
+            Op::UntypedVariableKHR => {
+                is_block(module.def(inst.arg(view::UntypedVariable::DATA_TYPE))).then_some(own)
+            }
             // What was stored or is returned may point anywhere.
             Op::Load | Op::FunctionCall | Op::CompositeExtract => return true,
             _ => inst.id_operands().find_map(|id| buffers.get(&id).copied()),
@@ -94,14 +98,17 @@ pub(super) fn mixes_buffers(module: &Module) -> bool {
 /// Whether a `Workgroup` pointer is untyped, or has or leads to anything that is laid out.
 pub(super) fn has_workgroup_layout(module: &Module) -> bool {
     use Decoration as D;
-    let is_layout = |word| {
-        matches!(D(word), D::Block | D::Offset | D::ArrayStride | D::MatrixStride | D::Aliased)
-    };
+    let is_layout =
+        |kind| matches!(kind, D::Block | D::Offset | D::ArrayStride | D::MatrixStride | D::Aliased);
     let mut laid_out: FxHashSet<Id> = FxHashSet::default();
     module.insts().any(|inst| {
         match inst.op() {
-            Op::Decorate if is_layout(inst.arg(1)) => _ = laid_out.insert(inst.arg(0)),
-            Op::MemberDecorate if is_layout(inst.arg(2)) => _ = laid_out.insert(inst.arg(0)),
+            Op::Decorate if is_layout(inst.as_decorate().decoration()) => {
+                _ = laid_out.insert(inst.as_decorate().target())
+            }
+            Op::MemberDecorate if is_layout(inst.as_member_decorate().decoration()) => {
+                _ = laid_out.insert(inst.as_member_decorate().structure_type())
+            }
             Op::TypeUntypedPointerKHR => _ = laid_out.insert(inst.result_id()),
             op if op.is_type() && inst.id_operands().any(|part| laid_out.contains(&part)) => {
                 laid_out.insert(inst.result_id());

@@ -85,7 +85,7 @@ impl Rules<'_> {
     pub(super) fn is_inside_insert_chain(&self) -> bool {
         self.f.single_use(self.inst).is_some_and(|found| {
             self.f.op(found.user) == Op::CompositeInsert
-                && found.index == 1
+                && found.index == view::CompositeInsert::COMPOSITE
                 && self.f.block_of(found.user) == self.f.block_of(self.inst)
         })
     }
@@ -98,12 +98,12 @@ impl Rules<'_> {
         {
             return self.equals(*base);
         } else if let Some(inner) = self.def(*base, Op::CompositeInsert)
-            && self.f.args(inner)[2..].starts_with(place)
+            && self.f.as_composite_insert(inner).indexes().starts_with(place)
         {
-            let args = joined(&[*object, self.f.arg(inner, 1)], place);
+            let args = joined(&[*object, self.f.as_composite_insert(inner).composite()], place);
             return Some(Rewrite::Inst(Op::CompositeInsert, args));
         }
-        (!self.is_inside_insert_chain()).then(|| self.construct_from_inserts())?
+        if self.is_inside_insert_chain() { None } else { self.construct_from_inserts() }
     }
 
     /// A chain of inserts that sets every member, or that starts from known members.
@@ -163,7 +163,10 @@ impl Rules<'_> {
         let index = Value::Literal(index as u32);
         match op {
             Op::VectorExtractDynamic => becomes(Op::CompositeExtract, &[vector, index]),
-            _ => becomes(Op::CompositeInsert, &[self.arg(1), vector, index]),
+            _ => becomes(
+                Op::CompositeInsert,
+                &[self.f.as_vector_insert_dynamic(self.inst).component(), vector, index],
+            ),
         }
     }
 }

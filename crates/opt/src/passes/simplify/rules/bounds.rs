@@ -94,7 +94,7 @@ impl Rules<'_> {
         let args = self.f.args(inst);
         let of = |index: usize| self.bounds_within(args[index], mask, depth);
         let width = u64::from(mask.count_ones());
-        let amount = || self.bits(args[1]).filter(|&amount| amount < width);
+        let amount = || self.bits(self.f.as_shift(inst).shift()).filter(|&amount| amount < width);
         let fitting = |high: Option<u64>| high.filter(|&high| high <= mask);
         Some(match self.f.op(inst) {
             _ if self.f.decor(inst).has_others() => return None,
@@ -132,13 +132,14 @@ impl Rules<'_> {
                 }
             }
             Op::UDiv => {
-                let (by, a) = (self.bits(args[1])?, of(0));
+                let (by, a) =
+                    (self.bits(args[view::Division::DIVISOR])?, of(view::Division::DIVIDEND));
                 Bounds::range(a.low.checked_div(by)?, a.high / by)
             }
             // A remainder by zero can be anything.
             Op::UMod => Bounds::range(0, Some(of(1)).filter(|by| by.low > 0)?.high.checked_sub(1)?),
             Op::Select => {
-                let (a, b) = (of(1), of(2));
+                let (a, b) = (of(view::Select::IF_TRUE), of(view::Select::IF_FALSE));
                 Bounds::new(a.low.min(b.low), a.high.max(b.high), a.ones | b.ones)
             }
             Op::Bitcast if self.differ_in_sign(args[0], inst.into()) => of(0),
@@ -149,9 +150,17 @@ impl Rules<'_> {
             Op::BitCount => Bounds::range(0, self.int_type_of(args[0])?.width().into()),
             Op::BitFieldUExtract => {
                 // So can a field that does not fit.
-                let count = self.bits(args[2]).filter(|&count| count < width)?;
-                let offset = self.bounds_within(args[1], self.int_type_of(args[1])?.mask(), depth);
-                (offset.high <= width - count).then(|| Bounds::range(0, (1 << count) - 1))?
+                let field = self.f.as_bit_field_extract(inst);
+                let count = self.bits(field.count()).filter(|&count| count < width)?;
+                let offset = self.bounds_within(
+                    field.offset(),
+                    self.int_type_of(field.offset())?.mask(),
+                    depth,
+                );
+                if offset.high > width - count {
+                    return None;
+                }
+                Bounds::range(0, (1 << count) - 1)
             }
             Op::ExtInst => match self.f.glsl(self.g, inst)? {
                 (Glsl::UMin, [_, _]) => {
@@ -165,7 +174,10 @@ impl Rules<'_> {
                 (op @ (Glsl::UClamp | Glsl::SClamp), &[_, low, high]) => {
                     let (low, high) = (self.bits(low)?, self.bits(high)?);
                     let limit = if op == Glsl::SClamp { mask >> 1 } else { mask };
-                    (low <= high && high <= limit).then(|| Bounds::range(low, high))?
+                    if low > high || high > limit {
+                        return None;
+                    }
+                    Bounds::range(low, high)
                 }
                 _ => return None,
             },

@@ -16,7 +16,7 @@ impl Rules<'_> {
             Op::FConvert => {
                 // Widening is exact, apart from the denormals that float controls may flush.
                 let x = self.unary(self.relaxed(a)?, op).filter(|_| self.may_relax(self.inst))?;
-                (self.lane_width(x)? < self.lane_width(a)?).then(|| self.equals(x))?
+                if self.lane_width(x)? < self.lane_width(a)? { self.equals(x) } else { None }
             }
             _ => None,
         }
@@ -35,7 +35,7 @@ impl Rules<'_> {
         let is_simple =
             self.type_of(x)? == self.ty || self.lane_count(x) == self.lane_count(self.inst.into());
         let is_number = self.legality.is_plain_data(self.g, self.type_of(x)?);
-        (is_simple && is_number).then(|| becomes(Op::Bitcast, &[x]))?
+        if is_simple && is_number { becomes(Op::Bitcast, &[x]) } else { None }
     }
 
     /// Two changes of width in a row.
@@ -46,10 +46,10 @@ impl Rules<'_> {
         let (first, middle, last) = (first?, middle?, last?);
         if last <= middle && last == first {
             let is_number = self.legality.is_plain_data(self.g, self.type_of(x)?);
-            return is_number.then(|| self.equals(x))?;
+            return if is_number { self.equals(x) } else { None };
         }
         let only_truncates = last < middle.min(first);
         let extends_alike = first < middle && self.f.op(inner) == op;
-        (only_truncates || extends_alike).then(|| becomes(op, &[x]))?
+        if only_truncates || extends_alike { becomes(op, &[x]) } else { None }
     }
 }

@@ -18,7 +18,9 @@ impl Rules<'_> {
             for (row, lane) in self.lanes(column).into_iter().enumerate() {
                 let (vector, index) = lane.source?;
                 rows.extend((at == 0).then_some(vector));
-                (index == at && rows.get(row) == Some(&vector)).then_some(())?;
+                if index != at || rows.get(row) != Some(&vector) {
+                    return None;
+                }
             }
         }
         let row_type = self.g.vector_type(self.g.components(column).0, count);
@@ -29,8 +31,8 @@ impl Rules<'_> {
                 *row = self.emit(Op::VectorShuffle, row_type, &args);
             }
         }
-        let shape = [row_type.into(), Value::Literal(rows.len() as u32)];
-        let ty = self.g.intern(Op::TypeMatrix, None, &shape);
+        let shape = [row_type.operand(), Value::Literal(rows.len() as u32)];
+        let ty = self.g.intern_type(Op::TypeMatrix, &shape);
         becomes(Op::Transpose, &[self.emit(Op::CompositeConstruct, ty, &rows)])
     }
 
@@ -49,7 +51,7 @@ impl Rules<'_> {
                 let rows = self.g.member_type(self.type_of(y)?, 0)?;
                 let columns = self.g.member_count(self.type_of(x)?)?;
                 let ty =
-                    self.g.intern(Op::TypeMatrix, None, &[rows.into(), Value::Literal(columns)]);
+                    self.g.intern_type(Op::TypeMatrix, &[rows.operand(), Value::Literal(columns)]);
                 becomes(Op::Transpose, &[self.emit(op, ty, &[y, x])])
             }
             _ => None,

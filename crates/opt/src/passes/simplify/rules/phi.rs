@@ -29,8 +29,10 @@ pub(in crate::passes::simplify) fn only_input(
                 Some(inner) if web.contains(&inner) => {}
                 Some(inner) if !is_available(&input) => {
                     // Large phis are not scanned again for each of their users.
-                    (web.len() < MAX_WEB && f.args(inner).len() <= MAX_WEB)
-                        .then(|| web.push(inner))?
+                    if web.len() >= MAX_WEB || f.args(inner).len() > MAX_WEB {
+                        return None;
+                    }
+                    web.push(inner);
                 }
                 _ if only.is_some() => return None,
                 _ => only = Some(input),
@@ -50,10 +52,12 @@ impl Rules<'_> {
 
     /// A boolean that only records which way a branch went.
     fn remembered_condition(&self) -> Outcome {
-        (self.g[self.ty].op == Op::TypeBool).then_some(())?;
+        if self.g[self.ty].op != Op::TypeBool {
+            return None;
+        }
         let choice = Choice::before(self.f, self.tree, self.f.block_of(self.inst))?;
         let [if_true, if_false] = choice.inputs(self.f, self.inst);
         let is = |input, truth| input == choice.condition || self.truth(input) == Some(truth);
-        (is(if_true, true) && is(if_false, false)).then(|| self.equals(choice.condition))?
+        if is(if_true, true) && is(if_false, false) { self.equals(choice.condition) } else { None }
     }
 }

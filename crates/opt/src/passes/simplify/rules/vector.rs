@@ -123,9 +123,10 @@ impl Rules<'_> {
     fn insert_into(&self, vector: Value, lanes: &[Lane]) -> Outcome {
         let mut changed = lanes.iter().enumerate().filter(|it| !is_in_place(*it.1, vector, it.0));
         let (at, lane) = changed.next().filter(|_| changed.next().is_none())?;
-        (self.type_of(vector)? == self.ty).then(|| {
-            becomes(Op::CompositeInsert, &[lane.scalar?, vector, Value::Literal(at as u32)])
-        })?
+        if self.type_of(vector)? != self.ty {
+            return None;
+        }
+        becomes(Op::CompositeInsert, &[lane.scalar?, vector, Value::Literal(at as u32)])
     }
 
     /// Splits lanes into runs from one vector. With `use_extracts`, scalars that exist already serve
@@ -183,6 +184,6 @@ impl Rules<'_> {
                 Piece::Undefined => {}
             }
         }
-        (added < self.freed_moves(&kept)).then(|| self.concatenate(&pieces))?
+        if added < self.freed_moves(&kept) { self.concatenate(&pieces) } else { None }
     }
 }

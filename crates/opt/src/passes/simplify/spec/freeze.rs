@@ -128,7 +128,7 @@ fn update_workgroup_size(g: &mut Globals) -> Result<(), Refusal> {
 /// Tells the types that their lengths are known, and checks that the module agrees with those.
 fn update_arrays(module: &mut Module, origins: &Origins) -> Result<(), Refusal> {
     let g = &mut module.globals;
-    let open = g.iter().filter(|&(ty, _)| g.traits(ty).has(Traits::SPEC_LENGTH)).map(|(ty, _)| ty);
+    let open = g.types().filter(|&(ty, _)| g.traits(ty).has(Traits::SPEC_LENGTH)).map(|(ty, _)| ty);
     let open: EntitySet<Type> = open.collect();
     for ty in open.iter() {
         g.register(ty);

@@ -75,20 +75,18 @@ fn constant(g: &Globals, global: Global, spec_id: Option<u32>) -> String {
 fn array_name(module: &Module, array: Type) -> Option<String> {
     let g = &module.globals;
     let inner = |&ty: &Type| match g[ty].op {
-        Op::TypeArray | Op::TypeRuntimeArray => g[ty].args[0].global(),
+        Op::TypeArray | Op::TypeRuntimeArray => g[ty].as_type_any_array().element_type(),
         _ => None,
     };
     let holds = |ty: Option<Type>| std::iter::successors(ty, inner).any(|ty| ty == array);
-    let points_to = |ty: Option<Type>| {
-        ty.is_some_and(|ty| g[ty].op == Op::TypePointer && holds(g[ty].args[1].global()))
-    };
+    let points_to = |ty: Option<Type>| holds(ty.and_then(|ty| g.pointee(ty)));
     for (global, data) in g.iter() {
         let mut members = data.member_names.iter();
         let member =
-            members.find(|row| holds(data.args.get(row.0 as usize).and_then(|it| it.global())));
+            members.find(|row| holds(data.args.get(row.0 as usize).and_then(|&it| g.as_type(it))));
         let found = match member {
             Some(&(_, member)) => g.text(member),
-            None if global == array || points_to(data.ty) => name(g, global),
+            None if global == array.global() || points_to(data.ty) => name(g, global),
             None => None,
         };
         if found.is_some() {
