@@ -32,7 +32,8 @@ fn no_folder_of_passes_imports_another() {
 
 #[test]
 fn modules_do_not_import_each_other_in_a_circle() {
-    let places: [(&str, &[&str]); 3] = [("opt", &["tools"]), ("exec", &[]), ("cli", &[])];
+    let places: [(&str, &[&str]); 4] =
+        [("opt", &["tools"]), ("exec", &[]), ("cli", &[]), ("cli", &["commands"])];
     for (package, folder) in places {
         let circles = circles(imports_among(package, folder));
         assert!(circles.is_empty(), "in {package} {folder:?}: {circles:#?}");

@@ -322,7 +322,9 @@ impl Types {
                 let within =
                     if across { rest.checked_rem(view.matrix_stride.into())? } else { rest };
                 let index = within.checked_div(stride)?;
-                count.is_none_or(|count| index < count.into()).then_some(())?;
+                if count.is_some_and(|count| index >= count.into()) {
+                    return None;
+                }
                 (index, child, index * stride)
             } else {
                 return (rest < self.scalar_size(view.ty)).then_some((offset - rest, view.ty));

@@ -1,10 +1,9 @@
 //! The flags by which `run`, `verify` and `opt --verify` are given a shader's inputs.
 
-use super::run::number;
 use crate::args::{Args, Flag, Given};
 use crate::failure::{Failure, Result};
 use crate::input;
-use spirula::{Binding, RunOptions, VerifyOptions};
+use spirula::{Binding, Number, RunOptions, VerifyOptions};
 use std::path::Path;
 
 pub const FLAGS: &[Flag] = &[
@@ -112,4 +111,16 @@ pub fn for_verify(args: &Args) -> Result<VerifyOptions> {
         options.effort = u64::from(millions.get()) * 1_000_000;
     }
     Ok(options)
+}
+
+/// `true`, an integer, a float, or the bits of any of them after `0x`.
+pub fn number(text: &str) -> Option<Number> {
+    let text = text.trim();
+    if let Some(digits) = text.strip_prefix("0x") {
+        return u64::from_str_radix(digits, 16).ok().map(Number::Bits);
+    }
+    (text.parse().map(Number::Bool).ok())
+        .or_else(|| text.parse().map(Number::Unsigned).ok())
+        .or_else(|| text.parse().map(Number::Signed).ok())
+        .or_else(|| text.parse().map(Number::Double).ok())
 }

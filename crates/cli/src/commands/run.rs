@@ -65,25 +65,13 @@ pub fn limits(args: &Args) -> Result<RunLimits> {
 
 pub fn pair(text: &str) -> Result<(SpecKey<'_>, Number)> {
     let parsed = text.split_once('=').and_then(|(key, value)| {
-        Some((key.parse().map_or(SpecKey::Name(key), SpecKey::Id), number(value)?))
+        Some((key.parse().map_or(SpecKey::Name(key), SpecKey::Id), given::number(value)?))
     });
     parsed.ok_or_else(|| Failure::about(text, "expected KEY=VALUE, such as 3=true or radius=0.5"))
 }
 
 pub fn spec_values(args: &Args) -> Result<Vec<(SpecKey<'_>, Number)>> {
     args.all(SPEC.name).map(|given| pair(given.text()?)).collect()
-}
-
-/// `true`, an integer, a float, or the bits of any of them after `0x`.
-pub fn number(text: &str) -> Option<Number> {
-    let text = text.trim();
-    if let Some(digits) = text.strip_prefix("0x") {
-        return u64::from_str_radix(digits, 16).ok().map(Number::Bits);
-    }
-    (text.parse().map(Number::Bool).ok())
-        .or_else(|| text.parse().map(Number::Unsigned).ok())
-        .or_else(|| text.parse().map(Number::Signed).ok())
-        .or_else(|| text.parse().map(Number::Double).ok())
 }
 
 fn options(args: &Args) -> Result<RunOptions> {

@@ -17,7 +17,7 @@ pub struct Callee {
 }
 
 /// The blocks of one function, in the module's order.
-struct Body<'a> {
+struct SourceFunction<'a> {
     blocks: Vec<SourceBlock<'a>>,
     by_label: FxHashMap<Id, usize>,
 }
@@ -44,10 +44,10 @@ impl<'a> SourceBlock<'a> {
     }
 }
 
-impl<'a> Body<'a> {
-    fn read(function: Inst<'a>) -> Result<Body<'a>> {
+impl<'a> SourceFunction<'a> {
+    fn read(function: Inst<'a>) -> Result<SourceFunction<'a>> {
         let module = function.module();
-        let mut body = Body { blocks: Vec::new(), by_label: FxHashMap::default() };
+        let mut body = SourceFunction { blocks: Vec::new(), by_label: FxHashMap::default() };
         let (mut open, mut merge) = (None, None);
         for inst in (function.index() + 1..module.inst_count()).map(|index| module.inst(index)) {
             match (inst.op(), open) {
@@ -184,7 +184,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn function(&mut self, function: Inst<'a>, result: Value) -> Result<()> {
-        let body = Body::read(function)?;
+        let body = SourceFunction::read(function)?;
         let (is_kernel, first) = (self.program.stage.is_kernel, self.program.blocks.len() as u32);
         let (schedule, ends): (Vec<_>, Vec<_>) = body.schedule(!is_kernel).into_iter().unzip();
         let mut numbers = vec![0; body.blocks.len()];

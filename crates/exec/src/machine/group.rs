@@ -18,7 +18,10 @@ impl Registers {
         axis: u32,
         mask: Mask,
     ) -> Option<f64> {
-        (mask >> (lane & !3) & 15 == 15).then_some(())?;
+        let is_whole_quad = mask >> (lane & !3) & 15 == 15;
+        if !is_whole_quad {
+            return None;
+        }
         let at = |lane| self.scalar(arg, component, lane).map(Scalar::to_f64);
         Some(at(lane | 1 << axis)? - at(lane & !(1 << axis))?)
     }
@@ -72,7 +75,9 @@ impl Machine<'_, '_> {
                 let known = move_between_lanes(registers, operation, mask)
                     || vote(registers, operation, mask)
                     || reduce(registers, operation, mask);
-                known.then_some(()).ok_or_else(|| Stop::unsupported(op))?;
+                if !known {
+                    return Err(Stop::unsupported(op));
+                }
             }
         }
         Ok(())
