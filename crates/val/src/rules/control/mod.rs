@@ -3,6 +3,7 @@
 mod branches;
 mod phis;
 mod reconvergence;
+mod selections;
 mod structured;
 mod switches;
 

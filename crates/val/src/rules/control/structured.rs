@@ -5,7 +5,7 @@
 //! the tree gives every block its innermost construct. Each edge is then judged from that construct
 //! alone. Blocks that the structural graph does not reach are free of most rules.
 
-use super::{Flow, switches};
+use super::{Flow, selections, switches};
 use crate::prelude::*;
 use crate::rules::limits;
 use spirula_graph::{Digraph, Dominators, EntitySet};
@@ -76,7 +76,7 @@ pub(super) fn check(cx: &Cx, flow: &Flow) -> Check {
     structure.for_each_block(Structure::header)?;
     structure.nest()?;
     structure.for_each_block(Structure::exits)?;
-    structure.merges_are_declared()?;
+    selections::check(cx, flow, &graph, &structure.tree)?;
     let switches = flow.nodes().filter(|&node| structure.is_switch(node));
     switches.into_iter().try_for_each(|node| switches::check(cx, flow, node, &structure.falls_to))
 }
@@ -318,30 +318,5 @@ impl Structure<'_> {
             }
         }
         Ok(())
-    }
-
-    /// A conditional branch needs a merge instruction, unless one of its targets is accounted for
-    /// by an earlier merge instruction or branch.
-    fn merges_are_declared(&mut self) -> Check {
-        let mut known = vec![false; self.outer.len()];
-        self.for_each_block(|this, node| {
-            let header = this.flow.headers[node as usize];
-            for declared in header.merge.into_iter().chain(header.continue_target) {
-                known[declared as usize] = true;
-            }
-            let is_selection = header.merge.is_some() && header.continue_target.is_none();
-            if let successors @ [_, _, ..] = this.flow.graph.successors(node) {
-                let mut all_new = true;
-                for &to in successors {
-                    all_new &= !std::mem::replace(&mut known[to as usize], true);
-                }
-                ensure!(
-                    is_selection || !all_new,
-                    "this branch needs an OpSelectionMerge, since neither target is a merge block \
-                     or a continue target"
-                );
-            }
-            Ok(())
-        })
     }
 }
