@@ -5,6 +5,7 @@
 
 mod calls;
 mod constructs;
+mod cost;
 mod dependence;
 mod equality;
 mod legality;
@@ -14,6 +15,7 @@ mod uniformity;
 
 pub use calls::CallGraph;
 pub use constructs::Constructs;
+pub use cost::{Costs, is_move, occupancy_step, work};
 pub use dependence::{Access, Accesses, Conflict, Dependences, Place, Range};
 pub use equality::same_computation;
 pub use legality::{Address, Effect, Features, Legality, Mark, Reach, Root, Touch, effect_of_op};

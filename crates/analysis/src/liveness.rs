@@ -150,11 +150,16 @@ pub struct Pressure {
 }
 
 impl Pressure {
+    /// In [`registers`].
     pub fn new(f: &Function, g: &Globals) -> Pressure {
+        Pressure::weighted(f, |inst| registers(f, g, inst))
+    }
+
+    pub(crate) fn weighted(f: &Function, weight: impl Fn(Inst) -> u32) -> Pressure {
         let liveness = Liveness::new(f);
         let end = f.blocks().map(|block| liveness.blocks[block].end).max().unwrap_or(0);
         let ranges = f.all_insts().map(|inst| (inst, liveness.values[inst]));
-        let live = sum_ranges(f, g, Interval { start: 0, end }, ranges);
+        let live = sum_ranges(Interval { start: 0, end }, ranges, weight);
         Pressure { liveness, live }
     }
 
@@ -188,7 +193,7 @@ impl Pressure {
         // What lives on after the loop takes its register in one half or the other.
         let ranges = gone.iter().map(|&inst| (inst, self.liveness.values[inst]));
         let freed = ranges.filter(|(_, range)| range.end <= end || range.start >= start);
-        let freed = sum_ranges(f, g, Interval { start, end }, freed);
+        let freed = sum_ranges(Interval { start, end }, freed, |inst| registers(f, g, inst));
         let live = |at: u32| self.live[at as usize].saturating_sub(freed[(at - start) as usize]);
         extents.flat_map(|extent| extent.start..extent.end).map(live).max().unwrap_or(0)
     }
@@ -196,15 +201,14 @@ impl Pressure {
 
 /// The registers that `ranges` take at each number of `window`.
 fn sum_ranges(
-    f: &Function,
-    g: &Globals,
     window: Interval,
     ranges: impl Iterator<Item = (Inst, Interval)>,
+    weight: impl Fn(Inst) -> u32,
 ) -> Vec<u32> {
     let mut steps = vec![0u32; (window.end - window.start) as usize + 1];
     let slot = |at: u32| (at.clamp(window.start, window.end) - window.start) as usize;
     for (inst, range) in ranges.filter(|(_, range)| range.start < range.end) {
-        let (weight, start, end) = (registers(f, g, inst), slot(range.start), slot(range.end));
+        let (weight, start, end) = (weight(inst), slot(range.start), slot(range.end));
         steps[start] = steps[start].wrapping_add(weight);
         steps[end] = steps[end].wrapping_sub(weight);
     }

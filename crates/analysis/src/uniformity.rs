@@ -33,6 +33,15 @@ pub struct Uniformity {
 impl Uniformity {
     /// Parameters and the results of calls count as divergent.
     pub fn new(f: &Function, g: &Globals, legality: &Legality) -> Uniformity {
+        Uniformity::from_sources(f, legality, |inst| is_source(f, g, legality, inst))
+    }
+
+    /// Where divergence starts at the instructions that `is_source` picks.
+    pub(crate) fn from_sources(
+        f: &Function,
+        legality: &Legality,
+        is_source: impl Fn(Inst) -> bool,
+    ) -> Uniformity {
         let mut this = Uniformity {
             constructs: Constructs::new(f),
             inst_limit: f.inst_limit(),
@@ -46,7 +55,7 @@ impl Uniformity {
             edges.push((on.map_or(source, |on| this.node(on)), this.node(fact)))
         };
         for inst in f.all_insts() {
-            if is_source(f, g, legality, inst) {
+            if is_source(inst) {
                 depend(None, Fact::Value(inst));
                 continue;
             }
@@ -73,6 +82,11 @@ impl Uniformity {
             && !self
                 .loops_left(f, f.block_of(def), block)
                 .any(|header| self.diverges(Fact::Exit(header)))
+    }
+
+    /// Whether an instruction that is no newer than the snapshot is uniform where it stands.
+    pub(crate) fn is_defined_uniformly(&self, inst: Inst) -> bool {
+        !self.diverges(Fact::Value(inst))
     }
 
     /// Whether all invocations that run the block's immediate dominator together go on to run the
@@ -182,7 +196,7 @@ fn is_source(f: &Function, g: &Globals, legality: &Legality, inst: Inst) -> bool
 }
 
 /// Whether all invocations see the same memory at this read-only address.
-fn is_common_memory(g: &Globals, address: &Address) -> bool {
+pub(crate) fn is_common_memory(g: &Globals, address: &Address) -> bool {
     use StorageClass as S;
     match (address.class, address.root) {
         (S::Uniform | S::UniformConstant | S::StorageBuffer | S::PushConstant, _) => true,

@@ -2,7 +2,9 @@
 
 use super::{Body, Certain, Obstacle};
 use crate::prelude::*;
-use spirula_analysis::{Constructs, Evolution, Legality, Loop, LoopNest, Uniformity};
+use spirula_analysis::{
+    Constructs, Costs, Evolution, Legality, Loop, LoopNest, Pressure, Uniformity,
+};
 use spirula_graph::Entity;
 use spirula_spirv::Glsl;
 use std::cell::OnceCell;
@@ -15,16 +17,18 @@ pub struct Survey<'a> {
     pub nest: LoopNest,
     constructs: OnceCell<Constructs>,
     uniformity: OnceCell<Uniformity>,
+    costs: OnceCell<Costs>,
+    pressure: OnceCell<Pressure>,
     undefined: OnceCell<EntitySet<Inst>>,
     certain: Vec<OnceCell<Certain>>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(f: &'a Function, g: &'a Globals, legality: &'a Legality) -> Survey<'a> {
-        let (constructs, uniformity, undefined) = Default::default();
+        let (constructs, uniformity, costs, pressure, undefined) = Default::default();
         let nest = LoopNest::new(f);
         let certain = nest.loops().map(|_| OnceCell::new()).collect();
-        Survey { f, g, legality, nest, constructs, uniformity, undefined, certain }
+        Survey { f, g, legality, nest, constructs, uniformity, costs, pressure, undefined, certain }
     }
 
     pub fn evolution(&self) -> Evolution<'_> {
@@ -33,6 +37,15 @@ impl<'a> Survey<'a> {
 
     pub fn constructs(&self) -> &Constructs {
         self.constructs.get_or_init(|| Constructs::new(self.f))
+    }
+
+    pub fn costs(&self) -> &Costs {
+        self.costs.get_or_init(|| Costs::new(self.f, self.g, self.legality))
+    }
+
+    /// In the registers of [`Survey::costs`].
+    pub fn pressure(&self) -> &Pressure {
+        self.pressure.get_or_init(|| self.costs().pressure(self.f, self.g))
     }
 
     pub fn certain(&self, id: Loop) -> &Certain {
