@@ -18,7 +18,7 @@ pub use driver::{Driver, Error, Observer, Outcome, Progress, finish, optimize};
 pub use passes::{loops, memory, simplify};
 pub use tools::budget::Budget;
 pub use tools::context::{Context, Goal, Refusal, Remark};
-pub use tools::options::Options;
+pub use tools::options::{Options, Tune};
 
 /// What every pass imports.
 mod prelude {

@@ -16,7 +16,7 @@
 //! output are validated. `FILETEST=text` runs only the files whose path has that text, and
 //! `FILETEST_INPUTS=folder` saves each input there as a binary.
 
-use spirula_opt::{Observer, Options, Outcome, Progress, Step, optimize};
+use spirula_opt::{Observer, Options, Outcome, Progress, Step, Tune, optimize};
 use spirula_spirv::binary::bytes_from_words;
 use spirula_spirv::text::{self, AssembleOptions, DisassembleOptions};
 use spirula_spirv::{Module, TargetEnv};
@@ -57,6 +57,8 @@ fn command(flags: &str) -> Result<Command> {
             ("--preserve-bindings", _) => options.preserve_bindings = true,
             ("--preserve-interface", _) => options.preserve_interface = true,
             ("--preserve-spec-constants", _) => options.preserve_spec_constants = true,
+            ("--tune", "desktop") => options.tune = Some(Tune::Desktop),
+            ("--tune", "mobile") => options.tune = Some(Tune::Mobile),
             ("--max-registers", number) => options.max_registers = number.parse()?,
             ("--loop-peeling-threshold", number) => {
                 options.loop_peeling_threshold = number.parse()?

@@ -48,6 +48,7 @@ fn mistakes_are_explained() {
     folder.run("opt -O in.spv -o a --out-dir b").fails_with("-o does not go with --out-dir");
     folder.run("opt --max-id-bound=5 in.spv -o -").fails_with("at least 4194303");
     folder.run("opt --max-registers=0 in.spv -o -").fails_with("--max-registers 0");
+    folder.run("opt -O --tune=phone in.spv -o -").fails_with("choose desktop or mobile");
     folder.run("opt --explain=xml in.spv").fails_with("the only format is `json`");
 }
 

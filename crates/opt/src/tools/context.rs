@@ -20,14 +20,16 @@ pub enum Goal {
     Legalize,
 }
 
-/// What was done to a loop, or what stood in the way.
+/// What was done to a loop or a block, or what stood in the way.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {
     /// The transformation, such as `fusion`.
     pub pass: &'static str,
+    /// `loop` or `block`.
+    pub subject: &'static str,
     /// The function's name, or its id.
     pub function: String,
-    /// The id of the loop's header in the input.
+    /// The id of the block, or of the loop's header, in the input.
     pub header: Option<u32>,
     /// The source file and line.
     pub source: Option<(String, u32)>,

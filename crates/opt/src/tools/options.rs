@@ -4,6 +4,13 @@ use spirula_analysis::Legality;
 use spirula_ir::Globals;
 use spirula_spirv::TargetEnv;
 
+/// A kind of GPU. Without one, `-O` does only what neither kind loses by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tune {
+    Desktop,
+    Mobile,
+}
+
 /// Settings that hold for all passes of a run.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -17,6 +24,7 @@ pub struct Options {
     /// The validator's limits on the depth of control flow, and on the variables of a function.
     pub max_nesting: u32,
     pub max_local_variables: u32,
+    pub tune: Option<Tune>,
     /// The register pressure that the loop passes of the recipes stay under.
     pub max_registers: u32,
     /// How many instructions peeling may add for one loop.
@@ -39,6 +47,7 @@ impl Default for Options {
             max_id_bound: spirula_spirv::DEFAULT_MAX_ID_BOUND,
             max_nesting: 1023,
             max_local_variables: 524_287,
+            tune: None,
             max_registers: 128,
             loop_peeling_threshold: 1000,
             explain: false,

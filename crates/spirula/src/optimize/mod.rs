@@ -5,12 +5,14 @@ pub(crate) mod net;
 mod observer;
 mod options;
 mod pass;
+mod tune;
 mod verify;
 
 pub use constructors::Packing;
 pub use observer::{Observer, Progress};
 pub use options::OptimizeOptions;
 pub use pass::{Pass, PassInfo};
+pub use tune::Tune;
 
 use crate::error::contain_panic;
 use crate::validate::validate_module;
@@ -29,21 +31,23 @@ pub struct Optimized {
     pub words: Vec<u32>,
     /// What could not be done as asked.
     pub warnings: Vec<Diagnostic>,
-    /// What happened to each loop, if [`OptimizeOptions::explain`] is set.
+    /// What happened to each loop, and what sank from each block, if [`OptimizeOptions::explain`] is set.
     pub remarks: Vec<Remark>,
 }
 
-/// What was done to a loop, or what stood in the way.
+/// What was done to a loop or a block, or what stood in the way.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Remark {
     /// The transformation, such as `fusion`.
     pub transformation: &'static str,
+    /// What it is about: a `loop`, or for sinking a `block`.
+    pub subject: &'static str,
     /// The function's name, or its id.
     pub function: String,
-    /// The id of the loop's header block in the input.
+    /// The id of that block, or of the loop's header block, in the input.
     pub header: Option<u32>,
-    /// The loop's place in the source.
+    /// Its place in the source.
     pub source: Option<SourceLocation>,
     /// Whether the transformation was made.
     pub applied: bool,
@@ -111,10 +115,10 @@ pub(crate) fn run(
 }
 
 fn remark(remark: spirula_opt::Remark) -> Remark {
-    let spirula_opt::Remark { pass, function, header, source, applied, message } = remark;
+    let spirula_opt::Remark { pass, subject, function, header, source, applied, message } = remark;
     let source =
         source.map(|(file, line)| SourceLocation { file, line, column: 0, source_line: None });
-    Remark { transformation: pass, function, header, source, applied, message }
+    Remark { transformation: pass, subject, function, header, source, applied, message }
 }
 
 pub(crate) fn failure(error: spirula_opt::Error) -> Error {

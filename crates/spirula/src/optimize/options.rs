@@ -1,6 +1,6 @@
 //! What to run, and under which settings.
 
-use super::{LEGALIZE, Pass};
+use super::{LEGALIZE, Pass, Tune};
 use crate::{Result, TargetEnv, ValidateOptions, VerifyOptions};
 use spirula_opt::Step;
 
@@ -37,6 +37,8 @@ pub struct OptimizeOptions {
     pub preserve_spec_constants: bool,
     /// The largest id bound of the input and the result.
     pub max_id_bound: u32,
+    /// The kind of GPU that `-O` optimizes for. By default it does only what no kind loses by.
+    pub tune: Option<Tune>,
     /// The register pressure that the recipes' loop transformations stay under.
     pub max_registers: u32,
     /// How many instructions peeling may add for one loop.
@@ -62,6 +64,7 @@ impl Default for OptimizeOptions {
             preserve_interface: inner.preserve_interface,
             preserve_spec_constants: inner.preserve_spec_constants,
             max_id_bound: inner.max_id_bound,
+            tune: None,
             max_registers: inner.max_registers,
             loop_peeling_threshold: inner.loop_peeling_threshold,
             explain: inner.explain,
@@ -98,6 +101,7 @@ impl OptimizeOptions {
             preserve_interface: self.preserve_interface,
             preserve_spec_constants: self.preserve_spec_constants,
             max_id_bound: self.max_id_bound,
+            tune: self.tune.map(Tune::to_internal),
             max_registers: self.max_registers,
             loop_peeling_threshold: self.loop_peeling_threshold,
             explain: self.explain,

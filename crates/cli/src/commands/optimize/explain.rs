@@ -25,8 +25,8 @@ fn text(name: &str, remarks: &[Remark]) -> String {
         let place =
             source.map_or(name.to_owned(), |source| format!("{}:{}", source.file, source.line));
         let header = remark.header.map_or(String::new(), |id| format!(" %{id}"));
-        printable(&format!("{place}: loop{header} in {}: {}", remark.function, remark.message))
-            + "\n"
+        let Remark { subject, function, message, .. } = remark;
+        printable(&format!("{place}: {subject}{header} in {function}: {message}")) + "\n"
     };
     remarks.iter().map(line).collect()
 }
@@ -35,6 +35,7 @@ fn json(name: &str, remarks: &[Remark]) -> String {
     let object = |remark: &Remark| {
         json!({
             "transformation": remark.transformation,
+            "subject": remark.subject,
             "applied": remark.applied,
             "function": remark.function,
             "header": remark.header,

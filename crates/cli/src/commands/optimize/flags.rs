@@ -28,6 +28,12 @@ pub const FLAGS: &[Flag] = &[
     ),
     Flag::switch("--preserve-spec-constants", "Keep unused specialization constants."),
     Flag::value(
+        "--tune",
+        "GPU",
+        "Let -O also do what pays on one kind of GPU alone: `desktop` (AMD, NVIDIA) or `mobile` \
+         (Adreno, Apple).",
+    ),
+    Flag::value(
         "--max-registers",
         "N",
         "The register pressure that the loop transformations of -O and -Os stay under. The \
@@ -45,7 +51,7 @@ pub const FLAGS: &[Flag] = &[
     Flag::optional(
         "--explain",
         "json",
-        "Print what was done to each loop, or what stood in the way.",
+        "Print what was done to each loop and what was sunk, or what stood in the way.",
     ),
     Flag::switch(
         "--print-all",
@@ -154,6 +160,7 @@ pub fn options(args: &Args) -> Result<OptimizeOptions> {
     options.verifier = given::for_verify(args)?;
     options.validate_after_all = args.has("--validate-after-all");
     options.preserve_spec_constants = args.has("--preserve-spec-constants");
+    options.tune = args.text("--tune")?.map(str::parse).transpose()?;
     options.explain = args.has("--explain");
     let least_bound = options.max_id_bound;
     for (flag, number) in [

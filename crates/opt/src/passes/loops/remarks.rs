@@ -22,6 +22,7 @@ impl Context {
         }
         let new = Remark {
             pass,
+            subject: "loop",
             function: function_name(f, g),
             header: f.block_origin_id(header),
             source: source_line(f, g, header),

@@ -22,17 +22,22 @@ impl std::fmt::Display for Deed {
 #[derive(Clone, Copy)]
 pub struct Wording<'a> {
     ev: Evolution<'a>,
-    subject: Loop,
+    subject: Option<Loop>,
 }
 
 impl<'a> Wording<'a> {
     pub fn new(ev: Evolution<'a>, subject: Loop) -> Wording<'a> {
-        Wording { ev, subject }
+        Wording { ev, subject: Some(subject) }
+    }
+
+    /// For a remark that is about no loop, and so numbers all counters by depth.
+    pub fn outside_loops(ev: Evolution<'a>) -> Wording<'a> {
+        Wording { ev, subject: None }
     }
 
     /// How another remark would name the loop.
     pub fn loop_name(&self) -> String {
-        let id = self.ev.f.block_input_id(self.ev.nest.header(self.subject));
+        let id = self.subject.and_then(|id| self.ev.f.block_input_id(self.ev.nest.header(id)));
         id.map_or("an earlier loop".into(), |id| format!("loop %{id}"))
     }
 
@@ -126,9 +131,10 @@ impl<'a> Wording<'a> {
     fn term(&self, term: Term, depth: u32) -> String {
         let Evolution { f, g, nest, .. } = self.ev;
         let counter = |id| {
-            let inward = nest.encloses(self.subject, id).then(|| nest.depth(id));
-            let letter =
-                inward.and_then(|at| ["i", "j", "k"].get((at - nest.depth(self.subject)) as usize));
+            let inward = self.subject.filter(|&subject| nest.encloses(subject, id));
+            let letter = inward.and_then(|outer| {
+                ["i", "j", "k"].get((nest.depth(id) - nest.depth(outer)) as usize)
+            });
             letter.map_or_else(|| format!("i{}", nest.depth(id)), |&letter| letter.into())
         };
         let symbol = |value| match f.def(value, Op::Load).filter(|_| depth < MAX_DEPTH) {

@@ -1,6 +1,6 @@
 //! What lies between an instruction and a block below it that can forbid the move.
 
-use super::MAX_CLIMB;
+use super::{MAX_CLIMB, Obstacle};
 use crate::prelude::*;
 use spirula_analysis::{Address, Constructs, Legality, LoopNest, Touch, Uniformity};
 use std::cell::OnceCell;
@@ -35,11 +35,18 @@ impl<'a> Hazards<'a> {
     }
 
     /// Whether `inst` may move to the start of `target`, which its block dominates.
-    pub fn allow(&self, f: &Function, inst: Inst, target: Block) -> bool {
+    pub fn check(&self, f: &Function, inst: Inst, target: Block) -> Result<(), Obstacle> {
         let (legality, home) = (self.legality, f.block_of(inst));
-        (legality.can_sink(f, self.g, inst) || self.is_undisturbed_load(f, inst, target))
-            && (!legality.is_convergent(f, self.g, inst) || self.stays_in_loop(f, home, target))
-            && (!self.is_seen_by_others(f, inst) || self.stays_together(f, home, target))
+        if !legality.can_sink(f, self.g, inst) {
+            self.check_load(f, inst, target)?;
+        }
+        if legality.is_convergent(f, self.g, inst) && !self.stays_in_loop(f, home, target) {
+            return Err(Obstacle::LeavesLoop);
+        }
+        if self.is_seen_by_others(f, inst) && !self.stays_together(f, home, target) {
+            return Err(Obstacle::SeenByOthers);
+        }
+        Ok(())
     }
 
     /// The construct also has the blocks that only lead to a `break`, unlike the natural loop.
@@ -82,24 +89,31 @@ impl<'a> Hazards<'a> {
 
     /// Whether it loads from a buffer that nothing on the way to `target` can write, at any offset,
     /// or a built-in that nothing there can change.
-    /// Private and workgroup memory is close enough that a load is not worth the move.
-    fn is_undisturbed_load(&self, f: &Function, inst: Inst, target: Block) -> bool {
+    fn check_load(&self, f: &Function, inst: Inst, target: Block) -> Result<(), Obstacle> {
         let (g, legality) = (self.g, self.legality);
-        if legality.loads_built_in(f, g, inst) {
-            return self
-                .passes_only(f, inst, target, |at| !legality.may_change_built_ins(f, g, at));
-        }
-        let Touch::Load(pointer) = legality.touch(f, g, inst) else { return false };
+        let is_undisturbed = if legality.loads_built_in(f, g, inst) {
+            self.passes_only(f, inst, target, |at| !legality.may_change_built_ins(f, g, at))
+        } else {
+            let whole = self.buffer_read_by(f, inst)?;
+            self.passes_only(f, inst, target, |write| {
+                legality.is_unordered_atomic_load(f, g, write)
+                    || !legality.may_write(f, g, write, &whole)
+            })
+        };
+        if is_undisturbed { Ok(()) } else { Err(Obstacle::Overwritten) }
+    }
+
+    /// Private and workgroup memory is close enough that a load is not worth the move.
+    fn buffer_read_by(&self, f: &Function, inst: Inst) -> Result<Address, Obstacle> {
+        let (g, legality) = (self.g, self.legality);
+        let pointer = match legality.touch(f, g, inst) {
+            Touch::Load(pointer) if !legality.is_collective(f, g, inst) => pointer,
+            _ => return Err(Obstacle::Fixed),
+        };
         let mut whole = Address::of(f, g, pointer);
         whole.path.clear();
         let is_near = whole.is_private() || whole.class == StorageClass::Workgroup;
-        if is_near || legality.is_collective(f, g, inst) {
-            return false;
-        }
-        self.passes_only(f, inst, target, |write| {
-            legality.is_unordered_atomic_load(f, g, write)
-                || !legality.may_write(f, g, write, &whole)
-        })
+        if is_near { Err(Obstacle::Near) } else { Ok(whole) }
     }
 
     /// Whether all writes on the way from `inst` to `target` are harmless.

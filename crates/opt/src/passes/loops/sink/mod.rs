@@ -10,9 +10,11 @@
 //! Users move before their operands, so a whole expression follows in one walk.
 
 mod hazards;
+mod remarks;
 
 use crate::prelude::*;
 use hazards::Hazards;
+use remarks::Outcomes;
 use spirula_analysis::{Address, Evolution, Legality, Liveness, LoopNest};
 use std::cell::OnceCell;
 
@@ -27,6 +29,19 @@ const NEIGHBOUR_WINDOW: usize = 32;
 /// How many elements a driver reads in one access.
 const WIDEST_ACCESS: u64 = 4;
 
+/// Why a value stays although only a later block needs it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Obstacle {
+    Fixed,
+    Overwritten,
+    Near,
+    LeavesLoop,
+    SeenByOthers,
+    Registers,
+    SharedHandle,
+    Neighbour,
+}
+
 /// Sinks all that it safely can.
 pub fn sink_all(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
     sink_values(f, g, context, false)
@@ -37,7 +52,12 @@ pub fn sink(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
     sink_values(f, g, context, true)
 }
 
-fn sink_values(f: &mut Function, g: &Globals, context: &Context, keeps_neighbours: bool) -> bool {
+fn sink_values(
+    f: &mut Function,
+    g: &Globals,
+    context: &mut Context,
+    keeps_neighbours: bool,
+) -> bool {
     if f.succs(f.entry()).is_empty() {
         return false;
     }
@@ -47,22 +67,30 @@ fn sink_values(f: &mut Function, g: &Globals, context: &Context, keeps_neighbour
     }
     let legality = &context.legality;
     let hazards = Hazards::new(g, legality, &nest);
-    let sinker = Sinker { g, legality, nest: &nest, hazards, liveness: OnceCell::new() };
+    let sinker =
+        Sinker { g, legality, nest: &nest, hazards, keeps_neighbours, liveness: OnceCell::new() };
     let (before, dominators) = (f.edits(), nest.dominators());
     let mut last_arrival: SideMap<Block, Option<Inst>> = SideMap::default();
+    let mut remarks = Vec::new();
     for &block in dominators.reverse_post_order().iter().rev() {
         let is_leaf = dominators.subtree(block).len() == 1;
         let mut next = f.previous_inst(f.terminator(block)).filter(|_| !is_leaf);
+        let mut outcomes = Outcomes::default();
         while let Some(inst) = next.filter(|&inst| f.op(inst) != Op::Phi) {
             next = f.previous_inst(inst);
-            if let Some(target) = sinker.target(f, inst)
-                && !(keeps_neighbours && sinker.precedes_neighbour(f, inst))
-            {
+            let Some(target) = sinker.latest_block(f, inst) else { continue };
+            let verdict = sinker.check(f, inst, target);
+            if verdict.is_ok() {
                 let at = last_arrival[target].replace(inst).map_or(At::Start(target), At::Before);
                 f.move_inst(inst, at);
             }
+            outcomes.add(inst, verdict);
+        }
+        if context.options.explain {
+            remarks.push(outcomes.remarks(Evolution::new(f, g, legality, &nest), block));
         }
     }
+    context.remarks.extend(remarks.into_iter().rev().flatten());
     f.edits() != before
 }
 
@@ -71,15 +99,23 @@ struct Sinker<'a> {
     legality: &'a Legality,
     nest: &'a LoopNest,
     hazards: Hazards<'a>,
+    keeps_neighbours: bool,
     liveness: OnceCell<Liveness>,
 }
 
 impl Sinker<'_> {
-    fn target(&self, f: &Function, inst: Inst) -> Option<Block> {
-        let target = self.latest_block(f, inst).filter(|&to| self.may_move(f, inst, to))?;
-        let is_cheap =
-            || self.lengthened(f, inst, target, &mut { LOOKAHEAD }).is_some_and(|it| is_few(&it));
-        (self.legality.stays_with_users(f, self.g, inst) || is_cheap()).then_some(target)
+    fn check(&self, f: &Function, inst: Inst, target: Block) -> Result<(), Obstacle> {
+        self.may_move(f, inst, target)?;
+        if !self.legality.stays_with_users(f, self.g, inst) {
+            let lengthened = self.lengthened(f, inst, target, &mut { LOOKAHEAD });
+            if !is_few(&lengthened.ok_or(Obstacle::SharedHandle)?) {
+                return Err(Obstacle::Registers);
+            }
+        }
+        if self.keeps_neighbours && self.precedes_neighbour(f, inst) {
+            return Err(Obstacle::Neighbour);
+        }
+        Ok(())
     }
 
     /// Whether it loads a computed element of an array, and a load that stays reads one next to it.
@@ -121,14 +157,17 @@ impl Sinker<'_> {
         (block != home).then_some(block)
     }
 
-    fn may_move(&self, f: &Function, inst: Inst, target: Block) -> bool {
+    fn may_move(&self, f: &Function, inst: Inst, target: Block) -> Result<(), Obstacle> {
         let is_arithmetic = || {
             let operands = f.args(inst).iter().filter_map(|&arg| f.type_of(self.g, arg));
             operands.chain(f.ty(inst)).all(|ty| self.legality.is_plain_data(self.g, ty))
         };
         let home = self.nest.loop_of(f.block_of(inst));
-        (home.is_none_or(|id| self.nest.contains(id, target)) || is_arithmetic())
-            && self.hazards.allow(f, inst, target)
+        // A pointer or a handle cannot be carried out of a loop in a phi.
+        if home.is_some_and(|id| !self.nest.contains(id, target)) && !is_arithmetic() {
+            return Err(Obstacle::LeavesLoop);
+        }
+        self.hazards.check(f, inst, target)
     }
 
     /// The values that live longer once `inst`, and the operands that will follow it, are in
@@ -137,8 +176,9 @@ impl Sinker<'_> {
         let mut all = Insts::new();
         for def in f.args(inst).iter().filter_map(|arg| arg.local()) {
             *fuel = fuel.saturating_sub(1);
-            let follows =
-                *fuel > 0 && f.users(def).all(|user| user == inst) && self.may_move(f, def, target);
+            let follows = *fuel > 0
+                && f.users(def).all(|user| user == inst)
+                && self.may_move(f, def, target).is_ok();
             let behind = if follows { self.lengthened(f, def, target, fuel) } else { None };
             if self.legality.stays_with_users(f, self.g, def) {
                 all.extend(behind?);
