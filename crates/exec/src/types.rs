@@ -1,6 +1,7 @@
 //! Types, and where their scalars lie in registers and in memory.
 
 use crate::error::{Result, Stop};
+use crate::qualifiers::Qualifiers;
 use spirula_scalar::Type;
 use spirula_spirv::{BuiltIn, Dim, FPRoundingMode, Op, StorageClass};
 
@@ -79,7 +80,7 @@ pub struct Decorations {
     pub block: bool,
     pub buffer_block: bool,
     pub non_writable: bool,
-    pub flat: bool,
+    pub qualifiers: Qualifiers,
     pub precise: bool,
     pub relaxed: bool,
     pub rounding: Option<FPRoundingMode>,
@@ -87,9 +88,7 @@ pub struct Decorations {
     /// The index of the instruction that gives it a name for linking.
     pub linkage: Option<u32>,
     pub packed: bool,
-    pub patch: bool,
     pub per_task: bool,
-    pub per_vertex: bool,
     pub per_view: bool,
     pub non_uniform: bool,
     pub uniform: bool,

@@ -3,6 +3,7 @@
 use super::{Compiler, args_from, globals};
 use crate::error::{Result, Stop};
 use crate::machine::RAY_QUERY_SLOTS;
+use crate::qualifiers::Qualifiers;
 use crate::types::{Decorations, Image, MAX_TYPE_DEPTH, Member, Shape, TypeId, TypeInfo};
 use rustc_hash::FxHashMap;
 use spirula_scalar::Type;
@@ -16,6 +17,7 @@ const MAX_COMPUTED_LENGTH: u64 = i32::MAX as u64;
 
 impl Decorations {
     fn add(&mut self, decoration: u32, value: u32) {
+        self.qualifiers = self.qualifiers.with(Qualifiers::of(Decoration(decoration)));
         match Decoration(decoration) {
             Decoration::DescriptorSet => self.set = value,
             Decoration::Binding => self.binding = value,
@@ -32,7 +34,6 @@ impl Decorations {
             Decoration::NonWritable => self.non_writable = true,
             Decoration::NonUniform => self.non_uniform = true,
             Decoration::Uniform | Decoration::UniformId => self.uniform = true,
-            Decoration::Flat => self.flat = true,
             Decoration::NoContraction => self.precise = true,
             Decoration::RelaxedPrecision => self.relaxed = true,
             Decoration::FPRoundingMode => self.rounding = Some(FPRoundingMode(value)),
@@ -42,9 +43,7 @@ impl Decorations {
                 self.non_writable |= value == FunctionParameterAttribute::NoWrite.0
             }
             Decoration::CPacked => self.packed = true,
-            Decoration::Patch => self.patch = true,
             Decoration::PerTaskNV => self.per_task = true,
-            Decoration::PerVertexKHR => self.per_vertex = true,
             Decoration::PerViewNV => self.per_view = true,
             _ => {}
         }

@@ -254,7 +254,13 @@ impl Compiler<'_> {
         self.program.types.for_each_scalar(view, 0, &mut |index, ty| {
             let component = index as u32;
             let key = PortKey::Location { location, component, blend_index: 0, element: 0 };
-            ports.push(Port { key, slot: value.slot + component, ty, flat: true, variable });
+            ports.push(Port {
+                key,
+                slot: value.slot + component,
+                ty,
+                qualifiers: Default::default(),
+                variable,
+            });
         });
         ports
     }

@@ -2,8 +2,9 @@
 
 use super::Compiler;
 use crate::program::{Port, PortKey, Variable};
+use crate::qualifiers::Qualifiers;
 use crate::types::{Decorations, Packing, Shape, TypeId, Types, View};
-use spirula_spirv::StorageClass;
+use spirula_spirv::{Decoration, StorageClass};
 
 /// The views of one vertex count as elements this far apart, which no array of vertices reaches.
 const VIEW_STRIDE: u32 = 1 << 12;
@@ -21,8 +22,9 @@ impl Compiler<'_> {
         let is_data = !matches!(class, StorageClass::Input | StorageClass::Output)
             && decorations.built_in.is_none()
             || has(|d| d.per_task);
-        let is_arrayed =
-            has(|d| d.per_vertex) || self.program.stage.is_arrayed(class) && !has(|d| d.patch);
+        let is_arrayed = has(|d| d.qualifiers.has(Decoration::PerVertexKHR))
+            || self.program.stage.is_arrayed(class)
+                && !has(|d| d.qualifiers.has(Decoration::Patch));
         let mut lister = PortLister {
             types,
             ports: Vec::new(),
@@ -35,7 +37,7 @@ impl Compiler<'_> {
             _ if is_data => {
                 let view = View::new(variable.ty, Packing::REGISTERS);
                 types.for_each_scalar(view, 0, &mut |index, ty| {
-                    lister.push(PortKey::Data(class, index as u32), ty, true);
+                    lister.push(PortKey::Data(class, index as u32), ty, Qualifiers::default());
                 });
             }
             Shape::Array { element, count: Some(count), .. }
@@ -43,10 +45,10 @@ impl Compiler<'_> {
             {
                 for index in 1..=count {
                     (lister.location, lister.element) = (0, index);
-                    lister.decorated(element, decorations, false);
+                    lister.decorated(element, decorations, Qualifiers::default());
                 }
             }
-            _ => lister.decorated(variable.ty, decorations, false),
+            _ => lister.decorated(variable.ty, decorations, Qualifiers::default()),
         }
         lister.ports
     }
@@ -63,14 +65,17 @@ struct PortLister<'a> {
 }
 
 impl PortLister<'_> {
-    fn push(&mut self, key: PortKey, ty: TypeId, flat: bool) {
-        self.ports.push(Port { key, slot: self.slot, ty, flat, variable: self.variable });
+    fn push(&mut self, key: PortKey, ty: TypeId, qualifiers: Qualifiers) {
+        self.ports.push(Port { key, slot: self.slot, ty, qualifiers, variable: self.variable });
         self.slot += 1;
     }
 
-    fn decorated(&mut self, ty: TypeId, decorations: Decorations, flat: bool) {
+    fn decorated(&mut self, ty: TypeId, decorations: Decorations, outer: Qualifiers) {
         self.location = decorations.location.unwrap_or(self.location);
-        self.list(ty, &Decorations { flat: flat || decorations.flat, ..decorations });
+        self.list(
+            ty,
+            &Decorations { qualifiers: outer.with(decorations.qualifiers), ..decorations },
+        );
     }
 
     fn list(&mut self, ty: TypeId, decorations: &Decorations) {
@@ -90,7 +95,7 @@ impl PortLister<'_> {
             }
             Shape::Struct(ref members) => {
                 for member in members {
-                    self.decorated(member.ty, member.decorations, decorations.flat);
+                    self.decorated(member.ty, member.decorations, decorations.qualifiers);
                 }
             }
             Shape::Matrix { element, count } | Shape::Array { element, count: Some(count), .. } => {
@@ -102,7 +107,7 @@ impl PortLister<'_> {
 
     /// Lists a built-in, or a scalar or vector that starts a location.
     fn scalars(&mut self, ty: TypeId, decorations: &Decorations) {
-        let Decorations { built_in, blend_index, flat, .. } = *decorations;
+        let Decorations { built_in, blend_index, qualifiers, .. } = *decorations;
         let (types, element, mut next) = (self.types, self.element, decorations.component % 4);
         types.for_each_scalar(View::new(ty, Packing::REGISTERS), 0, &mut |index, ty| {
             let (location, component) = (self.location.wrapping_add(next / 4), next % 4);
@@ -110,7 +115,7 @@ impl PortLister<'_> {
                 Some(built_in) => PortKey::BuiltIn(built_in, element << 16 | index as u32),
                 None => PortKey::Location { element, location, component, blend_index },
             };
-            self.push(key, ty, flat);
+            self.push(key, ty, qualifiers);
             next += types[ty].scalar.width().div_ceil(32);
         });
         self.location = self.location.wrapping_add(next.div_ceil(4));

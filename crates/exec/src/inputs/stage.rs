@@ -5,7 +5,7 @@ use crate::program::{Port, PortKey, Program, SUBGROUP_SIZE, Variable};
 use crate::stage::Team;
 use crate::types::{Shape, TypeId};
 use spirula_scalar::{Scalar, Type};
-use spirula_spirv::{BuiltIn, StorageClass};
+use spirula_spirv::{BuiltIn, Decoration, StorageClass};
 
 /// The vertices, primitives or rays, or the fragments of one quad, that a shader runs for.
 const GRAPHICS_INVOCATIONS: u32 = 4;
@@ -87,8 +87,13 @@ impl Inputs<'_> {
         invocation: u32,
     ) -> Scalar {
         let key = PortKey::Data(StorageClass::RayPayloadKHR, scalar);
-        let port =
-            Port { key, slot: 0, ty, flat: false, variable: Variable { id: 0, ty, slot: 0 } };
+        let port = Port {
+            key,
+            slot: 0,
+            ty,
+            qualifiers: Default::default(),
+            variable: Variable { id: 0, ty, slot: 0 },
+        };
         let index = event.wrapping_mul(GRAPHICS_INVOCATIONS).wrapping_add(invocation);
         self.port(program, &port, Invocation { dispatch: Dispatch::of(0), group: [0; 3], index })
     }
@@ -149,7 +154,9 @@ impl Inputs<'_> {
                 ty,
                 self.style.scalar(own, ty, false).bits.wrapping_mul(BYTE_OFFSET_UNIT),
             ),
-            Team::Quad if port.flat || !ty.is_float() => self.style.scalar(hash, ty, false),
+            Team::Quad if port.qualifiers.has(Decoration::Flat) || !ty.is_float() => {
+                self.style.scalar(hash, ty, false)
+            }
             Team::Quad if self.style.smooth => {
                 Scalar::from_f64(ty, self.style.float(hash) + 0.01 * unit(own))
             }

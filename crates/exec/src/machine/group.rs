@@ -48,8 +48,13 @@ impl Machine<'_, '_> {
                 registers.fill(to, mask, |_, _, lane| Some((subgroup.helpers >> lane & 1).into()));
             }
             // Interpolation: the value at the centre, moved a little by where it is asked for.
+            // A constant is the same everywhere.
             Op::ExtInst => registers.fill(to, mask, |registers, component, lane| {
-                let mut value = registers.scalar(a, component, lane)?.to_f64();
+                let centre = registers.scalar(a, component, lane)?;
+                if self.program.constant_inputs.contains(&centre) {
+                    return Some(centre.bits);
+                }
+                let mut value = centre.to_f64();
                 value += f64::from(operation.literal + 1 - Glsl::InterpolateAtCentroid.0) / 512.0;
                 for place in operation.args.iter().skip(1) {
                     for at in 0..place.len {

@@ -14,11 +14,12 @@ use crate::Binding;
 use crate::address::Address;
 use crate::error::Stop;
 use crate::hazards::Watched;
+use crate::qualifiers::Qualifiers;
 use crate::stage::Stage;
 use crate::types::{Image, TypeId, Types};
 use registers::Kernel;
 use smallvec::SmallVec;
-use spirula_scalar::{Conversion, Type};
+use spirula_scalar::{Conversion, Scalar, Type};
 use spirula_spirv::{BuiltIn, FPRoundingMode, Glsl, Id, Op, OpenCl, StorageClass};
 use std::rc::Rc;
 
@@ -324,7 +325,7 @@ pub struct Port {
     /// For a shared output, its place among those.
     pub slot: Slot,
     pub ty: TypeId,
-    pub flat: bool,
+    pub qualifiers: Qualifiers,
     pub variable: Variable,
 }
 
@@ -407,6 +408,8 @@ pub struct Program {
     /// The slot that holds the index of the invocation, or 0.
     pub invocation: Slot,
     pub inputs: Vec<Port>,
+    /// The values of the inputs that the stage before keeps constant.
+    pub constant_inputs: Vec<Scalar>,
     /// Sorted by key.
     pub outputs: Vec<Port>,
     pub resources: Vec<Resource>,

@@ -2,6 +2,7 @@
 
 use super::Side;
 use super::budget::{heaviness, weighted};
+use super::wires::Wires;
 use crate::error::{Result, Stop};
 use crate::hazards::{Hazard, Subject};
 use crate::inputs::{Dispatch, Inputs};
@@ -12,7 +13,7 @@ use crate::program::{Program, SUBGROUP_SIZE};
 use crate::report::Difference;
 use crate::{Error, ErrorKind, Number, RunLimits, VerifyOptions};
 use spirula_scalar::{Scalar, Type};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 /// The second module is taken not to finish after this many times the first one's steps, plus an
 /// allowance for loops that were hoisted or made unconditional.
@@ -35,6 +36,8 @@ pub struct Case<'a> {
     pub constants: &'a [(u32, Number)],
     pub limits: RunLimits,
     pub options: &'a VerifyOptions,
+    /// As in the trial.
+    pub onward: Option<&'a RefCell<Wires>>,
     /// The effort so far.
     pub spent: Cell<u64>,
     /// Of the latest run that was recorded.
@@ -167,7 +170,8 @@ impl<'a> Case<'a> {
         self.spend(STEPS_PER_VALUE * places.len() as u64 / 2);
         places.sort();
         places.dedup();
-        let mut mismatches = Vec::new();
+        let (mut mismatches, mut onward) = (Vec::new(), self.onward.map(RefCell::borrow_mut));
+        onward.iter_mut().for_each(|wires| wires.observe(before, &places));
         for place in places {
             let Some(value) = before.value(place) else {
                 compared.undefined_values += 1;
@@ -176,7 +180,9 @@ impl<'a> Case<'a> {
             };
             compared.values += 1;
             let other = after.value(place);
-            if !other.is_some_and(|other| self.equal(value, other)) {
+            if !other.is_some_and(|other| self.equal(value, other))
+                && !onward.as_mut().is_some_and(|wires| wires.lose(before, place))
+            {
                 mismatches.push(Mismatch { place, before: value, after: other });
             }
         }

@@ -8,7 +8,6 @@
 //! Races: it is run again with every address that invocations race for read as undefined.
 
 use super::compare::{Case, Mismatch};
-use crate::compile::{Source, compile};
 use crate::error::Result;
 use crate::hazards::Hazard;
 use crate::machine::Settings;
@@ -35,13 +34,12 @@ fn distance(a: Option<Scalar>, b: Option<Scalar>) -> f64 {
 impl<'a> Case<'a> {
     /// A side with jitter; `None` if that would change nothing.
     fn jittered(&self, side: usize) -> Option<Program> {
-        let source =
-            Source { jitter: true, ..self.sides[side].source(self.constants, self.limits) };
+        let compile = || self.sides[side].compile(self.constants, self.limits, true);
         let inexact = |program: &Program| {
             program.steps.iter().any(|step| matches!(step.action, Action::Jitter(..)))
         };
         self.spend(self.sides[side].decoding_steps());
-        (!self.options.strict_floats).then(|| compile(source).ok().filter(inexact))?
+        (!self.options.strict_floats).then(|| compile().ok().filter(inexact))?
     }
 
     fn run_jittered<'b>(

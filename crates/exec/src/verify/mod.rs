@@ -3,19 +3,25 @@
 //! The second module may refine the first: where the first is undefined, anything will do.
 
 mod budget;
+mod chain;
 mod compare;
 mod explain;
 mod exports;
 mod session;
 mod trial;
+mod wires;
 
-use crate::compile::{Source, entry_points};
+pub use chain::verify_chain;
+
+use crate::compile::{Source, compile, entry_points};
 use crate::error::Stop;
+use crate::program::Program;
 use crate::report::{Verdict, Verification};
 use crate::{Error, ErrorKind, Number, RunLimits, VerifyOptions};
 use exports::MAX_EXPORTS;
 use spirula_spirv::{Inst, Module};
 use trial::Trial;
+use wires::Feed;
 
 /// An entry point, or the decoration that exports a function.
 #[derive(Clone, Copy)]
@@ -23,12 +29,25 @@ struct Side<'a> {
     entry: Inst<'a>,
     /// What messages call its module.
     label: &'static str,
+    /// What the stage before hands on, if it is part of a chain.
+    feed: Option<Feed<'a>>,
 }
 
 impl<'a> Side<'a> {
-    fn source(self, spec_constants: &'a [(u32, Number)], limits: RunLimits) -> Source<'a> {
+    fn alone(entry: Inst<'a>, label: &'static str) -> Side<'a> {
+        Side { entry, label, feed: None }
+    }
+
+    fn compile(
+        self,
+        spec_constants: &[(u32, Number)],
+        limits: RunLimits,
+        jitter: bool,
+    ) -> Result<Program, Stop> {
         let (module, entry) = (self.entry.module(), self.entry);
-        Source { module, entry, spec_constants, limits, jitter: false }
+        let mut program = compile(Source { module, entry, spec_constants, limits, jitter })?;
+        self.feed.into_iter().for_each(|feed| feed.connect(&mut program));
+        Ok(program)
     }
 
     /// About how many steps take as long as decoding it.
@@ -72,7 +91,7 @@ fn modules(
     exports.truncate(MAX_EXPORTS);
     let count = entries.len() + exports.len();
     let mut compare = |pair: [Inst; 2]| {
-        let sides = [Side { entry: pair[0], label: BEFORE }, Side { entry: pair[1], label: AFTER }];
+        let sides = [Side::alone(pair[0], BEFORE), Side::alone(pair[1], AFTER)];
         Trial::new(sides[0], sides[1], options).run(count, report).map(|it| it.difference)
     };
     let mut verdict = Ok(Verdict::Same);
@@ -110,7 +129,7 @@ pub fn check_defined(words: &[u32], seeds: &[u64], options: &VerifyOptions) -> R
     let module = Module::parse(words)?;
     let entries = entry_points(&module, options.entry.as_deref());
     for entry in entries.map_err(|stop| stop.describe(&module))? {
-        let side = Side { entry, label: "" };
+        let side = Side::alone(entry, "");
         Trial::new(side, side, options).check_defined(seeds)?;
     }
     Ok(())
@@ -122,7 +141,7 @@ pub fn find_defined(words: &[u32], options: &VerifyOptions) -> Vec<VerifyOptions
     let Ok(module) = Module::parse(words) else { return Vec::new() };
     let entries = entry_points(&module, options.entry.as_deref()).unwrap_or_default();
     let find = |&entry: &Inst| {
-        let side = Side { entry, label: "" };
+        let side = Side::alone(entry, "");
         let finding = Trial::new(side, side, options).run(entries.len(), &mut Verification::new());
         let input = finding.ok()?.defined?;
         Some(VerifyOptions {

@@ -3,7 +3,7 @@
 use super::Side;
 use super::compare::Case;
 use super::session::{Finding, Session};
-use crate::compile::compile;
+use super::wires::Wires;
 use crate::error::{Result, Stop};
 use crate::inputs::Inputs;
 use crate::names::Names;
@@ -12,7 +12,7 @@ use crate::program::{Program, Resource};
 use crate::report::Verification;
 use crate::search::{Constants, Input};
 use crate::{Error, Number, RunLimits, RunOptions, VerifyOptions};
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 /// A constant that the search changed may be a length, and a vast array would take all its time.
 const SPECIALIZED_BYTES: u64 = 1 << 27;
@@ -36,6 +36,8 @@ pub struct Trial<'a> {
     names: Names<'a>,
     /// As each module has them. The seeds follow the first.
     pub constants: [Constants<'a>; 2],
+    /// Takes the outputs that only the next stage of a chain sees.
+    pub onward: Option<&'a RefCell<Wires>>,
 }
 
 impl<'a> Trial<'a> {
@@ -50,9 +52,11 @@ impl<'a> Trial<'a> {
         };
         let names = Names::new(before.entry.module());
         let constants = [(before, after), (after, before)].map(|(own, other)| {
+            // In a chain, what a constant gave may have gone to the next stage.
+            let other = if own.feed.is_some() { before } else { other };
             Constants::new(own.entry, other.entry.module(), &options.spec_constants)
         });
-        Trial { before, after, options, given, names, constants }
+        Trial { before, after, options, given, names, constants, onward: None }
     }
 
     pub fn programs(&self, varied: &[(u32, Number)]) -> Result<Programs> {
@@ -61,12 +65,12 @@ impl<'a> Trial<'a> {
         if !varied.is_empty() {
             limits.memory_bytes = limits.memory_bytes.min(SPECIALIZED_BYTES);
         }
-        let before = compile(self.before.source(&constants, limits))?;
+        let before = self.before.compile(&constants, limits, false)?;
         Ok(Programs { varied: varied.to_vec(), constants, limits, before, after: OnceCell::new() })
     }
 
     pub fn second<'b>(&self, programs: &'b Programs) -> Result<&'b Program> {
-        let decode = || compile(self.after.source(&programs.constants, programs.limits));
+        let decode = || self.after.compile(&programs.constants, programs.limits, false);
         programs.after.get_or_init(decode).as_ref().map_err(Stop::clone)
     }
 
@@ -97,6 +101,7 @@ impl<'a> Trial<'a> {
             constants: &programs.constants,
             limits: programs.limits,
             options,
+            onward: self.onward,
             spent: Cell::new(0),
             heaviness: Cell::new(0),
         }))
