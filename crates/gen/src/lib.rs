@@ -23,12 +23,14 @@ mod interface;
 mod loops;
 mod numbers;
 mod places;
+mod split;
 mod statements;
 mod types;
 mod uniformity;
 
 pub use case::{Case, Checked, Family, flag, passes};
 pub use choices::Choices;
+pub use split::split;
 
 use builder::{Builder, Id};
 use functions::Function;

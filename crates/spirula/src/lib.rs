@@ -13,6 +13,7 @@ mod exec;
 mod inspect;
 #[doc(hidden)]
 pub mod internal;
+mod link;
 mod optimize;
 #[cfg(test)]
 mod panics;
@@ -31,6 +32,7 @@ pub use exec::{
     Verdict, Verification, VerifyOptions, run, verify,
 };
 pub use inspect::{FunctionStatistics, LoopStatistics, control_flow_graph, statistics};
+pub use link::{LinkOptions, link};
 pub use optimize::{
     Observer, OptimizeOptions, Optimized, Packing, Pass, PassInfo, Progress, Remark, optimize,
     optimize_observed,
@@ -53,6 +55,6 @@ struct Manual;
 fn options_and_results_cross_threads() {
     fn shared<T: Send + Sync>() {}
     shared::<(AssembleOptions, DisassembleOptions, ValidateOptions, OptimizeOptions)>();
-    shared::<(RunOptions, VerifyOptions, ReduceOptions, Specializer)>();
+    shared::<(RunOptions, VerifyOptions, ReduceOptions, LinkOptions, Specializer)>();
     shared::<(Error, Optimized, Run, Verification, Reduced)>();
 }

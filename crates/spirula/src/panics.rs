@@ -54,6 +54,7 @@ fn functions_that_read_a_module_contain_a_panic() {
     is_contained(reduce(&Explosive, &Default::default(), |_| true));
     is_contained(Reducer::new(&Explosive, &Default::default()));
     is_contained(Specializer::new(&Explosive, &Default::default()));
+    is_contained(link(&[Explosive], &Default::default()));
     is_contained(statistics(&Explosive));
     is_contained(control_flow_graph(&Explosive));
 }

@@ -5,6 +5,7 @@ mod completions;
 mod disassemble;
 mod given;
 mod graph;
+mod link;
 mod links;
 mod optimize;
 mod reduce;
@@ -26,6 +27,7 @@ pub static COMMANDS: &[&Command] = &[
     &run::COMMAND,
     &reduce::COMMAND,
     &specialize::COMMAND,
+    &link::COMMAND,
     &assemble::COMMAND,
     &disassemble::COMMAND,
     &statistics::COMMAND,

@@ -5,6 +5,7 @@ mod inputs;
 mod inspect;
 mod interpreter;
 mod limits;
+mod link;
 mod long_runs;
 mod optimize;
 mod outputs;
