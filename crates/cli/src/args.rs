@@ -180,11 +180,14 @@ pub struct Args {
     pub operands: Vec<OsString>,
     /// How many operands came before `--`, if it was given.
     pub separator: Option<usize>,
+    /// Whether the program was called by the name of a Khronos tool.
+    pub stands_in: bool,
 }
 
 impl Args {
     pub fn parse(command: &'static Command, words: impl Iterator<Item = OsString>) -> Result<Args> {
-        let mut args = Args { command, flags: Vec::new(), operands: Vec::new(), separator: None };
+        let (flags, operands) = (Vec::new(), Vec::new());
+        let mut args = Args { command, flags, operands, separator: None, stands_in: false };
         let (table, mut words) = (Vec::from_iter(command.all_flags()), words.peekable());
         while let Some(word) = words.next() {
             let bytes = word.as_encoded_bytes();

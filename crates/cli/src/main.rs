@@ -29,7 +29,8 @@ const CLOSED_PIPE_STATUS: u8 = 128 + 13;
 fn main() -> ExitCode {
     let mut words = std::env::args_os();
     let program = words.next().unwrap_or_default();
-    let command = match called_as(&program) {
+    let tool = called_as(&program);
+    let command = match tool {
         Some(command) => command,
         None => match subcommand(words.next(), &mut words) {
             Ok(Some(command)) => command,
@@ -37,7 +38,9 @@ fn main() -> ExitCode {
             Err(failure) => return report(&failure, 1),
         },
     };
-    run(command, words).unwrap_or_else(|failure| report(&failure, command.failure_status))
+    let outcome = Args::parse(command, words)
+        .and_then(|args| run(command, Args { stands_in: tool.is_some(), ..args }));
+    outcome.unwrap_or_else(|failure| report(&failure, command.failure_status))
 }
 
 /// Prints the message, and gives the exit status.
@@ -77,8 +80,7 @@ fn subcommand(
     output::print(&text).map(|()| None)
 }
 
-fn run(command: &'static Command, words: impl Iterator<Item = OsString>) -> Result<ExitCode> {
-    let args = Args::parse(command, words)?;
+fn run(command: &'static Command, args: Args) -> Result<ExitCode> {
     if args.has("--help") || args.has("-h") {
         output::print(&help::command(command))?;
     } else if args.has("--version") {

@@ -66,6 +66,33 @@ fn links_and_copies_are_the_khronos_tools() {
 }
 
 #[test]
+fn under_a_khronos_name_success_is_silent() {
+    const TOO_LONG_TO_UNROLL: &str = "
+        OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
+        %void = OpTypeVoid %fn = OpTypeFunction %void %bool = OpTypeBool %int = OpTypeInt 32 1
+        %zero = OpConstant %int 0 %one = OpConstant %int 1 %many = OpConstant %int 50000
+        %main = OpFunction %void None %fn
+        %entry = OpLabel OpBranch %header
+        %header = OpLabel %i = OpPhi %int %zero %entry %next %body
+        %on = OpSLessThan %bool %i %many
+        OpLoopMerge %exit %body Unroll OpBranchConditional %on %body %exit
+        %body = OpLabel %next = OpIAdd %int %i %one OpBranch %header
+        %exit = OpLabel OpReturn
+        OpFunctionEnd";
+    let folder = Folder::new();
+    folder.write("loop.spvasm", TOO_LONG_TO_UNROLL);
+    folder.run("links bin").bytes();
+    let unroll = "opt --loop-unroll out.spv -o out.spv";
+    for line in ["as loop.spvasm", "val out.spv", "dis out.spv -o a", "cfg out.spv -o b", unroll] {
+        let (tool, flags) = line.split_once(' ').unwrap();
+        let mut command = folder.command(folder.path(format!("bin/spirv-{tool}")));
+        let run = Run(command.args(flags.split(' ')).output().unwrap());
+        assert_eq!((run.text(), run.stderr()), Default::default(), "{line}");
+    }
+    assert!(folder.run(unroll).stderr().contains("warning"));
+}
+
+#[test]
 fn bad_values_are_explained_in_the_users_terms() {
     let folder = Folder::new();
     for (line, message) in [

@@ -97,7 +97,12 @@ impl Job<'_> {
                 .map_err(|error| input.failure(&error))?;
         }
         let result = optimize_observed(&input.words, &options, &mut watch);
-        let result = result.map_err(|error| input.failure(&error))?;
+        let mut result = result.map_err(|error| input.failure(&error))?;
+        // Builds that call spirv-opt take any output for a failure. They never pass --verify, whose
+        // warnings say what it could not check.
+        if self.args.stands_in && !options.verify {
+            result.warnings.clear();
+        }
         let report = Report {
             times: watch.finish(),
             bytes_before: input.words.len() * 4,
