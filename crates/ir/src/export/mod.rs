@@ -125,8 +125,9 @@ impl Module {
         }
         if words[3] > max_id_bound {
             let bound = words[3];
+            // Clients of SPIRV-Tools know this failure by its first two words.
             return Err(Error::Limit(format!(
-                "the result needs an id bound of {bound}, over the limit of {max_id_bound}"
+                "ID overflow: the result needs a bound of {bound}, over the limit of {max_id_bound}"
             )));
         }
         Ok(words)
