@@ -61,6 +61,8 @@ pub struct Options {
     /// The optimizer is about to legalize the module, and repairs more than the flag above allows. No
     /// flag sets it.
     pub will_be_legalized: bool,
+    /// Whoever words the diagnostics calls ids by their numbers. No flag sets it.
+    pub numeric_ids: bool,
     pub buffer_descriptor_layout: Option<DescriptorLayout>,
     pub image_descriptor_layout: Option<DescriptorLayout>,
     pub sampler_descriptor_layout: Option<DescriptorLayout>,

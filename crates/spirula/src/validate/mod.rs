@@ -22,7 +22,7 @@ pub fn validate(module: &(impl Binary + ?Sized), options: &ValidateOptions) -> R
 
 pub(crate) fn validate_module(module: &Module, options: &spirula_val::Options) -> Result<()> {
     spirula_val::validate(module, options).map_err(|faults| {
-        let names = Names::new(module);
+        let names = if options.numeric_ids { Names::default() } else { Names::new(module) };
         let diagnostics = faults.iter().map(|fault| describe(module, &names, fault));
         Error::with(ErrorKind::Invalid, diagnostics.collect())
     })

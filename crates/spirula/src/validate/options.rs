@@ -166,6 +166,28 @@ impl ValidateOptions {
         self.0.strict
     }
 
+    /// Whether diagnostics call ids by debug names, types and values, as they do by default, or by
+    /// their numbers.
+    ///
+    /// ```
+    /// let text = "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
+    ///             %f = OpTypeFloat 32 %v = OpTypeVector %f 1";
+    /// let words = spirula::assemble(text, &Default::default())?;
+    /// let options = spirula::ValidateOptions::default().with_friendly_names(false);
+    /// let error = spirula::validate(&words, &options).unwrap_err();
+    /// assert_eq!(error.diagnostics()[0].instruction.as_deref(), Some("%2 = OpTypeVector %1 1"));
+    /// # Ok::<(), spirula::Error>(())
+    /// ```
+    pub fn with_friendly_names(mut self, on: bool) -> Self {
+        self.0.numeric_ids = !on;
+        self
+    }
+
+    /// See [`ValidateOptions::with_friendly_names`].
+    pub fn has_friendly_names(&self) -> bool {
+        !self.0.numeric_ids
+    }
+
     /// Turns a relaxation on or off. Turning one off adds no rule to those of the environment.
     pub fn with_relaxation(mut self, relaxation: Relaxation, on: bool) -> Self {
         relaxation.set(&mut self.0, on);
