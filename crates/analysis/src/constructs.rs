@@ -25,7 +25,7 @@ pub struct Constructs {
 }
 
 impl Constructs {
-    pub fn new(f: &Function) -> Constructs {
+    pub(crate) fn new(f: &Function) -> Constructs {
         let order = f.structured_order();
         let mut position = SideMap::filled(f.block_limit(), u32::MAX);
         let mut nesting: SideMap<Block, Nesting> = SideMap::sized(f.block_limit());

@@ -3,6 +3,7 @@
 //! An analysis reads the IR and never changes it. [`Legality`] is the one place that says what may
 //! be deleted, moved, copied or merged; it is conservative about everything that it does not model.
 
+mod cached;
 mod calls;
 mod constructs;
 mod cost;
@@ -13,6 +14,7 @@ mod liveness;
 mod loops;
 mod uniformity;
 
+pub use cached::Analyses;
 pub use calls::CallGraph;
 pub use constructs::Constructs;
 pub use cost::{Costs, is_move, occupancy_step, work};

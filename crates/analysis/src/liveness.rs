@@ -5,9 +5,11 @@
 //! linear where sets per block are quadratic; it errs only upward, by counting a value that one arm
 //! of a branch needs in the arms before it too.
 
+use crate::Analyses;
 use spirula_graph::SideMap;
 use spirula_ir::{Block, Function, Globals, Inst, Shape, Type};
 use spirula_spirv::Op;
+use std::sync::Arc;
 
 /// No value counts for more: a driver keeps a larger one in memory.
 const MAX_REGISTERS_PER_VALUE: u32 = 64;
@@ -59,7 +61,7 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn new(f: &Function) -> Liveness {
+    pub(crate) fn new(f: &Function) -> Liveness {
         let order = f.structured_order();
         let mut blocks: SideMap<Block, Interval> = SideMap::sized(f.block_limit());
         let mut values: SideMap<Inst, Interval> = SideMap::sized(f.inst_limit());
@@ -144,7 +146,7 @@ impl LoopPressure {
 /// How many registers are live in each block. A snapshot, like [`Liveness`].
 #[derive(Clone, Debug)]
 pub struct Pressure {
-    liveness: Liveness,
+    liveness: Arc<Liveness>,
     /// After each instruction number.
     live: Vec<u32>,
 }
@@ -156,7 +158,7 @@ impl Pressure {
     }
 
     pub(crate) fn weighted(f: &Function, weight: impl Fn(Inst) -> u32) -> Pressure {
-        let liveness = Liveness::new(f);
+        let liveness = f.liveness();
         let end = f.blocks().map(|block| liveness.blocks[block].end).max().unwrap_or(0);
         let ranges = f.all_insts().map(|inst| (inst, liveness.values[inst]));
         let live = sum_ranges(Interval { start: 0, end }, ranges, weight);

@@ -5,10 +5,11 @@
 //! ways: to users; to the phis where the arms of a divergent branch meet; and to uses after a loop
 //! that invocations leave in different iterations.
 
-use crate::{Address, Constructs, Effect, Legality, Root};
+use crate::{Address, Analyses, Constructs, Effect, Legality, Root};
 use spirula_graph::{Digraph, Dominators, Entity, EntitySet, SideMap};
 use spirula_ir::{Block, Function, Globals, Inst, Value, ViewsAt};
 use spirula_spirv::{BuiltIn, Decoration, Op, StorageClass};
+use std::sync::Arc;
 
 /// Something that can differ between invocations.
 #[derive(Clone, Copy)]
@@ -24,7 +25,7 @@ enum Fact {
 /// A snapshot: instructions added later count as divergent.
 #[derive(Clone, Debug)]
 pub struct Uniformity {
-    constructs: Constructs,
+    constructs: Arc<Constructs>,
     inst_limit: usize,
     block_limit: usize,
     divergent: EntitySet<u32>,
@@ -43,7 +44,7 @@ impl Uniformity {
         is_source: impl Fn(Inst) -> bool,
     ) -> Uniformity {
         let mut this = Uniformity {
-            constructs: Constructs::new(f),
+            constructs: f.constructs(),
             inst_limit: f.inst_limit(),
             block_limit: f.block_limit(),
             divergent: EntitySet::default(),

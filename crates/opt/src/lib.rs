@@ -25,7 +25,9 @@ mod prelude {
     pub(crate) use crate::{Context, Refusal};
     pub(crate) use rustc_hash::{FxHashMap, FxHashSet};
     pub(crate) use smallvec::SmallVec;
+    pub(crate) use spirula_analysis::Analyses;
     pub(crate) use spirula_graph::{EntitySet, SideMap};
     pub(crate) use spirula_ir::*;
     pub(crate) use spirula_spirv::{Decoration, Op, StorageClass};
+    pub(crate) use std::sync::Arc;
 }

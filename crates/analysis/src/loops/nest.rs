@@ -52,7 +52,7 @@ struct Found {
 }
 
 impl LoopNest {
-    pub fn new(f: &Function) -> LoopNest {
+    pub(crate) fn new(f: &Function) -> LoopNest {
         let mut nest = LoopNest {
             dominators: f.dominators(),
             loops: EntityVec::default(),

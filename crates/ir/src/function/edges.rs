@@ -135,6 +135,8 @@ impl Function {
         self.set_succs(block, succs);
         match self.try_terminator(block) {
             Some(inst) => {
+                // A switch can be left by a break, so it is another kind of construct than an if.
+                self.graph_edits += u64::from((self.op(inst) == Op::Switch) != (op == Op::Switch));
                 self.insts[inst].op = op;
                 self.set_args(inst, args);
                 inst

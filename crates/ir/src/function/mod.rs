@@ -1,5 +1,6 @@
 //! One function: its instructions, their uses, and its blocks.
 
+mod cache;
 mod clone;
 mod edges;
 mod edit;
@@ -116,6 +117,7 @@ pub struct Function {
     pub(crate) input_order: Vec<Block>,
     dominators: OnceLock<Arc<Dominators<Block>>>,
     structured_order: OnceLock<Arc<[Block]>>,
+    cache: cache::Cache,
 }
 
 impl Function {
@@ -139,6 +141,7 @@ impl Function {
             input_order: Vec::new(),
             dominators: OnceLock::new(),
             structured_order: OnceLock::new(),
+            cache: cache::Cache::default(),
         }
     }
 
@@ -177,7 +180,7 @@ impl Function {
         self.edits + self.graph_edits
     }
 
-    /// Grows with every change to blocks, edges or merges.
+    /// Grows with every change to blocks, edges or merges, and to which blocks end in a switch.
     pub fn graph_edits(&self) -> u64 {
         self.graph_edits
     }

@@ -4,6 +4,7 @@ pub mod recipes;
 pub mod table;
 
 use crate::{Context, Goal, Options, Refusal, Remark, Run, Step};
+use spirula_analysis::Analyses;
 use spirula_ir::{Function, Globals, Module};
 use std::fmt;
 
@@ -232,7 +233,7 @@ impl<'a> Driver<'a> {
 fn check_invariants(module: &Module) -> Result<(), String> {
     module.verify().map_err(|fault| fault.to_string())?;
     for f in module.functions.iter().filter(|f| f.has_body() && module.globals.is_structured()) {
-        if let Some(block) = spirula_analysis::Constructs::new(f).tangled_block(f) {
+        if let Some(block) = f.constructs().tangled_block(f) {
             let label = f.block_input_id(block).unwrap_or(0);
             return Err(format!("the control flow is not structured at the block %{label}"));
         }

@@ -65,13 +65,13 @@ fn only_store(f: &Function, variable: Inst) -> Option<Inst> {
 }
 
 struct Order {
-    constructs: Constructs,
+    constructs: Arc<Constructs>,
     positions: SideMap<Inst, u32>,
 }
 
 impl Order {
     fn new(f: &Function) -> Order {
-        let (constructs, mut positions) = (Constructs::new(f), SideMap::sized(f.inst_limit()));
+        let (constructs, mut positions) = (f.constructs(), SideMap::sized(f.inst_limit()));
         let insts = constructs.order().iter().flat_map(|&block| f.insts(block));
         insts.zip(1..).for_each(|(inst, position)| positions[inst] = position);
         Order { constructs, positions }

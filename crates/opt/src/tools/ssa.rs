@@ -7,7 +7,6 @@
 
 use crate::prelude::*;
 use spirula_graph::{Digraph, Dominators};
-use std::sync::Arc;
 
 /// What a block contributes for the current quantity.
 #[derive(Clone, Copy, Default)]

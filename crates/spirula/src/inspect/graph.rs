@@ -2,10 +2,11 @@
 
 use crate::error::printable;
 use crate::{Binary, Result};
-use spirula_analysis::Constructs;
+use spirula_analysis::{Analyses, Constructs};
 use spirula_ir::{Block, Function, Globals};
 use spirula_spirv::Op;
 use spirula_spirv::text::Names;
+use std::sync::Arc;
 
 /// How many literals one edge of a switch shows.
 const MAX_CASES_SHOWN: usize = 8;
@@ -29,7 +30,7 @@ pub fn control_flow_graph(module: &(impl Binary + ?Sized)) -> Result<String> {
     super::inspect(module, |module, names| {
         let mut out = String::from(PREAMBLE);
         for f in module.functions.iter().filter(|f| f.has_body()) {
-            let constructs = Constructs::new(f);
+            let constructs = f.constructs();
             Drawing { f, g: &module.globals, names, constructs, out: &mut out }.function();
         }
         out + "}\n"
@@ -45,7 +46,7 @@ struct Drawing<'a> {
     f: &'a Function,
     g: &'a Globals,
     names: &'a Names,
-    constructs: Constructs,
+    constructs: Arc<Constructs>,
     out: &'a mut String,
 }
 

@@ -1,7 +1,7 @@
 //! Sizes, trip counts and register pressure.
 
 use crate::{Binary, Result};
-use spirula_analysis::{Evolution, Loop, LoopNest, Pressure};
+use spirula_analysis::{Analyses, Evolution, Loop, Pressure};
 use spirula_ir::{Function, Globals};
 use spirula_opt::{Context, Options, loops, memory};
 
@@ -61,7 +61,7 @@ pub fn statistics(module: &(impl Binary + ?Sized)) -> Result<Vec<FunctionStatist
 fn of_function(f: &mut Function, g: &mut Globals, context: &mut Context) -> FunctionStatistics {
     let (instructions, blocks) = (f.size(), f.blocks().count());
     f.prune_unreachable(g);
-    let nest = LoopNest::new(f);
+    let nest = f.loops();
     let sizes = nest.sizes(f);
     // A front end keeps counters in variables, which any driver turns into values.
     memory::promote(f, g, context);

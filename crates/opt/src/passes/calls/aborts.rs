@@ -4,7 +4,7 @@
 //! but not the kill itself.
 
 use crate::prelude::*;
-use spirula_analysis::{CallGraph, Constructs};
+use spirula_analysis::CallGraph;
 
 /// Whether some block ends in neither a branch nor a return.
 pub(super) fn has_dead_end(f: &Function) -> bool {
@@ -25,13 +25,12 @@ pub(super) struct Site {
 }
 
 pub(super) fn calls(f: &Function) -> Vec<Site> {
-    let mut constructs = None;
     let site = |(call, callee)| {
         let block = f.block_of(call);
         if block == f.entry() {
             return Site { call, callee, continues: false, depth: 0 };
         }
-        let constructs = constructs.get_or_insert_with(|| Constructs::new(f));
+        let constructs = f.constructs();
         let continues = constructs.continuing(block).is_some() || f.continue_of(block).is_some();
         let depth = constructs.depth(block) + u32::from(f.is_loop_header(block));
         Site { call, callee, continues, depth }

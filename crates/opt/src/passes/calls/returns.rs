@@ -33,9 +33,7 @@ pub(super) fn has_plain_return(f: &Function, legality: &Legality) -> bool {
     match *exits(f) {
         [] => true,
         [(block, _)] => {
-            !legality.features.structured
-                || block == f.entry()
-                || Constructs::new(f).depth(block) == 0
+            !legality.features.structured || block == f.entry() || f.constructs().depth(block) == 0
         }
         _ => false,
     }
@@ -43,7 +41,7 @@ pub(super) fn has_plain_return(f: &Function, legality: &Legality) -> bool {
 
 /// The most constructs around any block.
 pub(super) fn depth(f: &Function) -> u32 {
-    if f.succs(f.entry()).is_empty() { 0 } else { Constructs::new(f).greatest_depth() }
+    if f.succs(f.entry()).is_empty() { 0 } else { f.constructs().greatest_depth() }
 }
 
 pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
@@ -52,7 +50,7 @@ pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -
         return false;
     }
     let mut exits = exits(f);
-    let constructs = legality.features.structured.then(|| Constructs::new(f));
+    let constructs = legality.features.structured.then(|| f.constructs());
     // The switch goes around everything.
     if constructs.as_ref().is_some_and(|all| !context.budget.allows_depth(all.greatest_depth() + 1))
     {
@@ -62,7 +60,7 @@ pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -
     let is_nested = |constructs: &Constructs| {
         exits.iter().any(|exit| constructs.enclosing_breakable(exit.0).is_some())
     };
-    let nested = constructs.as_ref().filter(|constructs| is_nested(constructs));
+    let nested = constructs.as_deref().filter(|constructs| is_nested(constructs));
     if nested.is_some_and(|nested| exits.iter().any(|exit| nested.continuing(exit.0).is_some())) {
         return false;
     }

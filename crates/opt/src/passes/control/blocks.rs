@@ -2,7 +2,6 @@
 
 use crate::prelude::*;
 use crate::tools::graph::join::{follower, has_role, join_plain_blocks};
-use spirula_analysis::Constructs;
 
 /// `--merge-blocks`.
 pub fn merge_blocks(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
@@ -33,7 +32,7 @@ fn merge(f: &mut Function, g: &Globals, context: &Context, into_continues: bool)
             .filter(|_| into_continues)
     };
     if f.blocks().any(|block| can_take_role(f, block).is_some()) {
-        let constructs = Constructs::new(f);
+        let constructs = f.constructs();
         for &block in constructs.order() {
             let Some(next) = can_take_role(f, block).filter(|_| !f.is_block_removed(block)) else {
                 continue;

@@ -10,7 +10,7 @@ use spirula_analysis::{Address, Constructs, Effect, Legality, Root};
 struct Marker<'a> {
     f: &'a Function,
     /// Absent when every branch is live.
-    constructs: Option<Constructs>,
+    constructs: Option<Arc<Constructs>>,
     live: EntitySet<Inst>,
     work: Vec<Inst>,
     /// Blocks whose construct is known to be live.
@@ -25,7 +25,7 @@ pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context
     let has_constructs = legality.features.structured && f.blocks().any(|at| f.merge(at).is_some());
     let mut marker = Marker {
         f,
-        constructs: has_constructs.then(|| Constructs::new(f)),
+        constructs: has_constructs.then(|| f.constructs()),
         live: EntitySet::sized(f.inst_limit()),
         work: Vec::new(),
         placed: EntitySet::sized(f.block_limit()),

@@ -4,7 +4,6 @@
 //! end of one can break it, so it is restored here, once, before export.
 
 use crate::prelude::*;
-use spirula_analysis::LoopNest;
 use spirula_spirv::Capability;
 
 /// A control is only a hint, so it goes if its block heads no loop or has no room for it.
@@ -14,7 +13,7 @@ pub(crate) fn place_loop_controls(f: &mut Function, g: &Globals) {
     }
     let controls: Vec<Inst> =
         f.all_insts().filter(|&it| f.op(it) == Op::LoopControlINTEL).collect();
-    let nest = LoopNest::new(f);
+    let nest = f.loops();
     let mut served = EntitySet::default();
     for control in controls {
         let block = f.block_of(control);

@@ -16,7 +16,7 @@ use crate::tools::global_pointers::{derives_pointer, in_order};
 use crate::tools::graph::split::{can_split_at, split_at};
 use crate::tools::pointers::is_chain;
 use crate::tools::variables::{self, describe};
-use spirula_analysis::{Address, CallGraph, Constructs, Effect, Legality};
+use spirula_analysis::{Address, CallGraph, Effect, Legality};
 use spirula_spirv::Class;
 
 /// The most cases that one `OpSwitch` may have.
@@ -107,7 +107,7 @@ fn switch_in_function(
     if !f.has_body() {
         return Ok(false);
     }
-    let (edits, constructs) = (f.edits(), Constructs::new(f));
+    let (edits, constructs) = (f.edits(), f.constructs());
     let with_depth = |inst| {
         let block = f.block_of(inst);
         (inst, constructs.depth(block) + u32::from(f.is_loop_header(block)))

@@ -30,8 +30,8 @@ impl Cost {
         let (f, nest) = (survey.f, &survey.nest);
         let header = nest.header(id);
         let has_construct = survey.legality.features.structured && f.is_loop_header(header);
-        let blocks =
-            if has_construct { survey.constructs().blocks(f, header) } else { nest.blocks(id) };
+        let constructs = f.constructs();
+        let blocks = if has_construct { constructs.blocks(f, header) } else { nest.blocks(id) };
         let repeats = trips.most.unwrap_or(u64::MAX);
         let is_decided = trips.decides && matches!(trips.count, Count::Constant(_));
         let mut fates: FxHashMap<Inst, Fate> = FxHashMap::default();

@@ -24,7 +24,7 @@ pub fn peel(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
         return false;
     }
     let threshold = u64::from(context.options.loop_peeling_threshold);
-    let loops = spirula_analysis::LoopNest::new(f).loops().len() as u64;
+    let loops = f.loops().loops().len() as u64;
     toolkit::run(f, g, context, Peel { threshold }, threshold * loops)
 }
 

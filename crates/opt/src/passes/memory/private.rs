@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 use crate::tools::pointers::{all_uses, derives, is_direct};
-use spirula_analysis::{CallGraph, Constructs};
+use spirula_analysis::CallGraph;
 
 /// How the functions use one module-scope variable.
 #[derive(Clone, Default)]
@@ -81,7 +81,7 @@ fn run_once(module: &Module) -> SideMap<u32, Option<u32>> {
         if graph.calls.successors(position).is_empty() || !module.globals.is_structured() {
             continue;
         }
-        let constructs = Constructs::new(f);
+        let constructs = f.constructs();
         for (call, callee) in CallGraph::sites(f) {
             let block = f.block_of(call);
             let repeats = f.is_loop_header(block) || constructs.enclosing_loop(block).is_some();

@@ -4,7 +4,6 @@
 
 use crate::prelude::*;
 use crate::tools::graph::edges::insert_preheader;
-use spirula_analysis::Constructs;
 
 pub fn separate_loop_headers(f: &mut Function) {
     let is_shared = |&block: &Block| f.is_loop_header(block) && f.merge_of(block).is_some();
@@ -12,7 +11,7 @@ pub fn separate_loop_headers(f: &mut Function) {
     if headers.is_empty() {
         return;
     }
-    let constructs = Constructs::new(f);
+    let constructs = f.constructs();
     for header in headers {
         let is_back = |pred| constructs.position(pred) >= constructs.position(header);
         insert_preheader(f, header, is_back);

@@ -11,7 +11,6 @@
 use crate::prelude::*;
 use crate::tools::opaque::copy_to_users;
 use spirula_analysis::Constructs;
-use std::cell::OnceCell;
 
 pub fn keep_pointers_in_scope(f: &mut Function, g: &Globals) {
     // A buffer address is an ordinary value.
@@ -19,10 +18,8 @@ pub fn keep_pointers_in_scope(f: &mut Function, g: &Globals) {
         matches!(f.op(inst), Op::AccessChain | Op::InBoundsAccessChain)
             && f.ty(inst).is_some_and(|ty| !g.traits(ty).has(Traits::ADDRESS))
     };
-    let constructs = OnceCell::new();
     copy_to_users(f, is_chain, |f, home, block| {
-        home != f.entry()
-            && !is_in_scope(f, constructs.get_or_init(|| Constructs::new(f)), home, block)
+        home != f.entry() && !is_in_scope(f, &f.constructs(), home, block)
     });
 }
 

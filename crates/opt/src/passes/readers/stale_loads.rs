@@ -46,14 +46,14 @@ fn place(f: &Function, g: &Globals, pointer: Value) -> Written {
 }
 
 struct Loops {
-    constructs: Constructs,
+    constructs: Arc<Constructs>,
     /// By header, inner loops included.
     writes: FxHashSet<(Block, Written)>,
 }
 
 impl Loops {
     fn new(f: &Function, g: &Globals, legality: &Legality) -> Loops {
-        let (constructs, mut writes) = (Constructs::new(f), FxHashSet::default());
+        let (constructs, mut writes) = (f.constructs(), FxHashSet::default());
         for block in f.blocks().filter(|&block| around(f, &constructs, block).next().is_some()) {
             for inst in f.insts(block) {
                 let written = match legality.effect(f, g, inst) {

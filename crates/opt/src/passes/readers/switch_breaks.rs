@@ -11,7 +11,6 @@
 //! naga reads the `break` as one from the switch.
 
 use crate::prelude::*;
-use spirula_analysis::Constructs;
 
 pub fn continue_from_switches(f: &mut Function, g: &mut Globals) {
     let with_dead_latch = |header: Block| {
@@ -23,7 +22,7 @@ pub fn continue_from_switches(f: &mut Function, g: &mut Globals) {
     if loops.is_empty() {
         return;
     }
-    let constructs = Constructs::new(f);
+    let constructs = f.constructs();
     let mut plans = Vec::new();
     for (header, merge, latch) in loops {
         let is_inside = |&pred: &Block| constructs.contains(f, header, pred);

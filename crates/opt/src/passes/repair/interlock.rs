@@ -4,7 +4,7 @@
 //! the brackets starts and ends outside all control flow, as tightly around them as that allows.
 
 use crate::prelude::*;
-use spirula_analysis::{CallGraph, Constructs};
+use spirula_analysis::CallGraph;
 
 const BEGIN: Op = Op::BeginInvocationInterlockEXT;
 const END: Op = Op::EndInvocationInterlockEXT;
@@ -29,7 +29,7 @@ pub fn join_critical_sections(f: &mut Function, _: &mut Globals, _: &mut Context
     if !f.all_insts().any(|inst| f.op(inst) == BEGIN) {
         return false;
     }
-    let constructs = Constructs::new(f);
+    let constructs = f.constructs();
     let insts = constructs.order().iter().flat_map(|&block| f.insts(block));
     let marks: Vec<Inst> = insts.filter(|&inst| matches!(f.op(inst), BEGIN | END)).collect();
     let (Some(&first), Some(&last)) = (marks.first(), marks.last()) else { return false };

@@ -2,14 +2,13 @@
 
 use crate::prelude::*;
 use crate::tools::variables::describe;
-use spirula_analysis::Constructs;
 
 pub fn break_instead(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
     let is_dead_end = |f: &Function, block| f.op(f.terminator(block)) == Op::Unreachable;
     if !f.blocks().any(|block| is_dead_end(f, block)) {
         return false;
     }
-    let (constructs, dominators, edits) = (Constructs::new(f), f.dominators(), f.edits());
+    let (constructs, dominators, edits) = (f.constructs(), f.dominators(), f.edits());
     // For each unreachable merge block, the reachable blocks that now lead to it.
     let mut sources: FxHashMap<Block, Vec<Block>> = FxHashMap::default();
     for &block in constructs.order() {

@@ -4,7 +4,7 @@
 //! the current block never will dominate one again, and is simply overwritten.
 
 use crate::prelude::*;
-use spirula_analysis::{Constructs, Mark, Reach, same_computation};
+use spirula_analysis::{Mark, Reach, same_computation};
 use spirula_graph::{Dominators, Entity};
 
 /// 2^64 divided by the golden ratio, which spreads neighbouring indices well.
@@ -52,13 +52,12 @@ pub(super) struct Numbering {
     /// Open addressing, at most half full. A hit is checked, so entries may be stale.
     entries: Vec<Entry>,
     filled: usize,
-    constructs: Option<Constructs>,
 }
 
 impl Numbering {
     pub fn new(f: &Function) -> Numbering {
         let entries = vec![None; (f.size() * 3 / 2 + 16).next_power_of_two()];
-        Numbering { entries, filled: 0, constructs: None }
+        Numbering { entries, filled: 0 }
     }
 
     /// Enters an instruction, and returns the equal one that it displaces.
@@ -117,7 +116,7 @@ impl Numbering {
             _ if !tree.dominates(from, to) => false,
             Reach::Dominating => true,
             Reach::SameIteration => {
-                let constructs = self.constructs.get_or_insert_with(|| Constructs::new(f));
+                let constructs = f.constructs();
                 let own = Some(from).filter(|&from| f.is_loop_header(from));
                 own.or(constructs.enclosing_loop(from))
                     .is_none_or(|header| constructs.contains(f, header, to))

@@ -66,7 +66,7 @@ pub fn dissolve_single_trips(f: &mut Function, g: &mut Globals, context: &Contex
             return;
         }
         let before = f.edits();
-        let (constructs, tree) = (Constructs::new(f), f.dominators());
+        let (constructs, tree) = (f.constructs(), f.dominators());
         let mut pass = Dissolver {
             first_new: f.block_limit(),
             constructs: &constructs,

@@ -18,7 +18,7 @@ use super::wording::Wording;
 use crate::prelude::*;
 use crate::tools::budget::{Budget, Bulk};
 use body::{Body, Member};
-use spirula_analysis::{Constructs, Dependences, Evolution, Loop, LoopNest, Pressure};
+use spirula_analysis::{Constructs, Dependences, Evolution, Loop, Pressure};
 use spirula_spirv::text::counted;
 
 const NAME: &str = "fission";
@@ -57,7 +57,7 @@ pub fn split_loops(f: &mut Function, g: &mut Globals, context: &mut Context) -> 
     let mut search = Search { limit, max_size, explain, ..Search::default() };
     let mut map = CloneMap::default();
     while toolkit::may_have_loops(f, &context.legality) {
-        let nest = LoopNest::new(f);
+        let nest = f.loops();
         if nest.is_empty() || nest.has_irreducible_cycle() {
             break;
         }
@@ -92,7 +92,7 @@ impl Search {
     /// Plans for loops of which none holds another, last first.
     fn round(&mut self, dependences: &Dependences, budget: &mut Budget) -> Vec<Plan> {
         let Evolution { f, g, nest, .. } = dependences.ev;
-        let (constructs, pressure) = (Constructs::new(f), Pressure::new(f, g));
+        let (constructs, pressure) = (f.constructs(), Pressure::new(f, g));
         let mut plans: Vec<Plan> = Vec::new();
         // The headers of the loops around those that are split.
         let mut busy = EntitySet::default();

@@ -20,7 +20,7 @@ use super::toolkit;
 use super::wording::Wording;
 use crate::prelude::*;
 use plan::{Limit, Plan, Planner};
-use spirula_analysis::{Evolution, Loop, LoopNest};
+use spirula_analysis::{Evolution, Loop};
 use spirula_spirv::text::counted;
 
 const NAME: &str = "fusion";
@@ -41,7 +41,7 @@ fn fuse_within(f: &mut Function, g: &mut Globals, context: &mut Context, limit: 
     let first_new = f.block_limit();
     let mut search = Search { explain: context.options.explain, ..Search::default() };
     while toolkit::may_have_loops(f, &context.legality) {
-        let nest = LoopNest::new(f);
+        let nest = f.loops();
         if nest.loops().len() < 2 || nest.has_irreducible_cycle() {
             break;
         }

@@ -35,14 +35,14 @@ pub struct Plan {
 
 pub struct Planner<'a> {
     pub dependences: Dependences<'a>,
-    constructs: Constructs,
+    constructs: Arc<Constructs>,
     pressure: OnceCell<Pressure>,
     limit: Limit,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(ev: Evolution<'a>, limit: Limit) -> Planner<'a> {
-        let (dependences, constructs) = (Dependences::new(ev), Constructs::new(ev.f));
+        let (dependences, constructs) = (Dependences::new(ev), ev.f.constructs());
         Planner { dependences, constructs, pressure: OnceCell::new(), limit }
     }
 

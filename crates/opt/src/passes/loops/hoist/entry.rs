@@ -68,7 +68,7 @@ impl EntryTest {
             count < MAX_HEAD_SIZE
                 && (is_work || matches!(f.op(inst), Op::Branch | Op::BranchConditional))
         };
-        let constructs = survey.constructs();
+        let constructs = survey.f.constructs();
         let span = constructs.position(header)..constructs.position(merge);
         let is_inside = |block| span.contains(&constructs.position(block));
         let fits = insts.enumerate().all(can_repeat)

@@ -61,7 +61,7 @@ fn hoist(
     let mut moves = planner.plan(only);
     let remarks = if context.options.explain { planner.remarks(&moves) } else { Vec::new() };
     let tests = planner.into_entry_tests();
-    let constructs = (!tests.is_empty()).then(|| survey.constructs().clone());
+    let constructs = (!tests.is_empty()).then(|| f.constructs());
     let nest = survey.nest;
     // The full pass follows a limited one, and has the last word on what stays.
     for (id, applied, message) in remarks.into_iter().filter(|it| it.1 || only.is_none()) {
@@ -70,7 +70,7 @@ fn hoist(
     // Outer loops first: they provide operands, and wrapping needs their blocks as they were.
     moves.sort_by_key(|&(_, id)| id);
     for group in moves.chunk_by(|a, b| a.1 == b.1) {
-        match tests.get(&group[0].1).zip(constructs.as_ref()) {
+        match tests.get(&group[0].1).zip(constructs.as_deref()) {
             Some(test) => move_behind_test(f, g, &context.legality, &nest, test, group),
             None => {
                 let preheader = toolkit::preheader(f, &nest, group[0].1);

@@ -57,7 +57,7 @@ impl Candidate {
         let keeps_company = || {
             !legality.is_convergent(f, g, self.inst)
                 || self.from == header
-                || survey.constructs().enclosing_loop(self.from) == Some(header)
+                || survey.f.constructs().enclosing_loop(self.from) == Some(header)
         };
         let is_accessed = |address: &Address| certain().accesses(g, address);
         (self.is_total && legality.can_lose_guard(f, g, self.inst, is_accessed))
@@ -230,7 +230,7 @@ impl<'a> Planner<'a> {
     fn once_entered(&mut self, id: Loop) -> Option<&Certain> {
         let survey = self.survey;
         let has_room = self.may_add_blocks
-            && *self.is_shallow.get_or_insert_with(|| entry::is_shallow(survey.constructs()));
+            && *self.is_shallow.get_or_insert_with(|| entry::is_shallow(&survey.f.constructs()));
         let entry = self.facts[id].entry.get_or_insert_with(|| {
             let test = if has_room { EntryTest::of(survey, id)? } else { return None };
             let certain = Certain::of(&survey.evolution(), id, Some(test.failing));

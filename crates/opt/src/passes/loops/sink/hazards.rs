@@ -2,7 +2,7 @@
 
 use super::{MAX_CLIMB, Obstacle};
 use crate::prelude::*;
-use spirula_analysis::{Address, Constructs, Legality, LoopNest, Touch, Uniformity};
+use spirula_analysis::{Address, Legality, LoopNest, Touch, Uniformity};
 use std::cell::OnceCell;
 
 /// How many blocks, and how many writes in them, a load may pass.
@@ -14,7 +14,6 @@ pub struct Hazards<'a> {
     g: &'a Globals,
     legality: &'a Legality,
     nest: &'a LoopNest,
-    constructs: OnceCell<Constructs>,
     uniformity: OnceCell<Uniformity>,
     /// The values that collective instructions are computed from.
     seen_by_others: OnceCell<EntitySet<Inst>>,
@@ -30,8 +29,8 @@ struct Writes {
 
 impl<'a> Hazards<'a> {
     pub fn new(g: &'a Globals, legality: &'a Legality, nest: &'a LoopNest) -> Hazards<'a> {
-        let (constructs, uniformity, seen_by_others, writes) = Default::default();
-        Hazards { g, legality, nest, constructs, uniformity, seen_by_others, writes }
+        let (uniformity, seen_by_others, writes) = Default::default();
+        Hazards { g, legality, nest, uniformity, seen_by_others, writes }
     }
 
     /// Whether `inst` may move to the start of `target`, which its block dominates.
@@ -54,7 +53,7 @@ impl<'a> Hazards<'a> {
         if !self.legality.features.structured {
             return self.nest.loop_of(home).is_none_or(|id| self.nest.contains(id, target));
         }
-        let constructs = self.constructs.get_or_init(|| Constructs::new(f));
+        let constructs = f.constructs();
         let around =
             Some(home).filter(|&at| f.is_loop_header(at)).or(constructs.enclosing_loop(home));
         around.is_none_or(|header| constructs.contains(f, header, target))

@@ -61,7 +61,7 @@ fn sink_values(
     if f.succs(f.entry()).is_empty() {
         return false;
     }
-    let nest = LoopNest::new(f);
+    let nest = f.loops();
     if nest.has_irreducible_cycle() {
         return false;
     }
@@ -100,7 +100,8 @@ struct Sinker<'a> {
     nest: &'a LoopNest,
     hazards: Hazards<'a>,
     keeps_neighbours: bool,
-    liveness: OnceCell<Liveness>,
+    /// One snapshot serves throughout: each move would outdate the cached one.
+    liveness: OnceCell<Arc<Liveness>>,
 }
 
 impl Sinker<'_> {
@@ -198,7 +199,7 @@ impl Sinker<'_> {
         // The snapshot misses users that have sunk since.
         let below = |found| self.nest.dominators().dominates(block, f.use_block(found));
         f.uses(value).take(MAX_USES_SEEN).any(below)
-            || self.liveness.get_or_init(|| Liveness::new(f)).is_live_into(value, block)
+            || self.liveness.get_or_init(|| f.liveness()).is_live_into(value, block)
     }
 }
 

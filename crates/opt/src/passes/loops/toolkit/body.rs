@@ -71,9 +71,9 @@ impl Body {
     pub fn of(survey: &Survey, header: Block) -> Result<Body, Obstacle> {
         let Survey { f, g, legality, .. } = *survey;
         let (blocks, exit) = match legality.features.structured {
-            true => {
-                f.merge(header).map(|to| (survey.constructs().blocks(f, header).to_vec(), to.block))
-            }
+            true => f
+                .merge(header)
+                .map(|to| (survey.f.constructs().blocks(f, header).to_vec(), to.block)),
             false => unstructured_blocks(survey, header),
         }
         .ok_or(Obstacle::Irregular)?;
@@ -142,7 +142,8 @@ impl Body {
     pub fn pay(&self, survey: &Survey, growth: u64, budget: &mut Budget) -> Result<(), Obstacle> {
         let (f, copies) = (survey.f, growth.div_ceil(self.size.max(1)));
         if survey.legality.features.structured {
-            let depth = |&block| survey.constructs().depth(block) + u32::from(block == self.header);
+            let depth =
+                |&block| survey.f.constructs().depth(block) + u32::from(block == self.header);
             if !budget.allows_depth(self.blocks.iter().map(depth).max().unwrap_or(0) + ADDED_DEPTH)
             {
                 return Err(Obstacle::TooDeep);
@@ -177,7 +178,7 @@ impl Body {
     pub(super) fn is_in_switch(&self, survey: &Survey, block: Block) -> bool {
         survey.f.op(survey.f.terminator(block)) == Op::Switch
             || (block != self.header
-                && survey.constructs().enclosing_breakable(block) != Some(self.header))
+                && survey.f.constructs().enclosing_breakable(block) != Some(self.header))
     }
 
     /// The number of ways out of one iteration, the loop's test included.
@@ -210,7 +211,7 @@ impl Body {
     /// Whether the block lies in no construct inside the loop, also after [`Continues`] has added one.
     fn is_on_spine(&self, survey: &Survey, block: Block) -> bool {
         !self.continues.as_ref().is_some_and(|continues| continues.wraps(block))
-            && (block == self.header || survey.constructs().enclosing(block) == Some(self.header))
+            && (block == self.header || survey.f.constructs().enclosing(block) == Some(self.header))
     }
 }
 

@@ -25,7 +25,7 @@ pub(super) struct Continues {
 impl Continues {
     /// `None` if the loop runs straight into its continue target.
     pub fn find(survey: &Survey, body: &Body) -> Result<Option<Continues>, Obstacle> {
-        let (f, constructs, header) = (survey.f, survey.constructs(), body.header);
+        let (f, constructs, header) = (survey.f, survey.f.constructs(), body.header);
         let merge = f.merge(header).ok_or(Obstacle::Irregular)?;
         let target = merge.continue_target.ok_or(Obstacle::Irregular)?;
         let forks = |block: Block| matches!(*f.succs(block), [a, b] if a != b && a != merge.block && b != merge.block);

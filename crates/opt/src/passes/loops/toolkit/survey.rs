@@ -2,9 +2,7 @@
 
 use super::{Body, Certain, Obstacle};
 use crate::prelude::*;
-use spirula_analysis::{
-    Constructs, Costs, Evolution, Legality, Loop, LoopNest, Pressure, Uniformity,
-};
+use spirula_analysis::{Costs, Evolution, Legality, Loop, LoopNest, Pressure, Uniformity};
 use spirula_graph::Entity;
 use spirula_spirv::Glsl;
 use std::cell::OnceCell;
@@ -14,8 +12,7 @@ pub struct Survey<'a> {
     pub f: &'a Function,
     pub g: &'a Globals,
     pub legality: &'a Legality,
-    pub nest: LoopNest,
-    constructs: OnceCell<Constructs>,
+    pub nest: Arc<LoopNest>,
     uniformity: OnceCell<Uniformity>,
     costs: OnceCell<Costs>,
     pressure: OnceCell<Pressure>,
@@ -25,18 +22,14 @@ pub struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub fn new(f: &'a Function, g: &'a Globals, legality: &'a Legality) -> Survey<'a> {
-        let (constructs, uniformity, costs, pressure, undefined) = Default::default();
-        let nest = LoopNest::new(f);
+        let (uniformity, costs, pressure, undefined) = Default::default();
+        let nest = f.loops();
         let certain = nest.loops().map(|_| OnceCell::new()).collect();
-        Survey { f, g, legality, nest, constructs, uniformity, costs, pressure, undefined, certain }
+        Survey { f, g, legality, nest, uniformity, costs, pressure, undefined, certain }
     }
 
     pub fn evolution(&self) -> Evolution<'_> {
         Evolution::new(self.f, self.g, self.legality, &self.nest)
-    }
-
-    pub fn constructs(&self) -> &Constructs {
-        self.constructs.get_or_init(|| Constructs::new(self.f))
     }
 
     pub fn costs(&self) -> &Costs {
