@@ -15,6 +15,7 @@
 //! Operands are read by name, through a [`view`].
 
 mod annotation;
+mod changes;
 mod decor;
 mod error;
 mod export;

@@ -220,12 +220,10 @@ impl Function {
         }
     }
 
-    /// Removes the names of all values and blocks. Returns whether there were any.
-    pub fn clear_names(&mut self) -> bool {
-        let had_names = !self.names.is_empty() || !self.block_names.is_empty();
+    /// Removes the names of all values and blocks.
+    pub fn clear_names(&mut self) {
         self.names.clear();
         self.block_names.clear();
-        had_names
     }
 
     /// Moves an instruction that is neither a phi nor a terminator.

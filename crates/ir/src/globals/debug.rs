@@ -21,8 +21,14 @@ impl Globals {
     }
 
     /// Edits the location of every instruction at once.
-    pub fn edit_locations(&mut self, edit: impl FnMut(&mut Location)) {
-        self.locations.edit_all(edit);
+    pub fn edit_locations(&mut self, mut edit: impl FnMut(&mut Location)) {
+        self.locations.edit_all(|location| {
+            let old = *location;
+            edit(location);
+            if *location != old {
+                self.journal.note_change();
+            }
+        });
     }
 
     /// Which debug description a global is. The debug sets number the instructions that they share

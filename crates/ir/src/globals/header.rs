@@ -3,7 +3,7 @@
 use crate::{Args, Global, Globals, Value, Views, view};
 use spirula_spirv::{Capability, ExecutionMode, ExecutionModel, FunctionControl, Op};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EntryPoint {
     pub model: ExecutionModel,
     pub function: Global,
@@ -24,7 +24,7 @@ pub struct Mode {
 }
 
 /// A header instruction without a result.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Directive {
     pub op: Op,
     pub args: Vec<Value>,
@@ -65,12 +65,11 @@ impl Globals {
         self[function].as_function().function_control().contains(FunctionControl::DontInline)
     }
 
-    /// Clears a function's `DontInline`. Returns whether it was set.
-    pub fn allow_inlining(&mut self, function: Global) -> bool {
+    /// Clears a function's `DontInline`.
+    pub fn allow_inlining(&mut self, function: Global) {
         let old = self[function].as_function().function_control().0;
         let new = old & !FunctionControl::DontInline.0;
         self[function].args[view::Function::FUNCTION_CONTROL] = Value::Literal(new);
-        new != old
     }
 
     /// Whether control flow must be structured.

@@ -10,6 +10,7 @@ pub use constants::Constant;
 pub use header::{Directive, EntryPoint, Mode};
 pub use types::{Shape, Traits};
 
+use crate::changes::Journal;
 use crate::location::Locations;
 use crate::{Annotation, Global, Loc, Type, Value, Views};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -36,7 +37,7 @@ impl Span {
 
 /// One module-scope instruction. Its operands are globals and literals. A function is a global too,
 /// with the operands of `OpFunction`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct GlobalData {
     pub op: Op,
     pub ty: Option<Type>,
@@ -136,6 +137,7 @@ pub struct Globals {
     pub directives: Vec<Directive>,
     pub(crate) data: EntityVec<Global, GlobalData>,
     pub(crate) locations: Locations,
+    pub(crate) journal: Journal,
     /// From a hash of the definition, incremented on collision. Entries are checked on look-up, so
     /// editing or removing a global needs no update here.
     interned: FxHashMap<u64, Global>,
@@ -159,6 +161,7 @@ impl Globals {
             directives: Vec::new(),
             data: EntityVec::default(),
             locations: Locations::default(),
+            journal: Journal::default(),
             interned: FxHashMap::default(),
             words: Vec::new(),
             decor_lists: Vec::new(),
@@ -179,6 +182,7 @@ impl Globals {
     /// Adds a distinct global: a variable, a struct, a function, a decorated type. Export sorts
     /// globals, so it may refer to any other, and any other may be edited to refer to it.
     pub fn add(&mut self, data: GlobalData) -> Global {
+        self.journal.note_change();
         let global = self.data.push(GlobalData { id: 0, removed: false, on_demand: false, ..data });
         self.register(global);
         global
@@ -230,7 +234,12 @@ impl Globals {
     /// Removes a global, with its names and decorations. Interface lists and debug information may
     /// still name it; nothing else may.
     pub fn remove(&mut self, global: impl Into<Global>) {
-        self.data[global.into()].removed = true;
+        let global = global.into();
+        // One that was interned is written only if something uses it, and then that changes too.
+        if !self.data[global].removed && !self.data[global].on_demand {
+            self.journal.note_change();
+        }
+        self.data[global].removed = true;
     }
 
     pub fn is_removed(&self, global: impl Into<Global>) -> bool {
@@ -304,6 +313,7 @@ impl Globals {
 
     /// Rewrites every global that a global, a decoration, a location or the header refers to.
     pub(crate) fn map_references(&mut self, map: &impl Fn(Global) -> Global) {
+        self.journal.note_change();
         let map_all = |values: &mut [Value]| {
             for value in values {
                 if let Value::Global(global) = value {
@@ -363,7 +373,7 @@ impl Index<Type> for Globals {
 impl IndexMut<Type> for Globals {
     #[inline]
     fn index_mut(&mut self, ty: Type) -> &mut GlobalData {
-        &mut self.data[ty.0]
+        &mut self[ty.0]
     }
 }
 
@@ -371,6 +381,7 @@ impl IndexMut<Global> for Globals {
     /// An interned type or constant is shared by all its users: to change it for one, add a copy.
     #[inline]
     fn index_mut(&mut self, global: Global) -> &mut GlobalData {
+        self.journal.note_borrow(global, &self.data[global]);
         &mut self.data[global]
     }
 }

@@ -87,10 +87,10 @@ pub fn optimize(
         let refusal = |message| Error::Refused { pass: "invalid module", message };
         check_invariants(&driver.module).map_err(refusal)?;
     }
-    let mut changed = input.header.bound > options.max_id_bound;
     for step in steps {
-        changed |= driver.run(step)?;
+        driver.run(step)?;
     }
+    let changed = driver.changes > 0 || input.header.bound > options.max_id_bound;
     driver.observer.before("export");
     let words =
         if changed { finish(&mut driver.module, &driver.context)? } else { input.words().to_vec() };
@@ -116,15 +116,17 @@ pub fn finish(module: &mut Module, context: &Context) -> Result<Vec<u32>, Error>
     Ok(module.export(context.options.max_id_bound)?)
 }
 
+/// Runs passes one at a time, and sees for itself whether each has changed the module.
 pub struct Driver<'a> {
     pub module: Module,
     pub context: Context,
     observer: &'a mut dyn Observer,
+    /// How many runs of passes have changed something.
+    changes: u64,
     /// Whether the input had unreachable code, which is pruned before the first pass.
     pruned_input: bool,
-    /// Whether `context.legality` knows the current globals, and what calls do.
-    knows_globals: bool,
-    knows_calls: bool,
+    /// The count of edits to the globals at which `context.legality` has learnt what all calls do.
+    calls_known_at: Option<u64>,
 }
 
 impl<'a> Driver<'a> {
@@ -135,19 +137,15 @@ impl<'a> Driver<'a> {
             function.separate_continue_targets();
         }
         let context = Context::new(&module, options);
-        Driver { module, context, observer, pruned_input, knows_globals: true, knows_calls: false }
-    }
-
-    /// Whether unreachable code was removed on the way in. Passes whose job that is report it.
-    pub fn pruned_input(&self) -> bool {
-        self.pruned_input
+        Driver { module, context, observer, changes: 0, pruned_input, calls_known_at: None }
     }
 
     /// Runs one flag.
-    pub fn run(&mut self, step: &Step) -> Result<bool, Error> {
+    pub fn run(&mut self, step: &Step) -> Result<(), Error> {
         let flag = step.pass().flag;
         self.context.argument = step.argument().map(str::to_owned);
         self.context.goal = Goal::Speed;
+        self.changes += u64::from(step.pass().prunes && self.pruned_input);
         match step.pass().run {
             Run::Function(pass) => self.on_functions(flag, pass),
             Run::Module(pass) => self.on_module(flag, pass),
@@ -159,21 +157,22 @@ impl<'a> Driver<'a> {
     pub fn on_functions(
         &mut self,
         name: &'static str,
-        mut pass: impl FnMut(&mut Function, &mut Globals, &mut Context) -> bool,
-    ) -> Result<bool, Error> {
-        self.observer.before(name);
-        self.refresh();
-        if !std::mem::replace(&mut self.knows_calls, true) {
-            self.context.legality.summarize_all(&self.module);
-        }
-        let mut changed = false;
-        for function in self.module.functions.iter_mut().filter(|function| function.has_body()) {
-            if pass(function, &mut self.module.globals, &mut self.context) {
-                function.settle_records(&mut self.module.globals);
-                changed = true;
+        mut pass: impl FnMut(&mut Function, &mut Globals, &mut Context),
+    ) -> Result<(), Error> {
+        let edits = Some(self.module.globals.edits());
+        let knows_calls = std::mem::replace(&mut self.calls_known_at, edits) == edits;
+        self.on_bodies(name, |module, context| {
+            if !knows_calls {
+                context.legality.summarize_all(module);
             }
-        }
-        self.after(name, changed)
+            for function in module.functions.iter_mut().filter(|function| function.has_body()) {
+                let before = function.edits();
+                pass(function, &mut module.globals, context);
+                if function.edits() != before {
+                    function.settle_records(&mut module.globals);
+                }
+            }
+        })
     }
 
     /// Runs a function pass on the body at `position`. Calls are known only as far as the recipe has
@@ -182,50 +181,58 @@ impl<'a> Driver<'a> {
         &mut self,
         name: &'static str,
         position: usize,
-        pass: impl FnOnce(&mut Function, &mut Globals, &mut Context) -> bool,
-    ) -> Result<bool, Error> {
-        self.on_bodies(name, |module, context| {
-            pass(&mut module.functions[position], &mut module.globals, context)
+        pass: impl FnOnce(&mut Function, &mut Globals, &mut Context),
+    ) -> Result<(), Error> {
+        self.observed(name, |module, context| {
+            let function = &mut module.functions[position];
+            let before = function.edits() + module.globals.edits();
+            pass(function, &mut module.globals, context);
+            Ok(function.edits() + module.globals.edits() != before)
         })
     }
 
-    /// Runs a pass that sees the whole module but changes only function bodies.
+    /// Runs a pass that sees the whole module but changes only function bodies, so that the legality
+    /// stays true.
     pub fn on_bodies(
         &mut self,
         name: &'static str,
-        pass: impl FnOnce(&mut Module, &mut Context) -> bool,
-    ) -> Result<bool, Error> {
-        self.observer.before(name);
-        self.refresh();
-        let changed = pass(&mut self.module, &mut self.context);
-        self.after(name, changed)
+        pass: impl FnOnce(&mut Module, &mut Context),
+    ) -> Result<(), Error> {
+        let edits = |module: &Module| {
+            module.globals.edits() + module.functions.iter().map(Function::edits).sum::<u64>()
+        };
+        self.observed(name, |module, context| {
+            let before = edits(module);
+            pass(module, context);
+            Ok(edits(module) != before)
+        })
     }
 
     /// Runs a pass that may change anything.
     pub fn on_module(
         &mut self,
         name: &'static str,
-        pass: impl FnOnce(&mut Module, &mut Context) -> Result<bool, Refusal>,
-    ) -> Result<bool, Error> {
-        self.observer.before(name);
-        self.refresh();
-        let changed = pass(&mut self.module, &mut self.context)
-            .map_err(|Refusal(message)| Error::Refused { pass: name, message })?;
-        self.knows_globals &= !changed;
-        self.after(name, changed)
+        pass: impl FnOnce(&mut Module, &mut Context) -> Result<(), Refusal>,
+    ) -> Result<(), Error> {
+        self.observed(name, |module, context| {
+            let (result, changed) = module.watch(|module| pass(module, context));
+            result.map(|()| changed)
+        })
     }
 
-    fn refresh(&mut self) {
-        if !std::mem::replace(&mut self.knows_globals, true) {
-            self.context.legality = self.context.options.legality(&self.module.globals);
-            self.knows_calls = false;
-        }
-    }
-
-    fn after(&mut self, pass: &'static str, changed: bool) -> Result<bool, Error> {
+    /// What happens around every pass. `run` returns whether the module has changed.
+    fn observed(
+        &mut self,
+        pass: &'static str,
+        run: impl FnOnce(&mut Module, &mut Context) -> Result<bool, Refusal>,
+    ) -> Result<(), Error> {
+        self.observer.before(pass);
+        self.context.refresh_legality(&self.module.globals);
+        let changed = run(&mut self.module, &mut self.context)
+            .map_err(|Refusal(message)| Error::Refused { pass, message })?;
+        self.changes += u64::from(changed);
         let progress = Progress { pass, changed, module: &self.module, context: &self.context };
-        self.observer.after(&progress).map_err(|message| Error::Stopped { pass, message })?;
-        Ok(changed)
+        self.observer.after(&progress).map_err(|message| Error::Stopped { pass, message })
     }
 }
 

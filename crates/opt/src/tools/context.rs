@@ -44,6 +44,8 @@ pub struct Context {
     pub budget: Budget,
     /// Current during a function pass. A module pass gets one for the module as it found it.
     pub legality: Legality,
+    /// The count of edits to the globals that `legality` was made at.
+    legality_made_at: u64,
     /// The value given with the running flag, which the table of passes has checked.
     pub argument: Option<String>,
     pub remarks: Vec<Remark>,
@@ -58,9 +60,17 @@ impl Context {
             options,
             goal: Goal::Speed,
             legality,
+            legality_made_at: module.globals.edits(),
             argument: None,
             remarks: Vec::new(),
             warnings: Vec::new(),
+        }
+    }
+
+    /// Makes a new [`Context::legality`] if the globals have been edited. That knows nothing of calls.
+    pub fn refresh_legality(&mut self, g: &Globals) {
+        if self.legality_made_at != g.edits() {
+            (self.legality, self.legality_made_at) = (self.options.legality(g), g.edits());
         }
     }
 

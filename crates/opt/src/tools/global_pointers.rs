@@ -107,8 +107,7 @@ impl Pointer {
 }
 
 /// Turns each extract from a loaded array or struct of descriptors into a load of just that member.
-pub fn load_descriptors_singly(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
-    let mut changed = false;
+pub fn load_descriptors_singly(f: &mut Function, g: &mut Globals, _: &mut Context) {
     for extract in in_order(f) {
         let (Op::CompositeExtract, Some(ty)) = (f.op(extract), f.ty(extract)) else { continue };
         let Some(load) = f.def(f.as_composite_extract(extract).composite(), Op::Load) else {
@@ -128,7 +127,5 @@ pub fn load_descriptors_singly(f: &mut Function, g: &mut Globals, _: &mut Contex
         if !f.is_used(load) {
             f.remove(load);
         }
-        changed = true;
     }
-    changed
 }

@@ -3,16 +3,14 @@
 use crate::prelude::*;
 
 /// Removes the extended instructions that `doomed` picks, and those that use their results.
-pub fn remove_notes(f: &mut Function, doomed: impl Fn(&Function, Inst) -> bool) -> bool {
+pub fn remove_notes(f: &mut Function, doomed: impl Fn(&Function, Inst) -> bool) {
     let is_extended = |op| matches!(op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
     let mut work: Vec<Inst> =
         f.all_insts().filter(|&inst| is_extended(f.op(inst)) && doomed(f, inst)).collect();
-    let changed = !work.is_empty();
     while let Some(inst) = work.pop() {
         f.remove(inst);
         work.extend(f.users(inst).filter(|&user| is_extended(f.op(user))));
     }
-    changed
 }
 
 /// After globals are removed: removes the non-semantic instructions that speak of them. Debug

@@ -162,21 +162,27 @@ mod tests {
     use spirula_spirv::Op;
 
     /// Subtracts floats as integers.
-    fn wrong(f: &mut Function, _: &mut Globals, _: &mut Context) -> bool {
+    fn wrong(f: &mut Function, _: &mut Globals, _: &mut Context) {
         for inst in f.all_insts().filter(|&inst| f.op(inst) == Op::FSub).collect::<Vec<_>>() {
             f.rewrite(inst, Op::ISub, &[f.arg(inst, 0), f.arg(inst, 1)]);
         }
-        true
     }
 
-    static RIGHT: Row = Row::function("--right", |_, _, _| true, "");
+    /// Exchanges the operands of each addition, which changes the module and keeps it valid.
+    fn right(f: &mut Function, _: &mut Globals, _: &mut Context) {
+        for inst in f.all_insts().filter(|&inst| f.op(inst) == Op::FAdd).collect::<Vec<_>>() {
+            f.set_args(inst, &[f.arg(inst, 1), f.arg(inst, 0)]);
+        }
+    }
+
+    static RIGHT: Row = Row::function("--right", right, "");
     static WRONG: Row = Row::function("--wrong", wrong, "");
     static RECIPE: Row = Row::recipe(
         "--recipe",
         |driver| {
-            driver.on_functions("first part", |_, _, _| true)?;
+            driver.on_functions("first part", right)?;
             driver.on_functions("second part", wrong)?;
-            driver.on_functions("third part", |_, _, _| true)
+            driver.on_functions("third part", right)
         },
         "",
     );

@@ -122,16 +122,15 @@ mod tests {
     use spirula_spirv::Op;
 
     /// Exchanges the operands of each instruction with this opcode.
-    fn swap(function: &mut Function, op: Op) -> bool {
+    fn swap(function: &mut Function, op: Op) {
         for inst in function.all_insts().filter(|&inst| function.op(inst) == op).collect::<Vec<_>>()
         {
             function.set_args(inst, &[function.arg(inst, 1), function.arg(inst, 0)]);
         }
-        true
     }
 
-    fn wrong(function: &mut Function, _: &mut Globals, _: &mut Context) -> bool {
-        swap(function, Op::FSub)
+    fn wrong(function: &mut Function, _: &mut Globals, _: &mut Context) {
+        swap(function, Op::FSub);
     }
 
     static RIGHT: Row = Row::function("--right", |function, _, _| swap(function, Op::FAdd), "");

@@ -1,16 +1,22 @@
 //! `--eliminate-dead-code-aggressive`.
 
+use super::script::Stage::{self, OnBodies, OnFunctions, OnModule, WhenChangedBy};
+use super::script::run_stages;
 use crate::passes::{calls, control, memory, module};
 use crate::{Driver, Error};
 
-pub fn remove_everything_dead(driver: &mut Driver) -> Result<bool, Error> {
-    const NAME: &str = "--eliminate-dead-code-aggressive";
-    let mut changed =
-        driver.pruned_input() | driver.on_functions(NAME, control::remove_dead_code)?;
-    changed |= driver.on_module(NAME, calls::remove_dead_functions)?;
-    if driver.on_bodies(NAME, memory::remove_unread_stores)? {
-        changed = true;
-        driver.on_functions(NAME, control::remove_dead_code)?;
-    }
-    Ok(changed | driver.on_module(NAME, module::remove_dead_globals)?)
+const NAME: &str = "--eliminate-dead-code-aggressive";
+const DEAD_CODE: Stage = OnFunctions(NAME, control::remove_dead_code);
+
+const STAGES: &[Stage] = &[
+    // Code first: it holds the last uses of functions and globals.
+    DEAD_CODE,
+    // Before the stores, since a dead function may be all that reads a variable.
+    OnModule(NAME, calls::remove_dead_functions),
+    WhenChangedBy(&[OnBodies(NAME, memory::remove_unread_stores)], &[DEAD_CODE]),
+    OnModule(NAME, module::remove_dead_globals),
+];
+
+pub fn remove_everything_dead(driver: &mut Driver) -> Result<(), Error> {
+    run_stages(driver, STAGES)
 }

@@ -1,12 +1,12 @@
-//! The recipes: sequences of passes.
+//! The recipes: tables of passes, with the reason for each ordering.
 
-mod body;
 mod dead;
+mod function;
 pub(crate) mod legalize;
 mod optimize;
+mod script;
 mod variants;
 
-pub use body::Body;
 pub use dead::remove_everything_dead;
 pub use optimize::optimize_for;
 pub use variants::Template;

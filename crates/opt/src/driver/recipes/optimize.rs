@@ -1,58 +1,79 @@
 //! `-O` and `-Os`, over the whole module.
 
-use super::Body;
+use super::function::{CLEAN, OPTIMIZE};
+use super::script::Stage::{self, OnBodies, OnModule, Walk, When};
+use super::script::{run_parts, run_stages};
 use crate::passes::calls::{self, Inliner, Policy};
-use crate::passes::{memory, module};
-use crate::{Driver, Error, Goal};
+use crate::passes::interface::dead_members::remove_dead_members;
+use crate::passes::{memory, module, readers};
+use crate::{Context, Driver, Error, Goal};
 use spirula_analysis::CallGraph;
+use spirula_ir::Module;
 
-pub fn optimize_for(driver: &mut Driver, goal: Goal) -> Result<bool, Error> {
+pub const DEAD_FUNCTIONS: Stage = OnModule("dead functions", calls::remove_dead_functions);
+pub const DEAD_GLOBALS: Stage = OnModule("dead globals", module::remove_dead_globals);
+
+const STAGES: &[Stage] = &[
+    // First, since all else works within one function. The callees go at once, so that they are not
+    // optimized, and do not count as users of a variable.
+    When(has_several_functions, &[Walk(inline), DEAD_FUNCTIONS]),
+    // After inlining: a variable moves only into a function that runs once.
+    OnModule("private to local", memory::private_to_local),
+    // Before the functions, so that what was stored is dead code there.
+    OnBodies("unread globals", memory::remove_unread_stores),
+    Walk(optimize_functions),
+    // The last call of a function may have been dead code.
+    When(has_several_functions, &[DEAD_FUNCTIONS]),
+    // After the functions, which have narrowed each load of a whole record to its used members.
+    When(needs_fewer_members, &[OnModule("dead members", remove_dead_members)]),
+    DEAD_GLOBALS,
+    // Last, so that only live globals are compared.
+    OnModule("duplicate globals", module::merge_duplicates),
+];
+
+pub fn optimize_for(driver: &mut Driver, goal: Goal) -> Result<(), Error> {
     driver.context.goal = goal;
-    let mut changed = driver.pruned_input();
-    if driver.module.functions.len() > 1 {
-        changed |= inline(driver, goal)?;
-        changed |= driver.on_module("dead functions", calls::remove_dead_functions)?;
-    }
-    changed |= driver.on_module("private to local", memory::private_to_local)?;
-    changed |= driver.on_bodies("unread globals", memory::remove_unread_stores)?;
-    let several = driver.module.functions.len() > 1;
-    let order = match several {
-        true => CallGraph::new(&driver.module).all_bottom_up(),
-        false => (0..driver.module.functions.len() as u32).collect(),
-    };
-    for position in order {
-        if let Some(mut body) = Body::new(driver, position) {
-            body.optimize()?;
-            changed |= body.finish(several);
-        }
-    }
-    if several {
-        changed |= driver.on_module("dead functions", calls::remove_dead_functions)?;
-    }
-    // The -Os of spirv-opt removes unread members, and shaders rely on that to get through naga.
-    let may_trim = goal == Goal::Size && !driver.context.options.preserve_bindings;
-    if may_trim && crate::passes::readers::has_packed_vector(&driver.module.globals) {
-        changed |= driver.on_module(
-            "dead members",
-            crate::passes::interface::dead_members::remove_dead_members,
-        )?;
-    }
-    changed |= driver.on_module("dead globals", module::remove_dead_globals)?;
-    Ok(changed | driver.on_module("duplicate globals", module::merge_duplicates)?)
+    run_stages(driver, STAGES)
+}
+
+pub fn has_several_functions(module: &Module, _: &Context) -> bool {
+    module.functions.len() > 1
+}
+
+/// The `-Os` of spirv-opt removes unread members, and shaders rely on that to get through naga.
+fn needs_fewer_members(module: &Module, context: &Context) -> bool {
+    context.goal == Goal::Size
+        && !context.options.preserve_bindings
+        && readers::has_packed_vector(&module.globals)
 }
 
 /// Cleans each function that is called more than once before it is copied.
-fn inline(driver: &mut Driver, goal: Goal) -> Result<bool, Error> {
-    let policy = if goal == Goal::Size { Policy::Size } else { Policy::All };
-    let mut changed = policy == Policy::All && driver.on_module("wrap kills", calls::wrap_kills)?;
+fn inline(driver: &mut Driver) -> Result<(), Error> {
+    let policy = if driver.context.goal == Goal::Size { Policy::Size } else { Policy::All };
+    if policy == Policy::All {
+        driver.on_module("wrap kills", calls::wrap_kills)?;
+    }
     let mut inliner = Inliner::new(&driver.module, policy);
     for target in inliner.targets() {
-        changed |= driver
-            .on_bodies("inline", |module, context| inliner.inline_into(module, context, target))?;
-        if let Some(mut body) = Body::new(driver, target).filter(|_| inliner.is_called(target)) {
-            body.clean()?;
-            changed |= body.finish(false);
+        // The inliner knows which functions it has edited. To look at them all for each target would
+        // take quadratic time.
+        driver.observed("inline", |module, cx| Ok(inliner.inline_into(module, cx, target)))?;
+        if inliner.is_called(target) {
+            run_parts(driver, target as usize, &[CLEAN])?;
         }
     }
-    Ok(changed)
+    Ok(())
+}
+
+/// Callees come first, so that their callers know what a call to them does.
+fn optimize_functions(driver: &mut Driver) -> Result<(), Error> {
+    if driver.module.functions.len() == 1 {
+        return run_parts(driver, 0, OPTIMIZE);
+    }
+    for position in CallGraph::new(&driver.module).all_bottom_up() {
+        run_parts(driver, position as usize, OPTIMIZE)?;
+        let Driver { module, context, .. } = driver;
+        context.legality.summarize(&module.functions[position as usize], &module.globals);
+    }
+    Ok(())
 }

@@ -3,11 +3,17 @@
 //! The module is taken to be optimized already, so a variant gets only the passes that follow up
 //! on new constants.
 
-use super::Body;
+use super::function::FOLLOW_CONSTANTS;
+use super::optimize::{DEAD_FUNCTIONS, DEAD_GLOBALS, has_several_functions};
+use super::script::Stage::{self, Walk, When};
+use super::script::{run_parts, run_stages};
 use crate::passes::simplify::spec::{self, Assignment, SpecConstants};
-use crate::passes::{calls, module};
 use crate::{Driver, Error, Observer, Options, finish};
 use spirula_ir::Module;
+
+/// Code first: the branches that a constant decides hold the last uses of functions and globals.
+const STAGES: &[Stage] =
+    &[Walk(follow_constants), When(has_several_functions, &[DEAD_FUNCTIONS]), DEAD_GLOBALS];
 
 /// A module that is imported once, and copied for each variant.
 pub struct Template {
@@ -42,15 +48,12 @@ impl Template {
         driver.on_module(Self::FIRST_PASS, |module, _| {
             spec::specialize(module, assignments, freeze_rest)
         })?;
-        for position in 0..driver.module.functions.len() as u32 {
-            if let Some(mut body) = Body::new(&mut driver, position) {
-                body.follow_constants()?;
-            }
-        }
-        if driver.module.functions.len() > 1 {
-            driver.on_module("dead functions", calls::remove_dead_functions)?;
-        }
-        driver.on_module("dead globals", module::remove_dead_globals)?;
+        run_stages(&mut driver, STAGES)?;
         finish(&mut driver.module, &driver.context)
     }
+}
+
+fn follow_constants(driver: &mut Driver) -> Result<(), Error> {
+    (0..driver.module.functions.len())
+        .try_for_each(|position| run_parts(driver, position, FOLLOW_CONSTANTS))
 }

@@ -8,21 +8,18 @@ use crate::passes::calls::{
 pub const PASSES: &[Pass] = &[
     Pass::module(
         "--inline-entry-points-exhaustive",
-        |module, context| Ok(inline(module, context, Policy::Plain)),
+        |module, context| inline(module, context, Policy::Plain),
         "Inlines every call, early returns included. A call stays if the function is DontInline or \
          recursive, if it would put a kill into a continue construct, or past the limit on growth. \
          Returns that only a switch with one case can express need --merge-return first.",
     ),
     Pass::module(
         "--inline-entry-points-opaque",
-        |module, context| Ok(inline(module, context, Policy::Opaque)),
+        |module, context| inline(module, context, Policy::Opaque),
         "Inlines the calls that pass or return an image, a sampler or another handle.",
     ),
-    Pass::recipe(
-        "--merge-return",
-        |driver| Ok(driver.on_functions("--merge-return", merge_returns)? || driver.pruned_input()),
-        "Gives each function a single return.",
-    ),
+    Pass::function("--merge-return", merge_returns, "Gives each function a single return.")
+        .pruning(),
     Pass::module(
         "--wrap-opkill",
         wrap_kills,

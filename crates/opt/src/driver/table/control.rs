@@ -6,20 +6,19 @@ use crate::passes::control::merge_blocks;
 use crate::tools::graph::{clean_graph, fold_branches};
 
 pub const PASSES: &[Pass] = &[
-    Pass::recipe(
+    Pass::function(
         "--eliminate-dead-branches",
-        |driver| {
-            let folded = driver.on_functions("--eliminate-dead-branches", fold_branches)?;
-            Ok(folded || driver.pruned_input())
-        },
+        fold_branches,
         "Folds branches on constants, and removes unreachable code and constructs that choose \
          nothing.",
-    ),
-    Pass::recipe(
+    )
+    .pruning(),
+    Pass::function(
         "--cfg-cleanup",
-        |driver| Ok(driver.on_functions("--cfg-cleanup", clean_graph)? || driver.pruned_input()),
+        clean_graph,
         "Removes unreachable code, folds branches on constants, and joins blocks.",
-    ),
+    )
+    .pruning(),
     Pass::function(
         "--merge-blocks",
         merge_blocks,
@@ -30,5 +29,6 @@ pub const PASSES: &[Pass] = &[
         remove_everything_dead,
         "Removes the instructions, selections, loops, functions and globals that no effect depends \
          on. Unused inputs and resources go too, unless they are preserved.",
-    ),
+    )
+    .pruning(),
 ];

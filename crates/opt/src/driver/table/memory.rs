@@ -33,14 +33,17 @@ pub const PASSES: &[Pass] = &[
     Pass::function(
         "--eliminate-local-single-block",
         |f, g, context| {
-            forward::forward_within(f, g, context, forward::Scope::LocalsInBlock)
-                | remove_dead_stores(f, g, context)
+            forward::forward_within(f, g, context, forward::Scope::LocalsInBlock);
+            remove_dead_stores(f, g, context);
         },
         "Within each block, forwards the values of local variables and removes overwritten stores.",
     ),
     Pass::function(
         "--copy-propagate-arrays",
-        |f, g, context| forward::forward_within(f, g, context, forward::Scope::Locals) | stores::remove_unread_variables(f, g, context),
+        |f, g, context| {
+            forward::forward_within(f, g, context, forward::Scope::Locals);
+            stores::remove_unread_variables(f, g, context);
+        },
         "Makes reads of a local copy read the original, where neither has changed since the copy, \
          and removes the copies that are no longer read.",
     ),

@@ -13,18 +13,18 @@ mod simplify;
 use crate::{Context, Driver, Error, Refusal};
 use spirula_ir::{Function, Globals, Module};
 
-/// Runs on each function that has a body; returns whether it changed anything.
-pub type FunctionPass = fn(&mut Function, &mut Globals, &mut Context) -> bool;
+/// Runs on each function that has a body. The driver sees from the edit counters what it changes.
+pub type FunctionPass = fn(&mut Function, &mut Globals, &mut Context);
 
-/// Returns whether it changed anything.
-pub type ModulePass = fn(&mut Module, &mut Context) -> Result<bool, Refusal>;
+/// May change anything, which the driver sees too.
+pub type ModulePass = fn(&mut Module, &mut Context) -> Result<(), Refusal>;
 
 #[derive(Clone, Copy)]
 pub enum Run {
     Function(FunctionPass),
     Module(ModulePass),
     /// Runs other passes through the driver, so that each can be observed.
-    Recipe(fn(&mut Driver) -> Result<bool, Error>),
+    Recipe(fn(&mut Driver) -> Result<(), Error>),
 }
 
 /// The value that a flag takes.
@@ -65,24 +65,48 @@ pub struct Pass {
     pub argument: Option<Argument>,
     /// Whether the output has the same interface and computes the same as the input.
     pub keeps_meaning: bool,
+    /// Whether it is to remove unreachable code. The driver does that before the first pass in any
+    /// case, but only for such a pass is it a reason to write the module anew.
+    pub prunes: bool,
     pub run: Run,
 }
 
 impl Pass {
     pub const fn function(flag: &'static str, run: FunctionPass, help: &'static str) -> Pass {
-        Pass { flag, help, argument: None, keeps_meaning: true, run: Run::Function(run) }
+        Pass {
+            flag,
+            help,
+            argument: None,
+            keeps_meaning: true,
+            prunes: false,
+            run: Run::Function(run),
+        }
     }
 
     pub const fn module(flag: &'static str, run: ModulePass, help: &'static str) -> Pass {
-        Pass { flag, help, argument: None, keeps_meaning: true, run: Run::Module(run) }
+        Pass {
+            flag,
+            help,
+            argument: None,
+            keeps_meaning: true,
+            prunes: false,
+            run: Run::Module(run),
+        }
     }
 
     pub const fn recipe(
         flag: &'static str,
-        run: fn(&mut Driver) -> Result<bool, Error>,
+        run: fn(&mut Driver) -> Result<(), Error>,
         help: &'static str,
     ) -> Pass {
-        Pass { flag, help, argument: None, keeps_meaning: true, run: Run::Recipe(run) }
+        Pass {
+            flag,
+            help,
+            argument: None,
+            keeps_meaning: true,
+            prunes: false,
+            run: Run::Recipe(run),
+        }
     }
 
     pub const fn taking(self, argument: Argument) -> Pass {
@@ -92,6 +116,11 @@ impl Pass {
     /// Marks a pass whose purpose is to change the interface or the results.
     pub const fn changing_meaning(self) -> Pass {
         Pass { keeps_meaning: false, ..self }
+    }
+
+    /// Sets [`Pass::prunes`].
+    pub const fn pruning(self) -> Pass {
+        Pass { prunes: true, ..self }
     }
 
     /// Whether it gives specialization constants their values or their defaults. Many rules hold only

@@ -9,12 +9,18 @@ use crate::passes::module::{
 pub const PASSES: &[Pass] = &[
     Pass::module(
         "--eliminate-dead-const",
-        |module, context| Ok(dead::remove_dead(module, context, dead::Kind::Constants)),
+        |module, context| {
+            dead::remove_dead(module, context, dead::Kind::Constants);
+            Ok(())
+        },
         "Removes unused constants.",
     ),
     Pass::module(
         "--eliminate-dead-variables",
-        |module, context| Ok(dead::remove_dead(module, context, dead::Kind::Variables)),
+        |module, context| {
+            dead::remove_dead(module, context, dead::Kind::Variables);
+            Ok(())
+        },
         "Removes the module-scope variables that neither code nor an entry point names.",
     ),
     Pass::module(
@@ -25,13 +31,19 @@ pub const PASSES: &[Pass] = &[
     ),
     Pass::module(
         "--unify-const",
-        |module, _| Ok(duplicates::merge(module, duplicates::Kind::Constants)),
+        |module, _| {
+            duplicates::merge(module, duplicates::Kind::Constants);
+            Ok(())
+        },
         "Merges equal constants.",
     ),
     Pass::module(
         "--flatten-decorations",
-        // Import has expanded the groups; reporting that makes export write them so.
-        |module, _| Ok(std::mem::take(&mut module.had_decoration_groups)),
+        // Import has expanded the groups; this change makes export write them so.
+        |module, _| {
+            module.had_decoration_groups = false;
+            Ok(())
+        },
         "Replaces decoration groups by plain decorations.",
     ),
     Pass::module(

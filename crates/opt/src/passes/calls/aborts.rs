@@ -53,9 +53,9 @@ fn kills(f: &Function) -> Vec<Block> {
 
 /// Moves the kills that can run inside a continue construct into functions of their own, so that
 /// all else can be inlined.
-pub fn wrap_kills(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn wrap_kills(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     if module.functions.len() < 2 || module.functions.iter().all(|f| kills(f).is_empty()) {
-        return Ok(false);
+        return Ok(());
     }
     let mut wrappers: Vec<(Op, Function)> = Vec::new();
     for position in run_in_continues(module, &CallGraph::new(module)).iter() {
@@ -75,9 +75,8 @@ pub fn wrap_kills(module: &mut Module, _: &mut Context) -> Result<bool, Refusal>
             };
         }
     }
-    let changed = !wrappers.is_empty();
     module.functions.extend(wrappers.into_iter().map(|wrapper| wrapper.1));
-    Ok(changed)
+    Ok(())
 }
 
 fn wrapper(g: &mut Globals, kill: Op) -> Function {

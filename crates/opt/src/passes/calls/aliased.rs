@@ -4,10 +4,9 @@
 use crate::prelude::*;
 use spirula_analysis::{Address, Root};
 
-/// Call before `call` is replaced by `callee`. Returns whether a variable was decorated.
-pub(super) fn pass_on(f: &mut Function, g: &mut Globals, call: Inst, callee: &Function) -> bool {
+/// Call before `call` is replaced by `callee`.
+pub(super) fn pass_on(f: &mut Function, g: &mut Globals, call: Inst, callee: &Function) {
     use StorageClass as S;
-    let mut changed = false;
     for (&param, at) in callee.params().iter().zip(1..) {
         if !g.decor_has(callee.decor(param), Decoration::Aliased) {
             continue;
@@ -31,11 +30,9 @@ pub(super) fn pass_on(f: &mut Function, g: &mut Globals, call: Inst, callee: &Fu
         for variable in variables {
             if !is_decided(|kind| g.has_decoration(variable, kind)) {
                 g.set_decoration(variable, Decoration::Aliased, &[]);
-                changed = true;
             }
         }
     }
-    changed
 }
 
 /// No declaration may be both `Aliased` and `Restrict`.

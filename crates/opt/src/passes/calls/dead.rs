@@ -31,14 +31,13 @@ pub(super) fn roots(module: &Module, graph: &CallGraph) -> EntitySet<u32> {
     roots
 }
 
-pub fn remove_dead_functions(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn remove_dead_functions(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     let graph = CallGraph::new(module);
     let live: EntitySet<u32> = graph.bottom_up(roots(module, &graph).iter()).into_iter().collect();
     let count = module.functions.len();
     module.retain_functions(|f| graph.positions[f.global].is_some_and(|at| live.contains(at)));
-    if module.functions.len() == count {
-        return Ok(false);
+    if module.functions.len() < count {
+        crate::tools::notes::remove_dangling_descriptions(module);
     }
-    crate::tools::notes::remove_dangling_descriptions(module);
-    Ok(true)
+    Ok(())
 }

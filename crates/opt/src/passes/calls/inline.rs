@@ -54,8 +54,6 @@ pub struct Inliner {
     shrinks: SideMap<u32, Option<bool>>,
     /// How many variables the function that is being filled has.
     variables: usize,
-    /// A variable has become `Aliased` since the legality was made.
-    has_new_aliases: bool,
     map: CloneMap,
 }
 
@@ -91,7 +89,6 @@ impl Inliner {
             callees: SideMap::default(),
             shrinks: SideMap::default(),
             variables: 0,
-            has_new_aliases: false,
             map: CloneMap::default(),
         }
     }
@@ -105,7 +102,8 @@ impl Inliner {
         self.sites[position] > 0
     }
 
-    /// Inlines the calls of one function, and those that this brings in.
+    /// Inlines the calls of one function, and those that this brings in. Returns whether any function
+    /// has changed.
     pub fn inline_into(&mut self, module: &mut Module, context: &mut Context, target: u32) -> bool {
         let (mut targets, mut changed) = (vec![target], false);
         while let Some(target) = targets.pop() {
@@ -132,9 +130,8 @@ impl Inliner {
                 f.prune_unreachable(&mut module.globals);
             }
         }
-        if std::mem::take(&mut self.has_new_aliases) {
-            context.legality = context.options.legality(&module.globals);
-        }
+        // A variable may have become `Aliased`.
+        context.refresh_legality(&module.globals);
         changed
     }
 
@@ -226,7 +223,7 @@ impl Inliner {
         let pair = module.functions.get_disjoint_mut([target as usize, source as usize]);
         let (Ok([f, body]), Some(callee)) = (pair, &self.callees[source]) else { return };
         self.variables += callee.variables;
-        self.has_new_aliases |= aliased::pass_on(f, &mut module.globals, site.call, body);
+        aliased::pass_on(f, &mut module.globals, site.call, body);
         splice::splice(f, &mut module.globals, site.call, body, self.structured, &mut self.map);
         work.extend(callee.calls.iter().filter_map(|inner| {
             let call = self.map.value(inner.call.into()).local()?;
@@ -249,7 +246,9 @@ fn merge_returns(
             .count()
     };
     let original = (!allows_switch).then(|| f.clone());
-    if !returns::merge_returns(f, g, context) {
+    let before = f.edits();
+    returns::merge_returns(f, g, context);
+    if f.edits() == before {
         return false;
     }
     crate::tools::graph::clean_graph(f, g, context);

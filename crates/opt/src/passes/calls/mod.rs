@@ -17,16 +17,17 @@ pub use returns::merge_returns;
 use crate::prelude::*;
 
 /// Inlines throughout the module, with no clean-up in between.
-pub fn inline(module: &mut Module, context: &mut Context, policy: Policy) -> bool {
+pub fn inline(module: &mut Module, context: &mut Context, policy: Policy) -> Result<(), Refusal> {
     let mut inliner = Inliner::new(module, policy);
-    let targets = inliner.targets().into_iter();
-    targets.fold(false, |changed, target| changed | inliner.inline_into(module, context, target))
+    for target in inliner.targets() {
+        inliner.inline_into(module, context, target);
+    }
+    Ok(())
 }
 
-pub fn remove_dont_inline(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
-    let mut changed = false;
+pub fn remove_dont_inline(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     for f in &module.functions {
-        changed |= module.globals.allow_inlining(f.global);
+        module.globals.allow_inlining(f.global);
     }
-    Ok(changed)
+    Ok(())
 }

@@ -44,10 +44,11 @@ pub(super) fn depth(f: &Function) -> u32 {
     if f.succs(f.entry()).is_empty() { 0 } else { f.constructs().greatest_depth() }
 }
 
-pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+/// Where it cannot, the function stays as it is, with its count of edits.
+pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let legality = &context.legality;
     if has_plain_return(f, legality) {
-        return false;
+        return;
     }
     let mut exits = exits(f);
     let constructs = legality.features.structured.then(|| f.constructs());
@@ -55,26 +56,26 @@ pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -
     if constructs.as_ref().is_some_and(|all| !context.budget.allows_depth(all.greatest_depth() + 1))
     {
         context.warn("some returns stay: merging them would nest constructs past the limit".into());
-        return false;
+        return;
     }
     let is_nested = |constructs: &Constructs| {
         exits.iter().any(|exit| constructs.enclosing_breakable(exit.0).is_some())
     };
     let nested = constructs.as_deref().filter(|constructs| is_nested(constructs));
     if nested.is_some_and(|nested| exits.iter().any(|exit| nested.continuing(exit.0).is_some())) {
-        return false;
+        return;
     }
     // Whether every value can be carried past the new edges shows only at the end.
     let backup = nested.map(|_| f.clone());
     let result = g[f.global].ty.filter(|&ty| g[ty].op != Op::TypeVoid);
     if exits.iter().any(|exit| exit.1.is_some() != result.is_some()) {
-        return false;
+        return;
     }
     let spilled = result.filter(|&ty| !legality.can_phi(g, ty) && g.storage_class(ty).is_none());
     // Vulkan allows no store of a descriptor. Legalization removes it again, or refuses the module.
     let may_store = !context.options.env.is_vulkan() || context.goal == crate::Goal::Legalize;
     if !may_store && spilled.is_some_and(|ty| crate::tools::variables::holds_descriptor(g, ty)) {
-        return false;
+        return;
     }
     // Without full variable pointers, those of a phi must point into one buffer.
     let is_pointer = result.is_some_and(|ty| !legality.can_phi(g, ty) && spilled.is_none());
@@ -82,7 +83,7 @@ pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -
         && !g.has_capability(spirula_spirv::Capability::VariablePointersStorageBuffer);
     let may_choose = legality.features.variable_pointers || must_go;
     if (is_pointer && exits.len() > 1 && !may_choose) || exits.len() > MAX_PHI_INPUTS {
-        return false;
+        return;
     }
     let spill = spilled.map(|ty| spill(f, g, ty, &mut exits));
     let carried = result.filter(|_| spill.is_none());
@@ -107,9 +108,7 @@ pub fn merge_returns(f: &mut Function, g: &mut Globals, context: &mut Context) -
         && !restore_dominance(f, g, legality, constructs)
     {
         *f = backup;
-        return false;
     }
-    true
 }
 
 /// Returns through a variable, for a type that cannot have a phi.

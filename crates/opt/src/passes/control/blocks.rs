@@ -4,22 +4,18 @@ use crate::prelude::*;
 use crate::tools::graph::join::{follower, has_role, join_plain_blocks};
 
 /// `--merge-blocks`.
-pub fn merge_blocks(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    merge(f, g, context, true)
+pub fn merge_blocks(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    merge(f, g, context, true);
 }
 
 /// For the recipes: a loop's body stays out of its continue target. SPIRV-Cross prints that block as
 /// the increment of a `for`, and a driver's code is the same either way.
-pub fn merge_blocks_but_continues(
-    f: &mut Function,
-    g: &mut Globals,
-    context: &mut Context,
-) -> bool {
-    merge(f, g, context, false)
+pub fn merge_blocks_but_continues(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    merge(f, g, context, false);
 }
 
-fn merge(f: &mut Function, g: &Globals, context: &Context, into_continues: bool) -> bool {
-    let mut changed = join_plain_blocks(f);
+fn merge(f: &mut Function, g: &Globals, context: &Context, into_continues: bool) {
+    join_plain_blocks(f);
     let can_take_role = |f: &Function, block: Block| {
         let is_empty = || f.first_inst(block) == Some(f.terminator(block));
         follower(f, block)
@@ -53,12 +49,10 @@ fn merge(f: &mut Function, g: &Globals, context: &Context, into_continues: bool)
                 && !f.insts(block).any(must_stay)
             {
                 f.merge_into_pred(next);
-                changed = true;
             }
         }
     }
     let latches: Vec<Block> =
         f.blocks().filter_map(|block| ends_single_block_loop(f, block)).collect();
     latches.iter().for_each(|&latch| f.merge_into_pred(latch));
-    changed || !latches.is_empty()
 }

@@ -20,7 +20,7 @@ struct Marker<'a> {
     next_dependent: SideMap<Inst, Option<Inst>>,
 }
 
-pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let legality = &context.legality;
     let has_constructs = legality.features.structured && f.blocks().any(|at| f.merge(at).is_some());
     let mut marker = Marker {
@@ -35,7 +35,7 @@ pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context
     f.blocks().for_each(|block| marker.seed_terminator(block));
     f.all_insts().for_each(|inst| marker.seed(g, legality, inst));
     marker.spread();
-    let (live, before) = (marker.live, f.edits());
+    let live = marker.live;
     crate::tools::mirrors::show_dead_variables(f, g, |variable| !live.contains(variable));
     let is_dead = |&inst: &Inst| !live.contains(inst) && f.op(inst) != Op::FunctionParameter;
     let mut headers = Vec::new();
@@ -57,7 +57,6 @@ pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context
     if !headers.is_empty() {
         f.prune_unreachable(g);
     }
-    f.edits() != before
 }
 
 impl Marker<'_> {

@@ -11,8 +11,7 @@ use crate::prelude::*;
 /// Each shortened exit searches its target's predecessors, so a target with more is left alone.
 const MAX_PREDS: usize = 256;
 
-pub fn shorten_exits(f: &mut Function, _: &mut Globals, context: &mut Context) -> bool {
-    let before = f.edits();
+pub fn shorten_exits(f: &mut Function, _: &mut Globals, context: &mut Context) {
     let structured = context.legality.features.structured;
     let is_empty = |&block: &Block| {
         f.preds(block).len() == 1 && f.first_inst(block).is_some_and(|at| f.op(at) == Op::Branch)
@@ -41,5 +40,4 @@ pub fn shorten_exits(f: &mut Function, _: &mut Globals, context: &mut Context) -
             f.set_merge(from, None);
         }
     }
-    f.edits() != before
 }

@@ -20,21 +20,20 @@ pub fn parse_pair(text: &str) -> Result<(u32, u32), String> {
     }
 }
 
-pub fn switch_descriptor_set(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+pub fn switch_descriptor_set(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     let (from, to) = parse_pair(context.argument.as_deref().unwrap_or("")).map_err(Refusal)?;
-    let (g, mut changed) = (&mut module.globals, false);
+    let g = &mut module.globals;
     for variable in variables::all(g) {
-        if from != to && g.decoration_value(variable, Decoration::DescriptorSet) == Some(from) {
+        if g.decoration_value(variable, Decoration::DescriptorSet) == Some(from) {
             g.set_decoration(variable, Decoration::DescriptorSet, &[to]);
-            changed = true;
         }
     }
-    Ok(changed)
+    Ok(())
 }
 
 /// Raises bindings until no two resources of one entry point share one. The resources of a set keep
 /// their order, and of those that shared a binding the samplers come last.
-pub fn resolve_conflicts(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn resolve_conflicts(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     let uses = StaticUses::new(module);
     let g = &mut module.globals;
     let used: Vec<_> = g.entry_points.iter().map(|entry| uses.of(entry.function)).collect();
@@ -49,7 +48,6 @@ pub fn resolve_conflicts(module: &mut Module, _: &mut Context) -> Result<bool, R
     resources.sort_unstable();
     // For each entry point, the set and binding of the last resource that it uses.
     let mut last: Vec<Option<(u32, u32)>> = vec![None; used.len()];
-    let mut changed = false;
     for ((set, binding), _, variable) in resources {
         let entries = || (0..used.len()).filter(|&entry| used[entry].contains(variable));
         let taken = entries().filter_map(|entry| last[entry]).filter(|slot| slot.0 == set).max();
@@ -58,9 +56,8 @@ pub fn resolve_conflicts(module: &mut Module, _: &mut Context) -> Result<bool, R
         })?;
         if free > binding {
             g.set_decoration(variable, Decoration::Binding, &[free]);
-            changed = true;
         }
         entries().for_each(|entry| last[entry] = Some((set, free.max(binding))));
     }
-    Ok(changed)
+    Ok(())
 }

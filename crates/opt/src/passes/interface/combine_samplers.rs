@@ -13,7 +13,7 @@ use spirula_analysis::Address;
 use spirula_spirv::{Dim, Version};
 use std::collections::BTreeMap;
 
-pub fn combine_samplers(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+pub fn combine_samplers(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     let wanted = parse_pairs(context.argument.as_deref().unwrap_or("")).map_err(Refusal)?;
     let g = &mut module.globals;
     let is_wanted = |variable| binding(g, variable).is_some_and(|pair| wanted.contains(&pair));
@@ -33,7 +33,7 @@ pub fn combine_samplers(module: &mut Module, context: &mut Context) -> Result<bo
         }
     }
     if images.is_empty() {
-        return Ok(false);
+        return Ok(());
     }
     variables::ensure_only_code_uses(g, |variable| images.contains_key(&variable))?;
     for f in &mut module.functions {
@@ -50,7 +50,7 @@ pub fn combine_samplers(module: &mut Module, context: &mut Context) -> Result<bo
     let samplers = named.into_iter().filter(is_absorbed).map(|found| (found.0, Vec::new()));
     let samplers = samplers.collect();
     remove_unused(module, samplers);
-    Ok(true)
+    Ok(())
 }
 
 fn can_be_sampled(g: &Globals, image: Type) -> bool {

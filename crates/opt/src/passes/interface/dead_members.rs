@@ -21,12 +21,12 @@ struct Liveness {
 /// For each struct that loses members, the new index of each old member.
 type Renumbering = FxHashMap<Type, Vec<Option<u32>>>;
 
-pub fn remove_dead_members(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+pub fn remove_dead_members(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     let g = &mut module.globals;
     let features = &context.legality.features;
     if !features.structured || features.physical_addressing || g.has_capability(Capability::Linkage)
     {
-        return Ok(false);
+        return Ok(());
     }
     let mut live = Liveness::default();
     g.iter().for_each(|(global, _)| live.mark_global(g, global));
@@ -35,7 +35,7 @@ pub fn remove_dead_members(module: &mut Module, context: &mut Context) -> Result
     }
     let renumbering = live.renumbering(g);
     if renumbering.is_empty() {
-        return Ok(false);
+        return Ok(());
     }
     hide_from_debugger(&mut module.functions, g, &renumbering);
     for f in &mut module.functions {
@@ -53,7 +53,7 @@ pub fn remove_dead_members(module: &mut Module, context: &mut Context) -> Result
     for global in variables::all(g) {
         renumber_global(g, global, &renumbering);
     }
-    Ok(true)
+    Ok(())
 }
 
 /// A debugger matches members by position, and so would show one under the name of another.

@@ -35,18 +35,18 @@ pub fn switch_on_indices(
     module: &mut Module,
     context: &mut Context,
     is_chosen: fn(&Globals, Type) -> bool,
-) -> Result<bool, Refusal> {
+) -> Result<(), Refusal> {
     let g = &module.globals;
     let chosen = variables::resources(g).filter(|found| is_chosen(g, found.1));
     let chosen: FxHashMap<Global, Type> = chosen.collect();
     if chosen.is_empty() {
-        return Ok(false);
+        return Ok(());
     }
-    let (callees, mut changed) = (Callees::new(module, &context.legality), false);
+    let callees = Callees::new(module, &context.legality);
     for f in &mut module.functions {
-        changed |= switch_in_function(f, &mut module.globals, context, &chosen, &callees)?;
+        switch_in_function(f, &mut module.globals, context, &chosen, &callees)?;
     }
-    Ok(changed)
+    Ok(())
 }
 
 /// The functions that, with their callees, would not bear a divergent switch around a call.
@@ -103,11 +103,11 @@ fn switch_in_function(
     cx: &mut Context,
     chosen: &FxHashMap<Global, Type>,
     callees: &Callees,
-) -> Result<bool, Refusal> {
+) -> Result<(), Refusal> {
     if !f.has_body() {
-        return Ok(false);
+        return Ok(());
     }
-    let (edits, constructs) = (f.edits(), f.constructs());
+    let constructs = f.constructs();
     let with_depth = |inst| {
         let block = f.block_of(inst);
         (inst, constructs.depth(block) + u32::from(f.is_loop_header(block)))
@@ -168,7 +168,7 @@ fn switch_in_function(
             f.remove(step);
         }
     }
-    Ok(f.edits() != edits)
+    Ok(())
 }
 
 /// Pays for a switch inside `depth` constructs, or says which limit it would pass.

@@ -4,10 +4,10 @@ use crate::prelude::*;
 use crate::tools::variables::{self, StaticUses};
 use spirula_spirv::Version;
 
-pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     let uses = StaticUses::new(module);
     let g = &mut module.globals;
-    let (options, mut changed) = (&context.options, false);
+    let options = &context.options;
     for position in 0..g.entry_points.len() {
         let entry = &g.entry_points[position];
         let is_varying = |variable| {
@@ -30,12 +30,11 @@ pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result
         };
         let used = uses.of(entry.function);
         let listed = entry.interface.iter().copied().filter(|&variable| !g.is_removed(variable));
-        let kept = listed.clone().filter(|&at| used.contains(at) || is_preserved(at));
+        let kept = listed.filter(|&at| used.contains(at) || is_preserved(at));
         let mut seen = EntitySet::default();
         let interface: Vec<Global> =
             kept.chain(used.iter()).filter(|&at| belongs(at) && seen.insert(at)).collect();
-        changed |= !listed.eq(interface.iter().copied());
         g.entry_points[position].interface = interface;
     }
-    Ok(changed)
+    Ok(())
 }

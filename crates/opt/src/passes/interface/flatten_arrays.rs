@@ -37,7 +37,7 @@ fn dimensions(g: &Globals, outer: Type) -> Option<Dimensions> {
     Some(Dimensions { element, total, inner })
 }
 
-pub fn flatten_arrays(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+pub fn flatten_arrays(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     let g = &mut module.globals;
     let refuse = |g: &Globals, variable, why: &str| {
         Refusal(format!("cannot flatten the array of arrays {}: {why}", describe(g, variable)))
@@ -48,7 +48,7 @@ pub fn flatten_arrays(module: &mut Module, context: &mut Context) -> Result<bool
         chosen.insert(variable, dimensions(g, ty).ok_or_else(|| refuse(g, variable, why))?);
     }
     if chosen.is_empty() {
-        return Ok(false);
+        return Ok(());
     }
     variables::ensure_only_code_uses(g, |variable| chosen.contains_key(&variable))?;
     for f in &mut module.functions {
@@ -74,7 +74,7 @@ pub fn flatten_arrays(module: &mut Module, context: &mut Context) -> Result<bool
         };
         variables::set_content(g, variable, array);
     }
-    Ok(true)
+    Ok(())
 }
 
 fn flat_index(emit: &mut Emit, pointer: &Pointer, inner: &[u32]) -> Value {

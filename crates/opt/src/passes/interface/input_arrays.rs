@@ -8,11 +8,11 @@ use crate::tools::variables;
 use spirula_spirv::ExecutionModel;
 use std::collections::BTreeMap;
 
-pub fn shorten_input_arrays(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+pub fn shorten_input_arrays(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     let g = &mut module.globals;
     let is_vertex = |entry: &EntryPoint| entry.model == ExecutionModel::Vertex;
     if context.options.preserve_interface || !g.entry_points.iter().all(is_vertex) {
-        return Ok(false);
+        return Ok(());
     }
     let array_in = |g: &Globals, variable| {
         let is_attribute = g.variable_class(variable) == Some(StorageClass::Input)
@@ -25,7 +25,7 @@ pub fn shorten_input_arrays(module: &mut Module, context: &mut Context) -> Resul
     let mut lengths: BTreeMap<Global, u64> =
         listed.filter(|&&at| array_in(g, at).is_some()).map(|&at| (at, 1)).collect();
     if variables::ensure_only_code_uses(g, |variable| lengths.contains_key(&variable)).is_err() {
-        return Ok(false);
+        return Ok(());
     }
     for f in &module.functions {
         for (pointer, _) in Pointers::find(f, |variable| lengths.contains_key(&variable)).used {
@@ -47,5 +47,5 @@ pub fn shorten_input_arrays(module: &mut Module, context: &mut Context) -> Resul
             variables::set_content(g, variable, array);
         }
     }
-    Ok(!lengths.is_empty())
+    Ok(())
 }

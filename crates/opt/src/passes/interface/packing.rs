@@ -53,7 +53,7 @@ struct Layout {
     extents: SideMap<Type, Option<Extent>>,
 }
 
-pub fn pack_struct(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+pub fn pack_struct(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     let (name, rule) = parse(context.argument.as_deref().unwrap_or("")).map_err(Refusal)?;
     let g = &mut module.globals;
     let is_named = |g: &Globals, ty: Type| {
@@ -91,7 +91,7 @@ pub fn pack_struct(module: &mut Module, context: &mut Context) -> Result<bool, R
         }
     }
     weaken_alignments(&mut module.functions, g, &moves);
-    Ok(!moves.is_empty())
+    Ok(())
 }
 
 /// Whether a struct lies inside an array or a struct that has a layout.

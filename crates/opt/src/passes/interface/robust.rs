@@ -16,14 +16,12 @@ enum Length {
     Variable(Value),
 }
 
-pub fn clamp_indices(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn clamp_indices(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     let g = &mut module.globals;
     if !g.is_structured() || g.addressing_model != AddressingModel::Logical {
         return Err(Refusal("only shaders with Logical addressing have known bounds".into()));
     }
-    let mut changed = false;
     for f in &mut module.functions {
-        let edits = f.edits();
         bring_chains_to_users(f, g).ok_or_else(|| {
             let function = describe(g, f.global);
             Refusal(format!("the bounds of a variable pointer in {function} are unknown"))
@@ -33,9 +31,8 @@ pub fn clamp_indices(module: &mut Module, _: &mut Context) -> Result<bool, Refus
                 Refusal(format!("the bounds of {what} in {} are unknown", describe(g, f.global)))
             })?;
         }
-        changed |= f.edits() != edits;
     }
-    Ok(changed)
+    Ok(())
 }
 
 /// Asking for the length of a runtime array accesses its buffer, which making a pointer does not. So

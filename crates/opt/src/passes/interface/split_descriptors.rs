@@ -63,12 +63,12 @@ pub fn split_descriptors(
     module: &mut Module,
     context: &mut Context,
     splitting: Splitting,
-) -> Result<bool, Refusal> {
+) -> Result<(), Refusal> {
     let g = &mut module.globals;
     let chosen = variables::resources(g).filter(|&(_, ty)| splitting.splits(g, ty));
     let chosen: BTreeMap<Global, Type> = chosen.collect();
     if chosen.is_empty() {
-        return Ok(false);
+        return Ok(());
     }
     variables::ensure_only_code_uses(g, |variable| chosen.contains_key(&variable))?;
     let mut splitter = Splitter { splitting, sizes: binding_counts(g), parts: BTreeMap::new() };
@@ -101,7 +101,7 @@ pub fn split_descriptors(
         parts.iter().for_each(|&part| drop_restrict(g, part));
     }
     variables::replace(g, &successors);
-    Ok(true)
+    Ok(())
 }
 
 /// `Restrict` on the whole let its elements be one buffer or image. On each part it would not.

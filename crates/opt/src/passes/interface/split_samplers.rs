@@ -31,7 +31,7 @@ fn split_type(g: &mut Globals, ty: Type) -> Option<Pair<Type>> {
     }))
 }
 
-pub fn split_samplers(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn split_samplers(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     let g = &mut module.globals;
     let mut successors: FxHashMap<Global, Vec<Global>> = FxHashMap::default();
     for variable in variables::all(g) {
@@ -43,14 +43,11 @@ pub fn split_samplers(module: &mut Module, _: &mut Context) -> Result<bool, Refu
         }
     }
     variables::ensure_only_code_uses(g, |variable| successors.contains_key(&variable))?;
-    let mut changed = !successors.is_empty();
     for f in &mut module.functions {
-        let edits = f.edits();
         Splitter { f, g, variables: &successors, pairs: FxHashMap::default() }.run()?;
-        changed |= f.edits() != edits;
     }
     variables::replace(g, &successors);
-    Ok(changed)
+    Ok(())
 }
 
 struct Splitter<'a> {

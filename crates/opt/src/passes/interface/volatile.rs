@@ -34,9 +34,9 @@ fn can_change(built_in: BuiltIn, model: ExecutionModel, version: Version) -> boo
     }
 }
 
-pub fn spread_volatile(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn spread_volatile(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     let uses = StaticUses::new(module);
-    let (g, mut changed) = (&mut module.globals, false);
+    let g = &mut module.globals;
     for entry in g.entry_points.clone() {
         // A block with one such member is volatile as a whole.
         let changes = |&variable: &Global| {
@@ -50,22 +50,20 @@ pub fn spread_volatile(module: &mut Module, _: &mut Context) -> Result<bool, Ref
         let variables: Vec<Global> = entry.interface.iter().copied().filter(changes).collect();
         if g.memory_model != MemoryModel::Vulkan {
             for variable in variables {
-                changed |= !g.has_decoration(variable, Decoration::Volatile);
                 g.set_decoration(variable, Decoration::Volatile, &[]);
             }
         } else if !variables.is_empty() {
             let reached = uses.of(entry.function);
             for f in module.functions.iter_mut().filter(|f| reached.contains(f.global)) {
-                changed |= mark_loads(f, g, &variables);
+                mark_loads(f, g, &variables);
             }
         }
     }
-    Ok(changed)
+    Ok(())
 }
 
 /// The Vulkan memory model has an operand on each load and copy in place of the decoration.
-fn mark_loads(f: &mut Function, g: &Globals, variables: &[Global]) -> bool {
-    let mut changed = false;
+fn mark_loads(f: &mut Function, g: &Globals, variables: &[Global]) {
     for inst in in_order(f) {
         let args = f.args(inst);
         // A copy's last mask is the one that covers its source.
@@ -91,8 +89,6 @@ fn mark_loads(f: &mut Function, g: &Globals, variables: &[Global]) -> bool {
         {
             let args = [&args[..mask_at], &mask.operands()[..]].concat();
             f.set_args(inst, &args);
-            changed = true;
         }
     }
-    changed
 }

@@ -52,20 +52,18 @@ enum Edit {
 }
 
 /// For the recipes. Leaves the counters that it makes dead to dead-code removal.
-pub fn simplify_counters(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn simplify_counters(f: &mut Function, g: &mut Globals, context: &mut Context) {
     if !may_have_loops(f, &context.legality) {
-        return false;
+        return;
     }
     let survey = Survey::new(f, g, &context.legality);
     let mut edits = Vec::new();
     // Later loops first: their edits name values of earlier ones, whose uses are then all rewritten.
     survey.nest.loops().rev().for_each(|id| plan(&survey, id, context.goal, &mut edits));
-    let changed = !edits.is_empty();
     for edit in edits {
         let (header, message) = edit.apply(f, g);
         context.remark(f, g, "counters", header, true, || message.into());
     }
-    changed
 }
 
 fn plan(survey: &Survey, id: Loop, goal: Goal, edits: &mut Vec<Edit>) {

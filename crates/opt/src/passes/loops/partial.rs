@@ -19,9 +19,9 @@ use spirula_spirv::text::counted;
 use std::fmt;
 
 /// `--loop-unroll-partial=N`.
-pub fn unroll_partially(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn unroll_partially(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let pass = Partial { factor: context.number().unwrap_or(1) };
-    toolkit::run(f, g, context, pass, u64::MAX)
+    toolkit::run(f, g, context, pass, u64::MAX);
 }
 
 struct Partial {

@@ -19,13 +19,13 @@ use std::fmt;
 const MAX_STRAIGHT: u64 = 2;
 
 /// `--loop-peeling`.
-pub fn peel(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn peel(f: &mut Function, g: &mut Globals, context: &mut Context) {
     if !toolkit::may_have_loops(f, &context.legality) {
-        return false;
+        return;
     }
     let threshold = u64::from(context.options.loop_peeling_threshold);
     let loops = f.loops().loops().len() as u64;
-    toolkit::run(f, g, context, Peel { threshold }, threshold * loops)
+    toolkit::run(f, g, context, Peel { threshold }, threshold * loops);
 }
 
 struct Peel {

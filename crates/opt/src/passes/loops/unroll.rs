@@ -28,15 +28,15 @@ const MAX_UNCERTAIN_TRIPS: u64 = 32;
 pub(super) const MAX_GROWTH: u64 = 250_000;
 
 /// `--loop-unroll`: the loops with an `Unroll` hint.
-pub fn unroll_hinted(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn unroll_hinted(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let pass = Unroll { goal: None, indexing: EntitySet::default() };
-    toolkit::run(f, g, context, pass, u64::MAX)
+    toolkit::run(f, g, context, pass, u64::MAX);
 }
 
 /// For the recipes: the loops that the goal's cost model picks.
-pub fn unroll_by_cost(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn unroll_by_cost(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let pass = Unroll { goal: Some(context.goal), indexing: EntitySet::default() };
-    toolkit::run(f, g, context, pass, u64::MAX)
+    toolkit::run(f, g, context, pass, u64::MAX);
 }
 
 struct Unroll {

@@ -19,8 +19,8 @@ const MAX_GROWTH: u64 = 2000;
 const BUDGET: u64 = 4000;
 
 /// `--loop-unswitch`.
-pub fn unswitch(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    toolkit::run(f, g, context, Unswitch, BUDGET + f.size() as u64)
+pub fn unswitch(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    toolkit::run(f, g, context, Unswitch, BUDGET + f.size() as u64);
 }
 
 struct Unswitch;

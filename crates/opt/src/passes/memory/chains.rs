@@ -124,12 +124,10 @@ impl Accesses {
     }
 }
 
-pub fn convert_chains(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    let before = f.edits();
+pub fn convert_chains(f: &mut Function, g: &mut Globals, context: &mut Context) {
     for variable in typed_variables(f) {
         if let Some(accesses) = Accesses::of(f, g, &context.legality, variable) {
             accesses.make_whole(f, g, variable);
         }
     }
-    f.edits() != before
 }

@@ -41,25 +41,20 @@ struct Forwarder<'a> {
     load_times: FxHashMap<Inst, Time>,
 }
 
-pub fn forward_loads(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    forward_within(f, g, context, Scope::All)
+pub fn forward_loads(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    forward_within(f, g, context, Scope::All);
 }
 
-pub fn forward_within(
-    f: &mut Function,
-    g: &mut Globals,
-    context: &mut Context,
-    scope: Scope,
-) -> bool {
+pub fn forward_within(f: &mut Function, g: &mut Globals, context: &mut Context, scope: Scope) {
     let legality = &context.legality;
     let is_candidate = |inst| {
         matches!(f.op(inst), Op::Load | Op::ImageTexelPointer)
             && !legality.is_read_only(f, g, &Address::of(f, g, f.arg(inst, 0)))
     };
     if !f.all_insts().any(is_candidate) {
-        return false;
+        return;
     }
-    let (before, dominators) = (f.edits(), f.dominators());
+    let dominators = f.dominators();
     let structured = legality.features.structured.then(|| f.structured_order());
     let order = structured.as_deref().unwrap_or(dominators.reverse_post_order());
     let timeline = Timeline::new(f, order);
@@ -74,7 +69,6 @@ pub fn forward_within(
             pass.visit(inst);
         }
     }
-    f.edits() != before
 }
 
 impl Forwarder<'_> {

@@ -94,11 +94,11 @@ fn run_once(module: &Module) -> SideMap<u32, Option<u32>> {
 
 /// A variable keeps its value between calls, so it moves only into functions that run once, and
 /// into only one for each entry point.
-pub fn private_to_local(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn private_to_local(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     let mut usages = usages(module, |class| class == StorageClass::Private);
     usages.retain(|(_, usage)| !usage.escapes && !usage.functions.is_empty());
     if usages.is_empty() {
-        return Ok(false);
+        return Ok(());
     }
     let once = run_once(module);
     usages.retain(|(_, usage)| {
@@ -124,7 +124,7 @@ pub fn private_to_local(module: &mut Module, _: &mut Context) -> Result<bool, Re
         localize(f, &mut module.globals, group.iter().map(|at| at.1), &descriptions);
     }
     usages.iter().for_each(|&(variable, _)| module.globals.remove(variable));
-    Ok(!usages.is_empty())
+    Ok(())
 }
 
 fn localize(
@@ -169,7 +169,7 @@ fn localize(
 }
 
 /// Removes the stores to `Private` and `Workgroup` variables that no function reads.
-pub fn remove_unread_stores(module: &mut Module, context: &mut Context) -> bool {
+pub fn remove_unread_stores(module: &mut Module, context: &mut Context) {
     let g = &module.globals;
     let usages =
         usages(module, |class| matches!(class, StorageClass::Private | StorageClass::Workgroup));
@@ -186,7 +186,6 @@ pub fn remove_unread_stores(module: &mut Module, context: &mut Context) -> bool 
             usage.functions.into_iter().for_each(|position| _ = functions.insert(position));
         }
     }
-    let mut changed = false;
     for position in functions.iter() {
         let f = &mut module.functions[position as usize];
         let is_unread = |&inst: &Inst| {
@@ -199,8 +198,6 @@ pub fn remove_unread_stores(module: &mut Module, context: &mut Context) -> bool 
                 && context.legality.is_plain_access(f, g, inst)
         };
         let stores: Vec<Inst> = f.all_insts().filter(is_unread).collect();
-        changed |= !stores.is_empty();
         stores.into_iter().for_each(|store| f.remove(store));
     }
-    changed
 }

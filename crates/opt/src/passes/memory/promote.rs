@@ -33,20 +33,14 @@ struct Variable {
     declares: SmallVec<[Declare; 1]>,
 }
 
-pub fn promote(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    promote_within(f, g, context, Scope::All)
+pub fn promote(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    promote_within(f, g, context, Scope::All);
 }
 
-pub fn promote_within(
-    f: &mut Function,
-    g: &mut Globals,
-    context: &mut Context,
-    scope: Scope,
-) -> bool {
-    let before = f.edits();
+pub fn promote_within(f: &mut Function, g: &mut Globals, context: &mut Context, scope: Scope) {
     let mut variables = choose(f, g, context, scope);
     if variables.is_empty() {
-        return f.edits() != before;
+        return;
     }
     settle_blocks(f, g, &mut variables);
     let mut builder = None;
@@ -63,7 +57,6 @@ pub fn promote_within(
         }
     }
     crate::tools::ssa::remove_trivial_phis(f, phis);
-    f.edits() != before
 }
 
 /// The variables to promote, with only whole loads and stores left.

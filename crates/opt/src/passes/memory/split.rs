@@ -33,24 +33,24 @@ enum Policy {
     Profitable,
 }
 
-pub fn split_aggregates(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    split_all(f, g, context, Policy::Profitable)
+pub fn split_aggregates(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    split_all(f, g, context, Policy::Profitable);
 }
 
-pub fn split_up_to_limit(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn split_up_to_limit(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let limit = context.number().map_or(DEFAULT_LIMIT, |n| if n == 0 { u32::MAX } else { n });
-    split_all(f, g, context, Policy::UpTo(limit))
+    split_all(f, g, context, Policy::UpTo(limit));
 }
 
-fn split_all(f: &mut Function, g: &mut Globals, context: &mut Context, policy: Policy) -> bool {
+fn split_all(f: &mut Function, g: &mut Globals, context: &mut Context, policy: Policy) {
     let Context { legality, budget, .. } = context;
     let mut work = typed_variables(f);
     let mut variables = work.len();
     work.retain(|&variable| aggregate(f, g, variable).is_some());
     if work.is_empty() {
-        return false;
+        return;
     }
-    let (before, mut declares) = (f.edits(), f.declares());
+    let mut declares = f.declares();
     while let Some(variable) = work.pop() {
         let Some((ty, count)) = aggregate(f, g, variable) else { continue };
         let is_copy = |user| f.op(user) == Op::CopyMemory || f.args(user).len() == 1;
@@ -74,7 +74,6 @@ fn split_all(f: &mut Function, g: &mut Globals, context: &mut Context, policy: P
             work.extend(split.members.values());
         }
     }
-    f.edits() != before
 }
 
 /// The struct or array that a variable holds, and its number of members.

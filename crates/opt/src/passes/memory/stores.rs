@@ -8,18 +8,16 @@ use spirula_analysis::{Address, Legality, Root, Touch};
 /// How many later stores an earlier one is compared with.
 const MAX_PENDING: usize = 16;
 
-pub fn remove_dead_stores(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn remove_dead_stores(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let stores = f.all_insts().filter(|&inst| f.op(inst) == Op::Store);
     let blocks: EntitySet<Block> = stores.map(|store| f.block_of(store)).collect();
     let dead: Vec<Inst> =
         blocks.iter().flat_map(|block| dead_stores(f, g, &context.legality, block)).collect();
     dead.iter().for_each(|&store| f.remove(store));
-    !dead.is_empty()
 }
 
 /// Removes the local variables that are only written.
-pub fn remove_unread_variables(f: &mut Function, g: &Globals, context: &Context) -> bool {
-    let before = f.edits();
+pub fn remove_unread_variables(f: &mut Function, g: &Globals, context: &Context) {
     for variable in typed_variables(f) {
         let mut dead = vec![variable];
         let is_unread = all_uses(f, variable, |found| {
@@ -29,7 +27,6 @@ pub fn remove_unread_variables(f: &mut Function, g: &Globals, context: &Context)
         });
         dead.into_iter().filter(|_| is_unread).for_each(|inst| f.remove(inst));
     }
-    f.edits() != before
 }
 
 fn dead_stores(f: &Function, g: &Globals, legality: &Legality, block: Block) -> Vec<Inst> {

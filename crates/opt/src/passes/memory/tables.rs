@@ -11,8 +11,7 @@
 use crate::prelude::*;
 use crate::tools::pointers::{derives, is_exact_access, is_only_read, typed_variables};
 
-pub fn share_tables(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    let before = f.edits();
+pub fn share_tables(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let mut tables: FxHashMap<(Option<Type>, Value, Decor), Inst> = FxHashMap::default();
     for variable in typed_variables(f) {
         let mut content = f.as_variable(variable).initializer();
@@ -38,5 +37,4 @@ pub fn share_tables(f: &mut Function, g: &mut Globals, context: &mut Context) ->
             f.set_initializer(variable, content);
         }
     }
-    f.edits() != before
 }

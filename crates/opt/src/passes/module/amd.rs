@@ -10,31 +10,29 @@ use spirula_spirv::{
 const BALLOT: &str = "SPV_AMD_shader_ballot";
 const EXTENSIONS: [&str; 3] = [BALLOT, "SPV_AMD_gcn_shader", "SPV_AMD_shader_trinary_minmax"];
 
-pub fn replace_amd_extensions(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+pub fn replace_amd_extensions(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     let g = &mut module.globals;
-    let (mut changed, mut uses_groups) = (false, false);
+    let (mut has_replaced, mut uses_groups) = (false, false);
     for f in &mut module.functions {
         for inst in f.all_insts().collect::<Vec<_>>() {
-            changed |= replace_inst(&mut Emit::before(f, g, inst), inst)?;
+            has_replaced |= replace_inst(&mut Emit::before(f, g, inst), inst)?;
             uses_groups |= f.op(inst).info().requires.capabilities() == [Capability::Groups];
         }
     }
-    if changed && g.has_capability(Capability::GroupNonUniform) {
+    if has_replaced && g.has_capability(Capability::GroupNonUniform) {
         context.require_version(g, Version::new(1, 3), "a subgroup operation")?;
     }
     for import in variables::all(g) {
         if g[import].op == Op::ExtInstImport && EXTENSIONS.contains(&&*g.string(import)) {
             g.remove(import);
-            changed = true;
         }
     }
     // For a shader, the extension is also what allows the core instructions of `Groups`.
     if g.has_extension(BALLOT) && !uses_groups {
         g.capabilities.retain(|&capability| capability != Capability::Groups);
     }
-    let count = g.extensions.len();
     g.extensions.retain(|name| !EXTENSIONS.contains(&&**name) || (name == BALLOT && uses_groups));
-    Ok(changed || g.extensions.len() != count)
+    Ok(())
 }
 
 fn replace_inst(emit: &mut Emit, inst: Inst) -> Result<bool, Refusal> {

@@ -14,13 +14,13 @@ const LOCAL_IDS: Range<Id> = 6000..25000;
 /// How many instructions before and after a local one its id depends on.
 const WINDOW: usize = 2;
 
-pub fn canonicalize_ids(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn canonicalize_ids(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     module.functions.iter_mut().for_each(|f| f.finish_records(&mut module.globals));
-    let Some(words) = super::words::with_words(module, renumbered)? else { return Ok(false) };
+    let Some(words) = super::words::with_words(module, renumbered)? else { return Ok(()) };
     let parsed = spirv::Module::parse(&words).map_err(|error| Refusal(error.to_string()))?;
     let renumbered = Module::import(&parsed).map_err(|error| Refusal(error.to_string()))?;
     *module = Module { had_decoration_groups: module.had_decoration_groups, ..renumbered };
-    Ok(true)
+    Ok(())
 }
 
 /// FNV-1a over words: unlike the hashers of the libraries, it is the same on every machine.

@@ -14,11 +14,12 @@ pub enum Kind {
     Variables,
 }
 
-pub fn remove_dead_globals(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
-    Ok(remove_dead(module, context, Kind::All))
+pub fn remove_dead_globals(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
+    remove_dead(module, context, Kind::All);
+    Ok(())
 }
 
-pub fn remove_dead(module: &mut Module, context: &Context, kind: Kind) -> bool {
+pub fn remove_dead(module: &mut Module, context: &Context, kind: Kind) {
     let g = &module.globals;
     let may_go = |global: Global, data: &GlobalData| match kind {
         _ if g.is_on_demand(global) => true,
@@ -35,9 +36,7 @@ pub fn remove_dead(module: &mut Module, context: &Context, kind: Kind) -> bool {
     let live = marker.live;
     // What a pass interned and nothing uses is not written anyway, but may name what goes.
     let dead: Vec<Global> = g.iter().map(|at| at.0).filter(|&at| !live.contains(at)).collect();
-    let changed = dead.iter().any(|&global| !g.is_on_demand(global));
     dead.into_iter().for_each(|global| module.globals.remove(global));
-    changed
 }
 
 /// Whether a global may go if nothing refers to it.

@@ -48,11 +48,12 @@ fn may_merge(g: &Globals, global: Global, kind: Kind) -> bool {
 }
 
 /// The form of [`merge`] that recipes use.
-pub fn merge_duplicates(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
-    Ok(merge(module, Kind::Anonymous))
+pub fn merge_duplicates(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
+    merge(module, Kind::Anonymous);
+    Ok(())
 }
 
-pub fn merge(module: &mut Module, kind: Kind) -> bool {
+pub fn merge(module: &mut Module, kind: Kind) {
     let g = &module.globals;
     let mut firsts: FxHashMap<Definition, Global> = FxHashMap::default();
     let mut originals: SideMap<Global, Option<Global>> = SideMap::default();
@@ -73,7 +74,7 @@ pub fn merge(module: &mut Module, kind: Kind) -> bool {
         }
     }
     if duplicates.is_empty() {
-        return false;
+        return;
     }
     duplicates.into_iter().for_each(|duplicate| module.globals.remove(duplicate));
     module.replace_globals(|global| originals[global].unwrap_or(global));
@@ -87,23 +88,23 @@ pub fn merge(module: &mut Module, kind: Kind) -> bool {
             f.rewrite(copy, Op::CopyObject, &[f.arg(copy, 0)]);
         }
     }
-    true
 }
 
-/// Keeps the first of equal items. Returns whether any went.
-fn keep_first<T: Clone + Eq + std::hash::Hash>(items: &mut Vec<T>) -> bool {
-    let (count, mut seen) = (items.len(), FxHashSet::default());
-    if count > 1 {
+/// Keeps the first of equal items.
+fn keep_first<T: Clone + Eq + std::hash::Hash>(items: &mut Vec<T>) {
+    let mut seen = FxHashSet::default();
+    if items.len() > 1 {
         items.retain(|item| seen.insert(item.clone()));
     }
-    items.len() != count
 }
 
-pub fn remove_all_duplicates(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn remove_all_duplicates(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     let g = &mut module.globals;
-    let mut changed = keep_first(&mut g.capabilities) | keep_first(&mut g.extensions);
+    keep_first(&mut g.capabilities);
+    keep_first(&mut g.extensions);
     for global in g.iter().map(|at| at.0).collect::<Vec<_>>() {
-        changed |= keep_first(&mut g[global].annotations);
+        keep_first(&mut g[global].annotations);
     }
-    Ok(changed | merge(module, Kind::All))
+    merge(module, Kind::All);
+    Ok(())
 }

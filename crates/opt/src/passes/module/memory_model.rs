@@ -31,9 +31,9 @@ struct Upgrade {
     tessellating: EntitySet<Global>,
 }
 
-pub fn upgrade_memory_model(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+pub fn upgrade_memory_model(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     if module.globals.memory_model != MemoryModel::GLSL450 {
-        return Ok(false);
+        return Ok(());
     }
     context.require_version(&mut module.globals, Version::new(1, 3), "the Vulkan memory model")?;
     let tessellates = |entry: &EntryPoint| entry.model == ExecutionModel::TessellationControl;
@@ -62,7 +62,7 @@ pub fn upgrade_memory_model(module: &mut Module, context: &mut Context) -> Resul
     if g.version < Version::new(1, 5) {
         g.add_extension("SPV_KHR_vulkan_memory_model");
     }
-    Ok(true)
+    Ok(())
 }
 
 impl Upgrade {

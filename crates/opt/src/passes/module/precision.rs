@@ -53,8 +53,7 @@ fn computes(f: &Function, g: &Globals, inst: Inst) -> bool {
     }
 }
 
-pub fn relax_floats(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    let edits = f.edits();
+pub fn relax_floats(f: &mut Function, g: &mut Globals, context: &mut Context) {
     for inst in in_order(f).into_iter().filter(|_| context.legality.features.structured) {
         let (op, class) = (f.op(inst), f.op(inst).info().class);
         let is_operation = computes(f, g, inst)
@@ -66,13 +65,11 @@ pub fn relax_floats(f: &mut Function, g: &mut Globals, context: &mut Context) ->
             f.set_decor(inst, f.decor(inst).with(Decor::RELAXED_PRECISION));
         }
     }
-    f.edits() != edits
 }
 
-pub fn convert_to_half(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
-    let (g, mut changed) = (&mut module.globals, false);
+pub fn convert_to_half(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
+    let g = &mut module.globals;
     for f in &mut module.functions {
-        let edits = f.edits();
         let narrow = choose(f, g);
         if narrow.iter().next().is_some() {
             g.add_capability(Capability::Float16);
@@ -81,15 +78,11 @@ pub fn convert_to_half(module: &mut Module, _: &mut Context) -> Result<bool, Ref
         for inst in f.all_insts().collect::<Vec<_>>() {
             f.set_decor(inst, f.decor(inst).without(Decor::RELAXED_PRECISION));
         }
-        changed |= f.edits() != edits;
     }
     for global in variables::all(g) {
-        let annotations = &mut g[global].annotations;
-        let count = annotations.len();
-        annotations.retain(|annotation| annotation.kind != Decoration::RelaxedPrecision);
-        changed |= annotations.len() != count;
+        g[global].annotations.retain(|annotation| annotation.kind != Decoration::RelaxedPrecision);
     }
-    Ok(changed)
+    Ok(())
 }
 
 /// Whether an instruction has the same form for 16-bit floats.

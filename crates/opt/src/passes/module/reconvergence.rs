@@ -15,18 +15,17 @@ pub fn check_argument(text: &str) -> Result<(), String> {
     }
 }
 
-pub fn modify_reconvergence(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+pub fn modify_reconvergence(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     if context.argument.as_deref() == Some("add") {
         return add(module);
     }
     let g = &mut module.globals;
-    let changed = g.has_mode(MODE) || g.has_extension(EXTENSION);
     g.modes.retain(|declared| declared.mode != MODE);
     g.extensions.retain(|name| name != EXTENSION);
-    Ok(changed)
+    Ok(())
 }
 
-fn add(module: &mut Module) -> Result<bool, Refusal> {
+fn add(module: &mut Module) -> Result<(), Refusal> {
     let reached = StaticUses::new(module).of_entries(&module.globals, |_| true);
     let g = &mut module.globals;
     if !g.is_structured() {
@@ -44,12 +43,14 @@ fn add(module: &mut Module) -> Result<bool, Refusal> {
     }
     let declared = g.modes.iter().filter(|declared| declared.mode == MODE);
     let mut has_mode: EntitySet<Global> = declared.map(|declared| declared.function).collect();
-    let count = g.modes.len();
     for entry in g.entry_points.iter().filter(|entry| has_mode.insert(entry.function)) {
         let (op, function) = (Op::ExecutionMode, entry.function);
         g.modes.push(Mode { op, function, mode: MODE, args: Args::new() });
     }
-    Ok((g.has_mode(MODE) && g.add_extension(EXTENSION)) || g.modes.len() != count)
+    if g.has_mode(MODE) {
+        g.add_extension(EXTENSION);
+    }
+    Ok(())
 }
 
 fn joins_by_the_rules(f: &Function, block: Block) -> bool {

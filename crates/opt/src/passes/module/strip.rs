@@ -5,7 +5,7 @@ use crate::tools::notes::{remove_dangling_descriptions, remove_notes};
 use spirula_spirv::ExtSet;
 
 /// Removes the imports of the sets that `doomed` picks, with all their instructions.
-fn remove_sets(module: &mut Module, doomed: impl Fn(ExtSet) -> bool) -> bool {
+fn remove_sets(module: &mut Module, doomed: impl Fn(ExtSet) -> bool) {
     let g = &mut module.globals;
     let is_doomed = |g: &Globals, import: Value| g.ext_set(import).is_some_and(&doomed);
     let belongs = |&global: &Global| {
@@ -13,7 +13,7 @@ fn remove_sets(module: &mut Module, doomed: impl Fn(ExtSet) -> bool) -> bool {
     };
     let globals: Vec<Global> = g.iter().map(|at| at.0).filter(belongs).collect();
     if globals.is_empty() {
-        return false;
+        return;
     }
     for f in &mut module.functions {
         f.remove_records(|import| is_doomed(g, import));
@@ -26,11 +26,10 @@ fn remove_sets(module: &mut Module, doomed: impl Fn(ExtSet) -> bool) -> bool {
     });
     globals.into_iter().for_each(|global| g.remove(global));
     remove_dangling_descriptions(module);
-    true
 }
 
 /// Removes the strings that no instruction has as an operand.
-fn remove_unused_strings(module: &mut Module) -> bool {
+fn remove_unused_strings(module: &mut Module) {
     let g = &module.globals;
     let by_code = module.functions.iter().flat_map(|f| f.all_insts().flat_map(|inst| f.args(inst)));
     let by_globals = g.iter().flat_map(|(_, data)| data.references());
@@ -40,25 +39,21 @@ fn remove_unused_strings(module: &mut Module) -> bool {
         |&(global, data): &(Global, &GlobalData)| data.op == Op::String && !used.contains(global);
     let unused: Vec<Global> = g.iter().filter(is_unused).map(|at| at.0).collect();
     unused.iter().for_each(|&string| module.globals.remove(string));
-    !unused.is_empty()
 }
 
-pub fn strip_debug(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
-    let mut changed = remove_sets(module, |set| set.is_debug_info() || set == ExtSet::GraphDebug);
+pub fn strip_debug(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
+    remove_sets(module, |set| set.is_debug_info() || set == ExtSet::GraphDebug);
     let g = &mut module.globals;
-    g.edit_locations(|location| changed |= std::mem::take(location) != Location::default());
+    g.edit_locations(|location| *location = Location::default());
     for global in g.iter().map(|at| at.0).collect::<Vec<_>>() {
         let data = &mut g[global];
-        changed |= !std::mem::take(&mut data.name).is_empty();
-        changed |= !std::mem::take(&mut data.member_names).is_empty();
+        data.name = Span::EMPTY;
+        data.member_names.clear();
     }
-    g.directives.retain(|directive| {
-        let is_debug = directive.op.info().class == spirula_spirv::Class::Debug;
-        changed |= is_debug;
-        !is_debug
-    });
-    module.functions.iter_mut().for_each(|f| changed |= f.clear_names());
-    Ok(changed | remove_unused_strings(module))
+    g.directives.retain(|directive| directive.op.info().class != spirula_spirv::Class::Debug);
+    module.functions.iter_mut().for_each(Function::clear_names);
+    remove_unused_strings(module);
+    Ok(())
 }
 
 fn is_reflection(annotation: &Annotation) -> bool {
@@ -66,12 +61,11 @@ fn is_reflection(annotation: &Annotation) -> bool {
     matches!(annotation.kind, D::UserSemantic | D::CounterBuffer | D::UserTypeGOOGLE)
 }
 
-pub fn strip_non_semantic(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
-    let mut changed = remove_sets(module, ExtSet::is_non_semantic);
+pub fn strip_non_semantic(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
+    remove_sets(module, ExtSet::is_non_semantic);
     let g = &mut module.globals;
     let mut has_strings = false;
     let mut strip = |annotations: &mut Vec<Annotation>| {
-        changed |= annotations.iter().any(is_reflection);
         annotations.retain(|annotation| !is_reflection(annotation));
         let is_string =
             |at: &Annotation| matches!(at.op, Op::DecorateString | Op::MemberDecorateString);
@@ -95,14 +89,13 @@ pub fn strip_non_semantic(module: &mut Module, _: &mut Context) -> Result<bool, 
             "SPV_KHR_relaxed_extended_instruction" => !has_forward_references,
             _ => false,
         };
-        changed |= is_needless;
         !is_needless
     });
-    Ok(changed)
+    Ok(())
 }
 
 /// Export does the renumbering.
-pub fn compact_ids(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn compact_ids(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     module.compact_ids = true;
-    Ok(true)
+    Ok(())
 }

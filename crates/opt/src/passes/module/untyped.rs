@@ -11,17 +11,15 @@ use crate::tools::variables::{self, describe};
 use spirula_analysis::Mark;
 use spirula_spirv::{Capability, Class, CooperativeMatrixLayout};
 
-pub fn convert_to_untyped(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
-    let (g, mut is_cut) = (&mut module.globals, false);
+pub fn convert_to_untyped(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
+    let g = &mut module.globals;
     // An earlier pass may have left a chain too long, and only a typed one can be cut.
     for f in &mut module.functions {
-        let edits = f.edits();
         crate::tools::long_chains::cut_for_untyped(f, g);
-        is_cut |= f.edits() != edits;
     }
     let mut replacements = untyped_pointer_types(g);
     if replacements.is_empty() {
-        return Ok(is_cut);
+        return Ok(());
     }
     let lacks_offsets = |&ty: &Type| {
         g[ty].op == Op::TypeStruct
@@ -60,7 +58,7 @@ pub fn convert_to_untyped(module: &mut Module, context: &mut Context) -> Result<
     let replacements: FxHashMap<Global, Global> =
         replacements.into_iter().map(|(old, new)| (old.global(), new.global())).collect();
     module.replace_globals(|global| *replacements.get(&global).unwrap_or(&global));
-    Ok(true)
+    Ok(())
 }
 
 /// The untyped pointer type for each typed one that goes. Decorations keep them apart.

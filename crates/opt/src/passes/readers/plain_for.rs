@@ -26,14 +26,13 @@ struct CountedLoop {
     test: Inst,
 }
 
-pub fn keep_loops_plain(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn keep_loops_plain(f: &mut Function, g: &mut Globals, context: &mut Context) {
     if !has_only_essl_stages(g) || !f.blocks().any(|block| f.is_loop_header(block)) {
-        return false;
+        return;
     }
     if f.all_insts().any(|inst| is_beyond_essl(f, g, inst)) {
-        return false;
+        return;
     }
-    let before = f.edits();
     // A case that only continues is about to get stores.
     super::empty_cases::skip_empty_cases(f, g, &context.legality);
     let tree = f.dominators();
@@ -47,7 +46,6 @@ pub fn keep_loops_plain(f: &mut Function, g: &mut Globals, context: &mut Context
     with_phis.iter().for_each(|counted| counted.make_room(f));
     let tree = f.dominators();
     with_phis.iter().for_each(|counted| counted.use_variables(f, g, &tree));
-    f.edits() != before
 }
 
 /// ESSL 1.00 has no unsigned integers, no bit operations and no texel fetches.

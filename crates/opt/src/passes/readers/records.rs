@@ -24,17 +24,16 @@ struct Part {
     rest: Path,
 }
 
-pub fn load_used_members(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn load_used_members(f: &mut Function, g: &mut Globals, context: &mut Context) {
     // No kernel is translated, and a member of its packed structs lacks the alignment of its type.
     if !context.legality.features.structured {
-        return false;
+        return;
     }
     let loads_record = |&inst: &Inst| {
         f.op(inst) == Op::Load
             && f.ty(inst).is_some_and(|ty| is_record(g, ty) && !g.traits(ty).has(Traits::OPAQUE))
             && context.legality.is_plain_access(f, g, inst)
     };
-    let before = f.edits();
     for load in f.all_insts().filter(loads_record).collect::<Vec<_>>() {
         if let Some(parts) = parts_to_load(f, g, load)
             && let Some(alignments) = alignments(f, g, load, &parts)
@@ -45,7 +44,6 @@ pub fn load_used_members(f: &mut Function, g: &mut Globals, context: &mut Contex
             remove_unused(f, g, &context.legality, bypassed);
         }
     }
-    f.edits() != before
 }
 
 fn is_record(g: &Globals, ty: Type) -> bool {

@@ -10,12 +10,11 @@ use crate::tools::pointers::is_chain;
 use crate::tools::variables::holds_descriptor;
 use spirula_analysis::{Address, CallGraph};
 
-pub fn pass_variables(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn pass_variables(f: &mut Function, g: &mut Globals, context: &mut Context) {
     // With physical addresses the callee may step from an element to its neighbours.
     if context.legality.features.physical_addressing {
-        return false;
+        return;
     }
-    let edits = f.edits();
     for (call, callee) in CallGraph::sites(f).collect::<Vec<_>>() {
         let Some(signature) =
             g[callee].args.get(view::Function::FUNCTION_TYPE).and_then(|ty| ty.global())
@@ -45,7 +44,6 @@ pub fn pass_variables(f: &mut Function, g: &mut Globals, context: &mut Context) 
             f.set_arg(call, position, variable);
         }
     }
-    f.edits() != edits
 }
 
 fn copy(emit: &mut Emit, ty: Type, from: Value, to: Value) {

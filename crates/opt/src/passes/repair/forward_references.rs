@@ -3,8 +3,8 @@
 use crate::prelude::*;
 use crate::tools::variables;
 
-pub fn fix_opcodes(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
-    let (g, mut changed) = (&mut module.globals, false);
+pub fn fix_opcodes(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
+    let g = &mut module.globals;
     for global in variables::all(g) {
         if !g.ext_inst(global).is_some_and(|(set, _)| set.is_non_semantic()) {
             continue;
@@ -15,8 +15,10 @@ pub fn fix_opcodes(module: &mut Module, _: &mut Context) -> Result<bool, Refusal
         };
         let refers_ahead = g[global].references().any(is_ahead);
         let op = if refers_ahead { Op::ExtInstWithForwardRefsKHR } else { Op::ExtInst };
-        changed |= std::mem::replace(&mut g[global].op, op) != op;
-        changed |= refers_ahead && g.add_extension("SPV_KHR_relaxed_extended_instruction");
+        g[global].op = op;
+        if refers_ahead {
+            g.add_extension("SPV_KHR_relaxed_extended_instruction");
+        }
     }
-    Ok(changed)
+    Ok(())
 }

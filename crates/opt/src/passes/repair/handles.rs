@@ -8,8 +8,8 @@ use crate::tools::variables::{self, holds_descriptor};
 use spirula_analysis::{Address, Root};
 
 /// Clears `DontInline` from each function that gets a handle in a local variable or returns one.
-pub fn allow_inlining(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
-    let (g, mut changed) = (&mut module.globals, false);
+pub fn allow_inlining(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
+    let g = &mut module.globals;
     for f in &module.functions {
         let in_locals = f.params().iter().filter_map(|&param| {
             g.pointee(
@@ -19,10 +19,10 @@ pub fn allow_inlining(module: &mut Module, _: &mut Context) -> Result<bool, Refu
         if g.forbids_inlining(f.global)
             && in_locals.chain(g[f.global].ty).any(|ty| g.traits(ty).has(Traits::OPAQUE))
         {
-            changed |= g.allow_inlining(f.global);
+            g.allow_inlining(f.global);
         }
     }
-    Ok(changed)
+    Ok(())
 }
 
 /// Loads each known descriptor once, on entry, while descriptors are still stored in variables.
@@ -30,15 +30,15 @@ pub fn allow_inlining(module: &mut Module, _: &mut Context) -> Result<bool, Refu
 /// A handle can have no phi, so a variable is promoted only where one value reaches a load and
 /// dominates it. This makes all loads of a descriptor that one value, until
 /// [`return_descriptor_loads`].
-pub fn share_descriptor_loads(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
+pub fn share_descriptor_loads(f: &mut Function, g: &mut Globals, _: &mut Context) {
     let is_handle = |g: &Globals, ty: Option<Type>| ty.is_some_and(|ty| holds_descriptor(g, ty));
     let stores =
         |inst| f.op(inst) == Op::Store && is_handle(g, f.type_of(g, f.as_store(inst).object()));
     let joins = |inst| matches!(f.op(inst), Op::Phi | Op::Select) && is_handle(g, f.ty(inst));
     if !f.all_insts().any(|inst| stores(inst) || joins(inst)) {
-        return false;
+        return;
     }
-    let (edits, entry) = (f.edits(), f.entry());
+    let entry = f.entry();
     let mut shared: FxHashMap<(Global, SmallVec<[u64; 4]>), Inst> = FxHashMap::default();
     for load in in_order(f) {
         if f.op(load) != Op::Load || !is_handle(g, f.ty(load)) {
@@ -60,13 +60,11 @@ pub fn share_descriptor_loads(f: &mut Function, g: &mut Globals, _: &mut Context
             f.set_arg(load, view::Load::POINTER, pointer);
         }
     }
-    f.edits() != edits
 }
 
 /// Moves the loads of known descriptors, and their access chains, from the entry to their users. A
 /// descriptor may be unbound on the other paths, and later passes take a load for proof that it is not.
-pub fn return_descriptor_loads(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    let edits = f.edits();
+pub fn return_descriptor_loads(f: &mut Function, g: &mut Globals, context: &mut Context) {
     crate::tools::opaque::move_to_users(f, g, &context.legality);
     // From the back, so that a load draws its chain after it.
     for inst in f.insts(f.entry()).collect::<Vec<_>>().into_iter().rev() {
@@ -82,7 +80,6 @@ pub fn return_descriptor_loads(f: &mut Function, g: &mut Globals, context: &mut 
             copy_to_far_users(f, inst);
         }
     }
-    f.edits() != edits
 }
 
 /// The `OpImageTexelPointer`s of a function. They alone name an image by a pointer to it.
@@ -92,8 +89,7 @@ fn texel_pointers(f: &Function) -> Vec<Inst> {
 
 /// Makes each texel pointer into a local image take the loaded image for a while, so that the
 /// variable can be promoted. [`point_at_descriptors`] makes it valid again.
-pub fn load_atomic_images(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
-    let edits = f.edits();
+pub fn load_atomic_images(f: &mut Function, g: &mut Globals, _: &mut Context) {
     for inst in texel_pointers(f) {
         let pointer = f.as_image_access(inst).image();
         let image = f.type_of(g, pointer).and_then(|ty| g.pointee(ty));
@@ -102,12 +98,10 @@ pub fn load_atomic_images(f: &mut Function, g: &mut Globals, _: &mut Context) ->
             f.set_arg(inst, view::ImageAccess::IMAGE, load);
         }
     }
-    f.edits() != edits
 }
 
 /// Makes each texel pointer that takes a loaded image take the pointer that it was loaded from.
-pub fn point_at_descriptors(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
-    let edits = f.edits();
+pub fn point_at_descriptors(f: &mut Function, g: &mut Globals, _: &mut Context) {
     for inst in texel_pointers(f) {
         let mut image = f.as_image_access(inst).image();
         while let Some(copy) = f.def(image, Op::CopyObject) {
@@ -119,11 +113,10 @@ pub fn point_at_descriptors(f: &mut Function, g: &mut Globals, _: &mut Context) 
             f.inherit(inst, f.decor(load));
         }
     }
-    f.edits() != edits
 }
 
 /// glslang leaves out the offset in the counter of a buffer that is passed to a function.
-pub fn lay_out_counters(g: &mut Globals) -> bool {
+pub fn lay_out_counters(g: &mut Globals) {
     let lacks_offset = |&ty: &Type| {
         (g.has_decoration(ty, Decoration::BufferBlock) || g.has_decoration(ty, Decoration::Block))
             && g.member_count(ty) == Some(1)
@@ -134,5 +127,4 @@ pub fn lay_out_counters(g: &mut Globals) -> bool {
     for ty in counters.iter() {
         g[ty].annotations.push(Annotation::new(Some(0), Decoration::Offset, &[0]));
     }
-    counters.iter().next().is_some()
 }

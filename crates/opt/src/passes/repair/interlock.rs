@@ -10,38 +10,38 @@ const BEGIN: Op = Op::BeginInvocationInterlockEXT;
 const END: Op = Op::EndInvocationInterlockEXT;
 
 /// Clears `DontInline` from each function that begins or ends a section, itself or in a callee.
-pub fn expose_critical_sections(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
-    let (graph, mut marked, mut changed) = (CallGraph::new(module), EntitySet::default(), false);
+pub fn expose_critical_sections(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
+    let (graph, mut marked) = (CallGraph::new(module), EntitySet::default());
     for position in graph.all_bottom_up() {
         let f = &module.functions[position as usize];
         if graph.calls.successors(position).iter().any(|&callee| marked.contains(callee))
             || f.all_insts().any(|inst| matches!(f.op(inst), BEGIN | END))
         {
             marked.insert(position);
-            changed |= module.globals.allow_inlining(f.global);
+            module.globals.allow_inlining(f.global);
         }
     }
-    Ok(changed)
+    Ok(())
 }
 
 /// For an entry point whose calls are inlined.
-pub fn join_critical_sections(f: &mut Function, _: &mut Globals, _: &mut Context) -> bool {
+pub fn join_critical_sections(f: &mut Function, _: &mut Globals, _: &mut Context) {
     if !f.all_insts().any(|inst| f.op(inst) == BEGIN) {
-        return false;
+        return;
     }
     let constructs = f.constructs();
     let insts = constructs.order().iter().flat_map(|&block| f.insts(block));
     let marks: Vec<Inst> = insts.filter(|&inst| matches!(f.op(inst), BEGIN | END)).collect();
-    let (Some(&first), Some(&last)) = (marks.first(), marks.last()) else { return false };
+    let (Some(&first), Some(&last)) = (marks.first(), marks.last()) else { return };
     let runs_once = |block| constructs.depth(block) == 0 && !f.is_loop_header(block);
     let position = |inst| constructs.position(f.block_of(inst)) as usize;
     let (before, after) =
         (&constructs.order()[..=position(first)], &constructs.order()[position(last)..]);
-    let Some(&start) = before.iter().rfind(|&&block| runs_once(block)) else { return false };
+    let Some(&start) = before.iter().rfind(|&&block| runs_once(block)) else { return };
     let end = after.iter().copied().find(|&block| runs_once(block));
     let (keeps_first, keeps_last) = (start == f.block_of(first), end == Some(f.block_of(last)));
     if marks.len() == 2 && keeps_first && keeps_last {
-        return false;
+        return;
     }
     let inside = constructs.order()[constructs.position(start) as usize..].iter().copied();
     let returns = inside.take_while(|&block| Some(block) != end);
@@ -52,5 +52,4 @@ pub fn join_critical_sections(f: &mut Function, _: &mut Globals, _: &mut Context
     }
     returns.into_iter().for_each(|block| _ = f.insert(At::End(block), END, None, &[]));
     marks.into_iter().for_each(|mark| f.remove(mark));
-    true
 }

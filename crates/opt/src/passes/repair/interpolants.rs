@@ -30,8 +30,7 @@ fn is_input(f: &Function, g: &Globals, pointer: Value) -> bool {
 }
 
 /// DXC gives a pointer into a local copy of the input. As a load, it is traced like any other value.
-pub fn load_interpolants(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
-    let edits = f.edits();
+pub fn load_interpolants(f: &mut Function, g: &mut Globals, _: &mut Context) {
     for inst in f.all_insts().collect::<Vec<_>>() {
         if let Some(pointer) = wrong_interpolant(f, g, inst)
             && let Some(ty) = f.type_of(g, pointer).and_then(|ty| g.pointee(ty))
@@ -40,11 +39,9 @@ pub fn load_interpolants(f: &mut Function, g: &mut Globals, _: &mut Context) -> 
             f.set_arg(inst, INTERPOLANT, value);
         }
     }
-    f.edits() != edits
 }
 
-pub fn fix_interpolants(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
-    let edits = f.edits();
+pub fn fix_interpolants(f: &mut Function, g: &mut Globals, _: &mut Context) {
     for inst in f.all_insts().collect::<Vec<_>>() {
         let Some(operand) = wrong_interpolant(f, g, inst) else { continue };
         if comes_from_inputs(f, g, operand, MAX_DEPTH)
@@ -53,7 +50,6 @@ pub fn fix_interpolants(f: &mut Function, g: &mut Globals, _: &mut Context) -> b
             f.replace(inst, result);
         }
     }
-    f.edits() != edits
 }
 
 /// The input that a value is a member of, and the indices of that member.

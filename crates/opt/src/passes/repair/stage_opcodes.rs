@@ -27,16 +27,12 @@ fn has_barriers(g: &Globals, entry: &EntryPoint) -> bool {
         )
 }
 
-pub fn replace_invalid_opcodes(
-    module: &mut Module,
-    context: &mut Context,
-) -> Result<bool, Refusal> {
+pub fn replace_invalid_opcodes(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     let uses = StaticUses::new(module);
     let g = &mut module.globals;
     let reached = uses.of_entries(g, |_| true);
     let derives = uses.of_entries(g, |entry| has_derivatives(g, entry));
     let waits = uses.of_entries(g, |entry| has_barriers(g, entry));
-    let mut changed = false;
     for f in module.functions.iter_mut().filter(|f| reached.contains(f.global)) {
         let is_invalid = |&inst: &Inst| match f.op(inst) {
             Op::ControlBarrier => !waits.contains(f.global),
@@ -55,8 +51,7 @@ pub fn replace_invalid_opcodes(
                 Some(ty) => f.replace(inst, g.null_constant(ty)),
                 None => f.remove(inst),
             }
-            changed = true;
         }
     }
-    Ok(changed)
+    Ok(())
 }

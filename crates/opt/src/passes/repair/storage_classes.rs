@@ -15,8 +15,8 @@ const MAX_COPIED_MEMBERS: u32 = 1 << 16;
 /// The deepest nesting of types that is copied that way.
 const MAX_DEPTH: u32 = 64;
 
-pub fn fix_storage_classes(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
-    let (edits, mut seen) = (f.edits(), EntitySet::sized(f.inst_limit()));
+pub fn fix_storage_classes(f: &mut Function, g: &mut Globals, _: &mut Context) {
+    let mut seen = EntitySet::sized(f.inst_limit());
     f.params().iter().for_each(|&param| _ = seen.insert(param));
     for inst in in_order(f) {
         if let Some(ty) = pointer_type(f, g, inst, &seen).filter(|&ty| Some(ty) != f.ty(inst)) {
@@ -26,7 +26,6 @@ pub fn fix_storage_classes(f: &mut Function, g: &mut Globals, _: &mut Context) -
         split_uneven_copy(f, g, inst);
         fix_access(f, g, inst);
     }
-    f.edits() != edits
 }
 
 /// The type that a derived pointer must have. A type that is right in all but decorations stays.

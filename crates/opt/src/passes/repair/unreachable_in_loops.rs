@@ -3,12 +3,12 @@
 use crate::prelude::*;
 use crate::tools::variables::describe;
 
-pub fn break_instead(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn break_instead(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let is_dead_end = |f: &Function, block| f.op(f.terminator(block)) == Op::Unreachable;
     if !f.blocks().any(|block| is_dead_end(f, block)) {
-        return false;
+        return;
     }
-    let (constructs, dominators, edits) = (f.constructs(), f.dominators(), f.edits());
+    let (constructs, dominators) = (f.constructs(), f.dominators());
     // For each unreachable merge block, the reachable blocks that now lead to it.
     let mut sources: FxHashMap<Block, Vec<Block>> = FxHashMap::default();
     for &block in constructs.order() {
@@ -35,5 +35,4 @@ pub fn break_instead(f: &mut Function, g: &mut Globals, context: &mut Context) -
             sources.entry(exit).or_default().append(&mut from);
         }
     }
-    f.edits() != edits
 }

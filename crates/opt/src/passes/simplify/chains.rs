@@ -106,11 +106,11 @@ fn add_element(
     Some((inner_kind.continued(kind), args))
 }
 
-pub fn combine_access_chains(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn combine_access_chains(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let tree = f.dominators();
     let insts = tree.pre_order().iter().flat_map(|&block| f.insts(block));
     let chains: Vec<Inst> = insts.filter(|&inst| Kind::of(f, inst).is_some()).collect();
-    let (before, mut orphans) = (f.edits(), Vec::new());
+    let mut orphans = Vec::new();
     for inst in chains {
         let base = f.as_chain(inst).base();
         let physical = context.legality.features.physical_addressing
@@ -125,5 +125,4 @@ pub fn combine_access_chains(f: &mut Function, g: &mut Globals, context: &mut Co
         }
     }
     remove_unused(f, g, &context.legality, orphans);
-    f.edits() != before
 }

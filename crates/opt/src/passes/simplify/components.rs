@@ -136,15 +136,15 @@ fn demands(f: &Function, g: &Globals) -> SideMap<Inst, Members> {
     read
 }
 
-pub fn remove_dead_components(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn remove_dead_components(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let builds = |&inst: &Inst| {
         matches!(f.op(inst), Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle)
     };
     let builders: Vec<Inst> = f.all_insts().filter(builds).collect();
     if builders.is_empty() || context.legality.features.long_vectors {
-        return false;
+        return;
     }
-    let (before, read) = (f.edits(), demands(f, g));
+    let read = demands(f, g);
     if f.has_records() {
         hide_unread(f, g, &builders, &read);
     }
@@ -158,7 +158,6 @@ pub fn remove_dead_components(f: &mut Function, g: &mut Globals, context: &mut C
         drop_operands(f, g, &context.legality, inst, &unread);
     }
     remove_unused(f, g, &context.legality, orphans);
-    f.edits() != before
 }
 
 /// Keeps a debugger from showing the unread members of all that dropping operands may change.

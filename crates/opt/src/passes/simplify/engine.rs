@@ -51,8 +51,8 @@ struct Engine<'a> {
     fuel: usize,
 }
 
-pub fn run(f: &mut Function, g: &mut Globals, context: &Context, work: Work) -> bool {
-    let (before, tree) = (f.edits(), f.dominators());
+pub fn run(f: &mut Function, g: &mut Globals, context: &Context, work: Work) {
+    let tree = f.dominators();
     let mut engine = Engine {
         numbering: Numbering::new(f),
         fuel: (f.size() + 8) * REWRITES_PER_INSTRUCTION,
@@ -75,7 +75,6 @@ pub fn run(f: &mut Function, g: &mut Globals, context: &Context, work: Work) -> 
         }
         engine.numbering.clear();
     }
-    f.edits() != before
 }
 
 impl Engine<'_> {

@@ -34,23 +34,21 @@ struct Arm {
 
 /// Removes the branches whose arms are cheap and safe to run regardless. The blocks before and
 /// after such a branch are left for block merging to join.
-pub fn convert_ifs(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn convert_ifs(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let is_branch = |f: &Function, block| f.op(f.terminator(block)) == Op::BranchConditional;
     if !f.blocks().any(|block| is_branch(f, block)) {
-        return false;
+        return;
     }
-    let mut changed = false;
     for &block in f.dominators().pre_order().iter().rev() {
         if !f.is_block_removed(block) && is_branch(f, block) {
-            changed |= flatten(f, g, context, block).is_some();
+            flatten(f, g, context, block);
         }
     }
-    changed
 }
 
 /// [`convert_ifs`]; and where a branch must stay, a phi of values from before it becomes a select.
-pub fn convert_ifs_and_phis(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    let mut changed = convert_ifs(f, g, context);
+pub fn convert_ifs_and_phis(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    convert_ifs(f, g, context);
     let tree = f.dominators();
     for &block in tree.pre_order() {
         let Some(choice) = Choice::before(f, &tree, block) else { continue };
@@ -78,10 +76,8 @@ pub fn convert_ifs_and_phis(f: &mut Function, g: &mut Globals, context: &mut Con
                 inputs,
             );
             f.replace(phi, value);
-            changed = true;
         }
     }
-    changed
 }
 
 fn hint(f: &Function, header: Block) -> SelectionControl {

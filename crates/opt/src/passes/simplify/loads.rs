@@ -10,7 +10,7 @@ use spirula_spirv::Decoration;
 /// A load is split if less than this share of its members is used.
 const DEFAULT_THRESHOLD: f64 = 0.9;
 
-pub fn reduce_load_size(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn reduce_load_size(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let given = context.argument.as_ref().and_then(|text| text.parse().ok());
     let threshold = given.unwrap_or(DEFAULT_THRESHOLD);
     let is_wasteful = |&inst: &Inst| {
@@ -21,7 +21,9 @@ pub fn reduce_load_size(f: &mut Function, g: &mut Globals, context: &mut Context
             && !f.users(inst).any(|extract| is_packed(f, g, extract))
     };
     let loads: Vec<Inst> = f.all_insts().filter(is_wasteful).collect();
-    loads.into_iter().fold(false, |changed, load| split(f, g, load).is_some() | changed)
+    for load in loads {
+        split(f, g, load);
+    }
 }
 
 /// `None` unless it loads a struct or an array that is only taken apart.

@@ -26,6 +26,6 @@ use spirula_analysis::Reach;
 
 /// Folds, simplifies and numbers values, and deletes what that leaves unused. A branch may get a
 /// constant condition, but the graph stays as it is.
-pub fn simplify(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    engine::run(f, g, context, Work { rules: true, reach: Reach::Dominating })
+pub fn simplify(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    engine::run(f, g, context, Work { rules: true, reach: Reach::Dominating });
 }

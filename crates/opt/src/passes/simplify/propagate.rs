@@ -59,7 +59,7 @@ struct Solver<'a> {
 
 /// Replaces values that are constant on every path that can be taken. Like the simplifier, it
 /// leaves branches with constant conditions in the graph.
-pub fn propagate_constants(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn propagate_constants(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let tree = f.dominators();
     let mut solver = Solver {
         f,
@@ -84,7 +84,6 @@ pub fn propagate_constants(f: &mut Function, g: &mut Globals, context: &mut Cont
         f.replace(inst, value);
     }
     remove_unused(f, g, &context.legality, orphans);
-    !constants.is_empty()
 }
 
 impl Solver<'_> {

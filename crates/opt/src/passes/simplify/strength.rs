@@ -6,10 +6,12 @@ use super::constants::{from_scalars, layout, scalars};
 use crate::prelude::*;
 use spirula_scalar::{Scalar, Scalars};
 
-pub fn reduce_strength(f: &mut Function, g: &mut Globals, _: &mut Context) -> bool {
+pub fn reduce_strength(f: &mut Function, g: &mut Globals, _: &mut Context) {
     let is_costly = |&inst: &Inst| matches!(f.op(inst), Op::IMul | Op::UDiv | Op::UMod);
     let costly: Vec<Inst> = f.all_insts().filter(is_costly).collect();
-    costly.into_iter().fold(false, |changed, inst| reduce(f, g, inst).is_some() | changed)
+    for inst in costly {
+        reduce(f, g, inst);
+    }
 }
 
 fn reduce(f: &mut Function, g: &mut Globals, inst: Inst) -> Option<()> {

@@ -29,7 +29,7 @@ fn has_conditional_fall_through(f: &Function, header: Block, merge: Block) -> bo
     f.succs(header).iter().any(is_fallen_into)
 }
 
-pub fn fold_branches(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn fold_branches(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let before = f.edits();
     let known = f.blocks().filter_map(|block| Some((block, known_target(f, g, block)?)));
     for (block, target) in known.collect::<Vec<_>>() {
@@ -55,5 +55,4 @@ pub fn fold_branches(f: &mut Function, g: &mut Globals, context: &mut Context) -
         f.prune_unreachable(g);
     }
     single_trip::dissolve_single_trips(f, g, context);
-    f.edits() != before
 }

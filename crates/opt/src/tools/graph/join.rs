@@ -25,13 +25,12 @@ fn plain_follower(f: &Function, block: Block) -> Option<Block> {
 }
 
 /// Joins the blocks that are neither a merge block nor a continue target.
-pub fn join_plain_blocks(f: &mut Function) -> bool {
+pub fn join_plain_blocks(f: &mut Function) {
     // Starting at the head of each run moves every instruction only once.
     let is_follower =
         |block| matches!(*f.preds(block), [pred] if plain_follower(f, pred).is_some());
     let is_head = |&block: &Block| plain_follower(f, block).is_some() && !is_follower(block);
     let mut heads: Vec<Block> = f.blocks().filter(is_head).collect();
-    let changed = !heads.is_empty();
     while let Some(block) = heads.pop() {
         while let Some(next) = plain_follower(f, block) {
             f.merge_into_pred(next);
@@ -44,5 +43,4 @@ pub fn join_plain_blocks(f: &mut Function) -> bool {
             heads.push(next);
         }
     }
-    changed
 }

@@ -14,6 +14,7 @@ pub use single_trip::{MAX_EXITS, dissolve_single_trips};
 use crate::prelude::*;
 
 /// Folds known branches, dissolves constructs that choose nothing, and joins plain blocks.
-pub fn clean_graph(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    fold_branches(f, g, context) | join::join_plain_blocks(f)
+pub fn clean_graph(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    fold_branches(f, g, context);
+    join::join_plain_blocks(f);
 }

@@ -51,8 +51,8 @@ enum Obstacle {
     Budget,
 }
 
-pub fn split_loops(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    let (before, max_size) = (f.edits(), f.size() * MAX_GROWTH);
+pub fn split_loops(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    let max_size = f.size() * MAX_GROWTH;
     let (limit, explain) = (context.number().unwrap_or(u32::MAX), context.options.explain);
     let mut search = Search { limit, max_size, explain, ..Search::default() };
     let mut map = CloneMap::default();
@@ -75,7 +75,6 @@ pub fn split_loops(f: &mut Function, g: &mut Globals, context: &mut Context) -> 
         f.prune_unreachable(g);
         toolkit::join_blocks(f, first_new);
     }
-    f.edits() != before
 }
 
 #[derive(Default)]

@@ -28,16 +28,16 @@ const NAME: &str = "fusion";
 const MAX_PARTNERS: usize = 3;
 
 /// Fuses while the fused loop needs at most the flag's number of registers.
-pub fn fuse(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    fuse_within(f, g, context, Limit::Strict(context.number().unwrap_or(u32::MAX)))
+pub fn fuse(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    fuse_within(f, g, context, Limit::Strict(context.number().unwrap_or(u32::MAX)));
 }
 
 /// Fuses under the register limit of the recipes. That always saves code and time.
-pub fn fuse_by_cost(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    fuse_within(f, g, context, Limit::NoWorseThan(context.options.max_registers))
+pub fn fuse_by_cost(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    fuse_within(f, g, context, Limit::NoWorseThan(context.options.max_registers));
 }
 
-fn fuse_within(f: &mut Function, g: &mut Globals, context: &mut Context, limit: Limit) -> bool {
+fn fuse_within(f: &mut Function, g: &mut Globals, context: &mut Context, limit: Limit) {
     let first_new = f.block_limit();
     let mut search = Search { explain: context.options.explain, ..Search::default() };
     while toolkit::may_have_loops(f, &context.legality) {
@@ -55,12 +55,10 @@ fn fuse_within(f: &mut Function, g: &mut Globals, context: &mut Context, limit: 
         }
         plans.iter().for_each(|plan| join::join(f, g, &context.legality, plan));
     }
-    let changed = f.block_limit() > first_new;
-    if changed {
+    if f.block_limit() > first_new {
         toolkit::join_blocks(f, first_new);
         crate::tools::graph::dissolve_single_trips(f, g, context);
     }
-    changed
 }
 
 #[derive(Default)]

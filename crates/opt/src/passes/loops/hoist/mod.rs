@@ -23,25 +23,27 @@ use spirula_analysis::{Constructs, Dependences, Legality, Loop, LoopNest};
 const NAME: &str = "licm";
 
 /// Hoists all that it safely can.
-pub fn hoist_all(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    hoist(f, g, context, None, None)
+pub fn hoist_all(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    hoist(f, g, context, None, None);
 }
 
 /// Hoists as long as loops stay within the register limit.
-pub fn hoist_invariants(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    hoist(f, g, context, Some(context.options.max_registers), None)
+pub fn hoist_invariants(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    hoist(f, g, context, Some(context.options.max_registers), None);
 }
 
 /// Hoists from the tests that read a buffer which can change. Until such a bound is out of its loop,
 /// the other passes cannot count the trips.
-pub fn hoist_bounds(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
+pub fn hoist_bounds(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let legality = &context.legality;
     let reads_buffer = |inst| legality.reads_resource(f, g, inst) && !legality.can_sink(f, g, inst);
     let tests: EntitySet<Block> = (f.blocks().filter(|&block| f.is_loop_header(block)))
         .map(|header| if let &[test] = f.succs(header) { test } else { header })
         .filter(|&test| f.succs(test).len() == 2 && f.insts(test).any(reads_buffer))
         .collect();
-    tests.iter().next().is_some() && hoist(f, g, context, None, Some(&tests))
+    if tests.iter().next().is_some() {
+        hoist(f, g, context, None, Some(&tests));
+    }
 }
 
 /// `only` limits the blocks that instructions may leave.
@@ -51,9 +53,9 @@ fn hoist(
     context: &mut Context,
     limit: Option<u32>,
     only: Option<&EntitySet<Block>>,
-) -> bool {
+) {
     if !toolkit::may_have_loops(f, &context.legality) {
-        return false;
+        return;
     }
     let survey = Survey::new(f, g, &context.legality);
     let dependences = Dependences::new(survey.evolution());
@@ -78,7 +80,6 @@ fn hoist(
             }
         }
     }
-    !moves.is_empty()
 }
 
 /// Wraps one loop. What came before its test goes before the new one, and the rest behind it.

@@ -43,33 +43,28 @@ enum Obstacle {
 }
 
 /// Sinks all that it safely can.
-pub fn sink_all(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    sink_values(f, g, context, false)
+pub fn sink_all(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    sink_values(f, g, context, false);
 }
 
 /// Leaves a load with those of its neighbours, since drivers make one access of them.
-pub fn sink(f: &mut Function, g: &mut Globals, context: &mut Context) -> bool {
-    sink_values(f, g, context, true)
+pub fn sink(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    sink_values(f, g, context, true);
 }
 
-fn sink_values(
-    f: &mut Function,
-    g: &Globals,
-    context: &mut Context,
-    keeps_neighbours: bool,
-) -> bool {
+fn sink_values(f: &mut Function, g: &Globals, context: &mut Context, keeps_neighbours: bool) {
     if f.succs(f.entry()).is_empty() {
-        return false;
+        return;
     }
     let nest = f.loops();
     if nest.has_irreducible_cycle() {
-        return false;
+        return;
     }
     let legality = &context.legality;
     let hazards = Hazards::new(g, legality, &nest);
     let sinker =
         Sinker { g, legality, nest: &nest, hazards, keeps_neighbours, liveness: OnceCell::new() };
-    let (before, dominators) = (f.edits(), nest.dominators());
+    let dominators = nest.dominators();
     let mut last_arrival: SideMap<Block, Option<Inst>> = SideMap::default();
     let mut remarks = Vec::new();
     for &block in dominators.reverse_post_order().iter().rev() {
@@ -91,7 +86,6 @@ fn sink_values(
         }
     }
     context.remarks.extend(remarks.into_iter().rev().flatten());
-    f.edits() != before
 }
 
 struct Sinker<'a> {

@@ -64,7 +64,7 @@ pub fn run<P: LoopPass>(
     context: &mut Context,
     mut pass: P,
     mut allowance: u64,
-) -> bool {
+) {
     let (mut map, mut changed) = (CloneMap::default(), EntitySet::default());
     let old_blocks = f.block_limit();
     for _ in 0..MAX_ROUNDS {
@@ -100,11 +100,9 @@ pub fn run<P: LoopPass>(
         f.prune_unreachable(g);
         join_blocks(f, first_new);
     }
-    let has_changed = changed.iter().next().is_some();
-    if has_changed {
+    if changed.iter().next().is_some() {
         crate::tools::graph::dissolve_single_trips(f, g, context);
     }
-    has_changed
 }
 
 type Refused = (Block, Obstacle);

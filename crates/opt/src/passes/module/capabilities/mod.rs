@@ -86,11 +86,11 @@ fn stands_in(g: &Globals, needs: &Needs, capability: Capability) -> bool {
     })
 }
 
-pub fn trim_capabilities(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn trim_capabilities(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     // What a module is linked with may count on its capabilities, and so may a conditional one.
     let depends = [Capability::Linkage, Capability::SpecConditionalINTEL];
     if depends.into_iter().any(|it| module.globals.has_capability(it)) {
-        return Ok(false);
+        return Ok(());
     }
     let mut needs = super::words::with_words(module, |words| Needs::of(words, &module.globals))?;
     let g = &mut module.globals;
@@ -98,7 +98,6 @@ pub fn trim_capabilities(module: &mut Module, _: &mut Context) -> Result<bool, R
     let stays =
         |at: &&Capability| is_kept(at) || needs.may_need(**at) || stands_in(g, &needs, **at);
     (g.capabilities, removed) = g.capabilities.iter().partition(stays);
-    let changed = !removed.is_empty();
     // What a removed capability implied must now be declared, or go as well.
     let (mut next, mut unused) = (0, BTreeSet::new());
     while let Some(requires) = removed.get(next).and_then(|at| at.info()).map(|at| at.requires) {
@@ -131,7 +130,7 @@ pub fn trim_capabilities(module: &mut Module, _: &mut Context) -> Result<bool, R
     g.extensions.retain(|name| {
         !unused.contains(&**name) || needs.extensions.contains(&**name) || imports.contains(name)
     });
-    Ok(changed)
+    Ok(())
 }
 
 #[cfg(test)]

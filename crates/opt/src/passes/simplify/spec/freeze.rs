@@ -13,58 +13,61 @@ pub fn specialize(
     module: &mut Module,
     assignments: &[Assignment],
     freeze_rest: bool,
-) -> Result<bool, Refusal> {
+) -> Result<(), Refusal> {
     let g = &mut module.globals;
-    let (mut changed, origins) = (false, Origins::record(g));
+    let origins = Origins::record(g);
     for assignment in assignments {
         assignment.set_default(g);
     }
     for assignment in assignments {
-        changed |= freeze(g, assignment.global);
+        freeze(g, assignment.global);
     }
-    changed |= freeze_rest && for_each_open(g, freeze);
-    changed |= for_each_open(g, fold_operation);
+    if freeze_rest {
+        for_each_open(g, freeze);
+    }
+    for_each_open(g, fold_operation);
     update_workgroup_size(g)?;
     update_arrays(module, &origins)?;
-    Ok(changed)
+    Ok(())
 }
 
 /// Gives every scalar specialization constant its default value for good.
-pub fn freeze_all(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn freeze_all(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     let origins = Origins::record(&module.globals);
-    let changed = for_each_open(&mut module.globals, freeze);
+    for_each_open(&mut module.globals, freeze);
     update_arrays(module, &origins)?;
-    Ok(changed)
+    Ok(())
 }
 
 /// Folds each `OpSpecConstantOp` and `OpSpecConstantComposite` that depends on nothing open.
-pub fn fold_operations(module: &mut Module, _: &mut Context) -> Result<bool, Refusal> {
+pub fn fold_operations(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     let origins = Origins::record(&module.globals);
-    let changed = for_each_open(&mut module.globals, fold_operation);
+    for_each_open(&mut module.globals, fold_operation);
     update_arrays(module, &origins)?;
-    Ok(changed)
+    Ok(())
 }
 
 /// Operands come before their users.
-fn for_each_open(g: &mut Globals, edit: fn(&mut Globals, Global) -> bool) -> bool {
+fn for_each_open(g: &mut Globals, edit: fn(&mut Globals, Global)) {
     let open = g.iter().filter(|(_, data)| data.op.is_spec_constant()).map(|(global, _)| global);
-    open.collect::<Vec<_>>().into_iter().fold(false, |changed, global| edit(g, global) | changed)
+    for global in open.collect::<Vec<_>>() {
+        edit(g, global);
+    }
 }
 
-fn freeze(g: &mut Globals, global: Global) -> bool {
+fn freeze(g: &mut Globals, global: Global) {
     let data = &mut g[global];
     data.op = match data.op {
         Op::SpecConstant => Op::Constant,
         Op::SpecConstantTrue => Op::ConstantTrue,
         Op::SpecConstantFalse => Op::ConstantFalse,
-        _ => return false,
+        _ => return,
     };
     data.annotations.retain(|annotation| annotation.kind != Decoration::SpecId);
     g.register(global);
-    true
 }
 
-fn fold_operation(g: &mut Globals, global: Global) -> bool {
+fn fold_operation(g: &mut Globals, global: Global) {
     let data = &g[global];
     let is_closed = || data.args.iter().all(|&arg| g.constant(arg).is_some());
     let (op, args) = match data.op {
@@ -74,13 +77,12 @@ fn fold_operation(g: &mut Globals, global: Global) -> bool {
         }
         Op::SpecConstantOp => match evaluate(g, global) {
             Some(value) => (g[value].op, g[value].args.clone()),
-            None => return false,
+            None => return,
         },
-        _ => return false,
+        _ => return,
     };
     (g[global].op, g[global].args) = (op, args);
     g.register(global);
-    true
 }
 
 /// The constant that an `OpSpecConstantOp` equals.

@@ -28,17 +28,16 @@ pub fn parse_defaults(text: &str) -> Result<Vec<(u32, &str)>, String> {
 }
 
 /// Ids that the module lacks are ignored, so that one list can serve many modules.
-pub fn set_defaults(module: &mut Module, context: &mut Context) -> Result<bool, Refusal> {
+pub fn set_defaults(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     let g = &mut module.globals;
     let constants = SpecConstants::new(g);
-    let mut changed = false;
     for (id, text) in parse_defaults(context.argument.as_deref().unwrap_or("")).map_err(Refusal)? {
         // A hexadecimal float has an exponent, so digits alone can be the bits of any type.
         let bits = text.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
         let value = bits.map_or_else(|| SpecValue::Text(text.to_owned()), SpecValue::Bits);
         for constant in constants.find(&Key::Id(id)) {
-            changed |= constant.assign(&value)?.set_default(g);
+            constant.assign(&value)?.set_default(g);
         }
     }
-    Ok(changed)
+    Ok(())
 }

@@ -154,10 +154,9 @@ impl SpecConstant {
 }
 
 impl Assignment {
-    /// Makes it the constant's default value. Returns whether that is a change.
-    pub fn set_default(self, g: &mut Globals) -> bool {
+    /// Makes it the constant's default value.
+    pub fn set_default(self, g: &mut Globals) {
         let data = &mut g[self.global];
-        let before = (data.op, data.args.clone());
         match data.op {
             Op::SpecConstant => {
                 let words = [self.bits as u32, (self.bits >> 32) as u32];
@@ -168,6 +167,5 @@ impl Assignment {
             }
             _ => {}
         }
-        before.0 != data.op || before.1 != data.args
     }
 }
