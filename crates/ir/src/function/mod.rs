@@ -305,6 +305,12 @@ impl Function {
             .map(|(inst, _)| inst)
     }
 
+    /// Those of [`Function::all_insts`] that are no older than `first`.
+    pub fn insts_from(&self, first: Inst) -> impl Iterator<Item = Inst> + '_ {
+        let is_shown = |&inst: &Inst| !self.is_removed(inst) && !self.insts[inst].record;
+        (first.index()..self.inst_limit()).map(Inst::new).filter(is_shown)
+    }
+
     /// A block's instructions in order: phis first, the terminator last. To edit while walking, use
     /// [`Function::first_inst`] and [`Function::next_inst`].
     #[inline]

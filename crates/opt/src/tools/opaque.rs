@@ -16,17 +16,18 @@ pub fn move_to_users(f: &mut Function, g: &Globals, legality: &Legality) {
         }),
         _ => false,
     };
-    copy_to_users(f, is_handle, |_, _, _| true);
+    let handles = f.all_insts().filter(|&inst| is_handle(f, inst)).collect();
+    copy_to_users(f, &handles, is_handle, |_, _, _| true);
 }
 
-/// Gives a block its own copy of each value that `is_handle` picks, if `is_far` holds for the
-/// value's block and that one.
+/// Gives a block its own copy of each of the `handles`, if `is_far` holds for the value's block and
+/// that one. `is_handle` picks those and their copies.
 pub fn copy_to_users(
     f: &mut Function,
+    handles: &EntitySet<Inst>,
     is_handle: impl Fn(&Function, Inst) -> bool,
     is_far: impl Fn(&Function, Block, Block) -> bool,
 ) {
-    let handles: EntitySet<Inst> = f.all_insts().filter(|&inst| is_handle(f, inst)).collect();
     let is_stray = |f: &Function, def: Inst, user: Inst| {
         let (home, block) = (f.block_of(def), f.block_of(user));
         handles.contains(def) && home != block && f.op(user) != Op::Phi && is_far(f, home, block)

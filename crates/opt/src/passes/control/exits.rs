@@ -7,6 +7,7 @@
 //! ```
 
 use crate::prelude::*;
+use crate::tools::graph::join::has_role;
 
 /// Each shortened exit searches its target's predecessors, so a target with more is left alone.
 const MAX_PREDS: usize = 256;
@@ -18,13 +19,15 @@ pub fn shorten_exits(f: &mut Function, _: &mut Globals, context: &mut Context) {
     };
     for block in f.blocks().filter(is_empty).collect::<Vec<_>>() {
         let (&[from], &[to]) = (f.preds(block), f.succs(block)) else { continue };
-        let has_role = |block| f.merge_of(block).is_some() || f.continue_of(block).is_some();
         let is_allowed = match f.op(f.terminator(from)) {
             _ if f.preds(to).len() > MAX_PREDS => false,
-            Op::BranchConditional => !structured || (has_role(to) && !f.is_loop_header(to)),
+            Op::BranchConditional => !structured || (has_role(f, to) && !f.is_loop_header(to)),
             _ => false,
         };
-        if !is_allowed || has_role(block) || f.merge(block).is_some() || f.succs(from).contains(&to)
+        if !is_allowed
+            || has_role(f, block)
+            || f.merge(block).is_some()
+            || f.succs(from).contains(&to)
         {
             continue;
         }

@@ -8,7 +8,7 @@
 
 use crate::prelude::*;
 use crate::tools::budget::{Budget, Bulk, MAX_OPERANDS};
-use crate::tools::emit::Emit;
+use crate::tools::loads::pointer_to_part;
 
 /// `splits` says whether the members of a type become variables of their own. A load that the budget
 /// has no room for stays.
@@ -51,10 +51,8 @@ pub fn load_members(
 }
 
 fn load_member(f: &mut Function, g: &mut Globals, load: Inst, whole: Type, index: u32) -> Inst {
-    let (ty, path) = (g.member_type(whole, index).unwrap_or(whole), [g.u32_constant(index)]);
-    let base = f.as_load(load).pointer();
-    let pointer = Emit::before(f, g, load).chain(ty, base, &path);
-    f.inherit(pointer, f.decor(load));
+    let ty = g.member_type(whole, index).unwrap_or(whole);
+    let pointer = pointer_to_part(f, g, load, &[index], ty);
     let member = f.insert_copy(At::Before(load), load);
     f.set_type(member, ty);
     f.set_arg(member, view::Load::POINTER, pointer);

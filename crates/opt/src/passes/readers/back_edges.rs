@@ -11,15 +11,16 @@
 //! is first stored in a variable, which every reader does at once.
 
 use crate::prelude::*;
+use crate::tools::graph::join::follower;
 use spirula_graph::Dominators;
 use std::collections::hash_map::Entry;
 
 /// A bit for each phi of one header, by its position.
 type Phis = u64;
 
-pub fn order_loop_phis(f: &mut Function, g: &mut Globals) {
-    let has_phis = |&block: &Block| f.is_loop_header(block) && f.phis(block).next().is_some();
-    let mut headers: Vec<Block> = f.blocks().filter(has_phis).collect();
+pub fn order_loop_phis(f: &mut Function, g: &mut Globals, loops: &[Block]) {
+    let has_phis = |&block: &Block| f.phis(block).next().is_some();
+    let mut headers: Vec<Block> = loops.iter().copied().filter(has_phis).collect();
     headers.iter().for_each(|&header| join_continue_construct(f, header));
     headers.retain(|&header| f.phis(header).nth(1).is_some());
     if headers.is_empty() {
@@ -44,18 +45,15 @@ pub fn order_loop_phis(f: &mut Function, g: &mut Globals) {
 
 /// Moves a loop's test into its header. SPIRV-Cross prints a test in the next block as that of a
 /// `while`, and then forgets the phis of the merge block.
-pub fn test_in_headers(f: &mut Function) {
+pub fn test_in_headers(f: &mut Function, loops: &[Block]) {
     let separate_test = |header: Block| {
-        let merge = f.merge(header).filter(|merge| merge.is_loop())?.block;
-        let &[test] = f.succs(header) else { return None };
-        let is_plain = f.preds(test).len() == 1
-            && f.merge(test).is_none()
-            && f.continue_of(test).is_none()
-            && f.op(f.terminator(test)) == Op::BranchConditional;
-        (is_plain && f.succs(test).contains(&merge) && f.phis(merge).next().is_some())
-            .then_some(test)
+        let (merge, test) = (f.merge(header)?.block, follower(f, header)?);
+        let is_test = f.continue_of(test).is_none()
+            && f.op(f.terminator(test)) == Op::BranchConditional
+            && f.succs(test).contains(&merge);
+        (is_test && f.phis(merge).next().is_some()).then_some(test)
     };
-    for test in f.blocks().filter_map(separate_test).collect::<Vec<_>>() {
+    for test in loops.iter().copied().filter_map(separate_test).collect::<Vec<_>>() {
         f.merge_into_pred(test);
     }
 }
@@ -64,9 +62,8 @@ pub fn test_in_headers(f: &mut Function) {
 fn join_continue_construct(f: &mut Function, header: Block) {
     let target = f.merge(header).and_then(|merge| merge.continue_target);
     let Some(target) = target.filter(|&target| target != header) else { return };
-    while let &[next] = f.succs(target)
+    while let Some(next) = follower(f, target)
         && f.merge(target).is_none()
-        && f.preds(next).len() == 1
         && f.merge_of(next).is_none()
     {
         f.merge_into_pred(next);

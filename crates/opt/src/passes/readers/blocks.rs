@@ -5,9 +5,9 @@
 use crate::prelude::*;
 use crate::tools::graph::edges::insert_preheader;
 
-pub fn separate_loop_headers(f: &mut Function) {
-    let is_shared = |&block: &Block| f.is_loop_header(block) && f.merge_of(block).is_some();
-    let headers: Vec<Block> = f.blocks().filter(is_shared).collect();
+pub fn separate_loop_headers(f: &mut Function, loops: &[Block]) {
+    let is_shared = |&block: &Block| f.merge_of(block).is_some();
+    let headers: Vec<Block> = loops.iter().copied().filter(is_shared).collect();
     if headers.is_empty() {
         return;
     }

@@ -11,6 +11,7 @@
 //! exist, and some shaders read it. It takes a variable to hide a constant: naga looks through
 //! `OpCopyObject`, and the compiler after SPIRV-Cross folds arithmetic.
 
+use super::sites::is_division;
 use crate::prelude::*;
 use crate::tools::pointers::is_chain;
 use spirula_ir::Constant;
@@ -18,15 +19,13 @@ use spirula_ir::Constant;
 /// How many instructions that build a vector are searched for a lane of zero. Front ends nest two.
 const MAX_DEPTH: u32 = 3;
 
-pub fn hide_refused_constants(f: &mut Function, g: &mut Globals) {
+pub fn hide_refused_constants(f: &mut Function, g: &mut Globals, sites: &[Inst]) {
     let mut places = Vec::new();
-    for inst in f.all_insts() {
+    for &inst in sites.iter().filter(|&&inst| !f.is_removed(inst)) {
         let op = f.op(inst);
         if is_chain(op) {
             find_indices_out_of_range(f, g, inst, &mut places);
-        } else if matches!(op, Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod)
-            && has_zero_lane(f, g, f.as_division(inst).divisor(), MAX_DEPTH)
-        {
+        } else if is_division(op) && has_zero_lane(f, g, f.as_division(inst).divisor(), MAX_DEPTH) {
             places.push(Place { inst, at: view::Division::DIVISOR, nearest: None });
         }
     }

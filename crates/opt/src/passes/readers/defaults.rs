@@ -13,9 +13,9 @@ use crate::tools::emit::Emit;
 /// Each case costs a comparison, so a larger switch stays as the input had it.
 const MAX_CASES: usize = 64;
 
-pub fn number_falling_defaults(f: &mut Function, g: &mut Globals) {
+pub fn number_falling_defaults(f: &mut Function, g: &mut Globals, switches: &[Block]) {
     let falling = |header| Some((header, fallen_into(f, g, header)?));
-    for (header, case) in f.blocks().filter_map(falling).collect::<Vec<_>>() {
+    for (header, case) in switches.iter().copied().filter_map(falling).collect::<Vec<_>>() {
         number_default(f, g, header, case);
     }
 }
@@ -25,8 +25,7 @@ fn fallen_into(f: &Function, g: &Globals, header: Block) -> Option<Block> {
     let (merge, switch) = (f.merge(header)?.block, f.terminator(header));
     let (&default, cases) = f.succs(header).split_first()?;
     // naga has only switches on 32 bits.
-    if f.op(switch) != Op::Switch
-        || g.scalar_width(f.type_of(g, f.as_fork(switch).condition())?) != Some(32)
+    if g.scalar_width(f.type_of(g, f.as_fork(switch).condition())?) != Some(32)
         || cases.len() > MAX_CASES
     {
         return None;

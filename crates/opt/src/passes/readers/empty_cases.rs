@@ -9,11 +9,11 @@
 
 use crate::prelude::*;
 use crate::tools::graph::close::{can_close, close};
+use crate::tools::graph::join::has_role;
 use spirula_analysis::Legality;
 
-pub fn skip_empty_cases(f: &mut Function, g: &Globals, legality: &Legality) {
-    let is_switch = |&block: &Block| f.op(f.terminator(block)) == Op::Switch;
-    for header in f.blocks().filter(is_switch).collect::<Vec<_>>() {
+pub fn skip_empty_cases(f: &mut Function, g: &Globals, legality: &Legality, switches: &[Block]) {
+    for &header in switches {
         // From the last, so that a run of empty cases is passed whole.
         for case in f.succs(header)[1..].iter().rev().copied().collect::<Vec<_>>() {
             let falls = |&pred: &Block| pred != header && f.succs(pred).len() == 1;
@@ -28,11 +28,10 @@ pub fn skip_empty_cases(f: &mut Function, g: &Globals, legality: &Legality) {
 
 /// Where a case that is only a `break` or a `continue` goes.
 fn exit_of_empty_case(f: &Function, case: Block) -> Option<Block> {
-    let has_role = |block| f.merge_of(block).is_some() || f.continue_of(block).is_some();
     let &[exit] = f.succs(case) else { return None };
     let is_empty = || f.insts(case).all(|inst| matches!(f.op(inst), Op::Phi | Op::Branch));
-    let leaves = has_role(exit) && !f.is_loop_header(exit) && !f.is_loop_header(case);
-    (leaves && !has_role(case) && is_empty()).then_some(exit)
+    let leaves = has_role(f, exit) && !f.is_loop_header(exit) && !f.is_loop_header(case);
+    (leaves && !has_role(f, case) && is_empty()).then_some(exit)
 }
 
 /// Makes the phis of `merge` the only users of those of `case`, and returns whether they are. Later

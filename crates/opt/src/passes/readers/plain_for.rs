@@ -11,6 +11,7 @@
 //!
 //! A driver makes the same code of both.
 
+use super::sites::Headers;
 use crate::prelude::*;
 use crate::tools::comparison::is_comparison;
 use crate::tools::stages::has_only_essl_stages;
@@ -34,7 +35,7 @@ pub fn keep_loops_plain(f: &mut Function, g: &mut Globals, context: &mut Context
         return;
     }
     // A case that only continues is about to get stores.
-    super::empty_cases::skip_empty_cases(f, g, &context.legality);
+    super::empty_cases::skip_empty_cases(f, g, &context.legality, &Headers::of(f).switches);
     let tree = f.dominators();
     let loops: Vec<CountedLoop> =
         f.blocks().filter_map(|block| CountedLoop::at(f, g, &tree, block)).collect();

@@ -8,7 +8,7 @@
 //! and element, naga cannot read `OpCopyLogical` at all, and not every driver drops the unused loads.
 
 use crate::prelude::*;
-use crate::tools::emit::Emit;
+use crate::tools::loads::load_part;
 use crate::tools::unused::remove_unused;
 use spirula_spirv::MemoryAccess;
 
@@ -126,23 +126,13 @@ fn alignments(f: &Function, g: &Globals, load: Inst, parts: &[Part]) -> Option<V
     parts.iter().map(of_part).collect()
 }
 
-/// The new loads take the place of the old one, since memory may change after it.
 fn load_parts(f: &mut Function, g: &mut Globals, load: Inst, parts: &[Part], alignments: &[u32]) {
-    let base = f.as_load(load).pointer();
-    let mut loaded = base;
+    let mut loaded = load;
     for (at, part) in parts.iter().enumerate() {
         if at == 0 || parts[at - 1].member != part.member {
-            let path: Args = part.member.iter().map(|&index| g.u32_constant(index)).collect();
-            let mut emit = Emit::before(f, g, load);
-            let pointer = emit.chain(part.ty, base, &path);
-            emit.f.inherit(pointer, emit.f.decor(load));
-            let mut args = Args::from_slice(&[pointer]);
-            if let Some(&alignment) = alignments.get(at) {
-                args.extend([MemoryAccess::Aligned.0, alignment].map(Value::Literal));
-            }
-            loaded = emit.op(Op::Load, part.ty, &args);
+            loaded = load_part(f, g, load, &part.member, part.ty, alignments.get(at).copied());
         }
-        take_from(f, part, loaded);
+        take_from(f, part, loaded.into());
     }
 }
 

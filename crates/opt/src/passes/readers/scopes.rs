@@ -12,13 +12,14 @@ use crate::prelude::*;
 use crate::tools::opaque::copy_to_users;
 use spirula_analysis::Constructs;
 
-pub fn keep_pointers_in_scope(f: &mut Function, g: &Globals) {
+pub fn keep_pointers_in_scope(f: &mut Function, g: &Globals, sites: &[Inst]) {
     // A buffer address is an ordinary value.
     let is_chain = |f: &Function, inst: Inst| {
         matches!(f.op(inst), Op::AccessChain | Op::InBoundsAccessChain)
             && f.ty(inst).is_some_and(|ty| !g.traits(ty).has(Traits::ADDRESS))
     };
-    copy_to_users(f, is_chain, |f, home, block| {
+    let chains = sites.iter().copied().filter(|&inst| is_chain(f, inst)).collect();
+    copy_to_users(f, &chains, is_chain, |f, home, block| {
         home != f.entry() && !is_in_scope(f, &f.constructs(), home, block)
     });
 }

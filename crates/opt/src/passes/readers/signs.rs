@@ -63,9 +63,8 @@ fn is_signed(g: &Globals, ty: Type) -> Option<bool> {
 }
 
 /// Instructions of the input keep their types: the rules never take a cast away from one.
-pub fn match_signedness(f: &mut Function, g: &mut Globals, legality: &Legality) {
-    let new = f.all_insts().filter(|&inst| f.input_id(inst).is_none());
-    let mixed: Vec<_> = new.filter_map(|inst| mismatch(f, g, legality, inst)).collect();
+pub fn match_signedness(f: &mut Function, g: &mut Globals, legality: &Legality, new: &[Inst]) {
+    let mixed: Vec<_> = new.iter().filter_map(|&inst| mismatch(f, g, legality, inst)).collect();
     for (inst, convention, signed) in mixed {
         for index in convention.operands {
             let operand = f.arg(inst, index);
@@ -84,10 +83,11 @@ pub fn match_signedness(f: &mut Function, g: &mut Globals, legality: &Legality) 
 }
 
 /// naga has no negation of an unsigned integer, so `-x` is written as `0 - x`.
-pub fn subtract_from_zero(f: &mut Function, g: &mut Globals) {
-    let negations: Vec<Inst> = f.all_insts().filter(|&inst| f.op(inst) == Op::SNegate).collect();
-    for inst in negations {
-        if let Some(ty) = f.ty(inst).filter(|&ty| is_signed(g, ty) == Some(false)) {
+pub fn subtract_from_zero(f: &mut Function, g: &mut Globals, negations: &[Inst]) {
+    for &inst in negations {
+        if f.op(inst) == Op::SNegate
+            && let Some(ty) = f.ty(inst).filter(|&ty| is_signed(g, ty) == Some(false))
+        {
             f.rewrite(inst, Op::ISub, &[g.splat_constant(ty, 0), f.arg(inst, 0)]);
         }
     }

@@ -20,18 +20,14 @@ enum Written {
     Something,
 }
 
-pub fn copy_overwritten_loads(f: &mut Function, g: &Globals, legality: &Legality) {
-    if !f.blocks().any(|block| f.is_loop_header(block)) {
-        return;
-    }
+pub fn copy_overwritten_loads(f: &mut Function, g: &Globals, legality: &Legality, loads: &[Inst]) {
     let loops = Loops::new(f, g, legality);
     let is_at_risk = |&inst: &Inst| {
-        f.op(inst) == Op::Load
-            && f.ty(inst).is_some_and(|ty| legality.is_plain_data(g, ty))
+        f.ty(inst).is_some_and(|ty| legality.is_plain_data(g, ty))
             && loops.overwrite(f, g, inst)
             && !legality.is_constant_load(f, g, inst)
     };
-    for load in f.all_insts().filter(is_at_risk).collect::<Vec<_>>() {
+    for load in loads.iter().copied().filter(is_at_risk).collect::<Vec<_>>() {
         let copy = f.insert(At::After(load), Op::CopyObject, f.ty(load), &[load.into()]);
         f.carry(copy, f.decor(load));
         f.replace_uses_if(load, copy, |_, found| found.user != copy);

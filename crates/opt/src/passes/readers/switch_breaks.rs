@@ -12,13 +12,13 @@
 
 use crate::prelude::*;
 
-pub fn continue_from_switches(f: &mut Function, g: &mut Globals) {
+pub fn continue_from_switches(f: &mut Function, g: &mut Globals, headers: &[Block]) {
     let with_dead_latch = |header: Block| {
         let merge = f.merge(header)?;
         let latch = merge.continue_target.filter(|&latch| f.preds(latch).is_empty())?;
         Some((header, merge, latch))
     };
-    let loops: Vec<_> = f.blocks().filter_map(with_dead_latch).collect();
+    let loops: Vec<_> = headers.iter().copied().filter_map(with_dead_latch).collect();
     if loops.is_empty() {
         return;
     }

@@ -5,9 +5,11 @@
 //! ```
 
 use crate::prelude::*;
-use spirula_spirv::Decoration;
+use crate::tools::loads::load_part;
+use crate::tools::pointers::pointee_of;
 
-/// A load is split if less than this share of its members is used.
+/// A load is split if less than this share of its members is used. It is the default of the
+/// same flag in spirv-opt.
 const DEFAULT_THRESHOLD: f64 = 0.9;
 
 pub fn reduce_load_size(f: &mut Function, g: &mut Globals, context: &mut Context) {
@@ -15,7 +17,8 @@ pub fn reduce_load_size(f: &mut Function, g: &mut Globals, context: &mut Context
     let threshold = given.unwrap_or(DEFAULT_THRESHOLD);
     let is_wasteful = |&inst: &Inst| {
         f.op(inst) == Op::Load
-            && f.args(inst).len() == 1
+            // Memory operands and an untyped pointer would each need the layout of the parts.
+&& f.args(inst).len() == 1 && pointee_of(f, g, f.as_load(inst).pointer()).is_some()
             && used_share(f, g, inst).is_some_and(|share| share < threshold)
             && context.legality.is_plain_access(f, g, inst)
             && !f.users(inst).any(|extract| is_packed(f, g, extract))
@@ -48,31 +51,17 @@ fn is_packed(f: &Function, g: &Globals, extract: Inst) -> bool {
     })
 }
 
-/// The new loads take the place of the old one, since memory may change after it.
-fn split(f: &mut Function, g: &mut Globals, load: Inst) -> Option<()> {
-    let base = f.as_load(load).pointer();
-    let Shape::Pointer { class, pointee: Some(_) } = g.shape(f.type_of(g, base)?) else {
-        return None;
-    };
-    let mut extracts: Vec<(Inst, Type)> =
-        f.users(load).map(|user| Some((user, f.ty(user)?))).collect::<Option<_>>()?;
+fn split(f: &mut Function, g: &mut Globals, load: Inst) {
+    let mut extracts: Vec<Inst> = f.users(load).collect();
     extracts.sort_unstable();
-    let mut loaded: FxHashMap<Args, Inst> = FxHashMap::default();
-    for (extract, ty) in extracts {
-        let indices = f
-            .as_composite_extract(extract)
-            .indexes()
-            .iter()
-            .map(|index| g.u32_constant(index.word()));
-        let args: Args = std::iter::once(base).chain(indices).collect();
-        let part = *loaded.entry(args).or_insert_with_key(|args| {
-            let chain =
-                f.insert(At::Before(load), Op::AccessChain, g.pointer_type(class, ty), args);
-            f.inherit(chain, f.decor(load));
-            f.insert(At::Before(load), Op::Load, ty, &[chain.into()])
-        });
+    let mut loaded: FxHashMap<Vec<u32>, Inst> = FxHashMap::default();
+    for extract in extracts {
+        let ty = f.ty(extract).expect("a value has a type");
+        let path =
+            f.as_composite_extract(extract).indexes().iter().map(|index| index.word()).collect();
+        let part =
+            *loaded.entry(path).or_insert_with_key(|path| load_part(f, g, load, path, ty, None));
         f.replace(extract, part);
     }
     f.remove(load);
-    Some(())
 }

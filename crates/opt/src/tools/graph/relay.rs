@@ -6,6 +6,7 @@
 //!                                   y;
 //! ```
 
+use super::edges::divert;
 use crate::prelude::*;
 
 /// Whether the `exits` from `selection` can be told from its other ends by their block.
@@ -28,26 +29,6 @@ pub(super) fn insert(
     target: Block,
 ) -> Block {
     let relay = f.split_preds(join, |_| true);
-    let staying = f.preds(relay).len();
-    let carried: Vec<(Inst, Vec<Value>)> = f
-        .phis(target)
-        .map(|phi| (phi, exits.iter().map(|&exit| f.phi_input(phi, exit)).collect()))
-        .collect();
-    exits.iter().for_each(|&exit| f.redirect(exit, target, relay));
-    for phi in f.phis(relay).collect::<Vec<_>>() {
-        let unused = f.ty(phi).map_or(phi.into(), |ty| g.undef(ty));
-        (staying..f.preds(relay).len()).for_each(|index| f.set_arg(phi, index, unused));
-    }
-    let flags: Vec<Value> =
-        (0..f.preds(relay).len()).map(|index| g.bool_constant(index >= staying)).collect();
-    let done = f.insert_phi(relay, g.bool_type(), &flags);
-    f.set_conditional(relay, done.into(), target, join);
-    for (phi, values) in carried {
-        let Some(ty) = f.ty(phi) else { continue };
-        let inputs = [vec![g.undef(ty); staying], values].concat();
-        let passed = f.insert_phi(relay, ty, &inputs);
-        f.set_decor(passed, f.decor(phi));
-        f.set_phi_input(phi, relay, passed);
-    }
+    divert(f, g, exits, target, relay);
     relay
 }
