@@ -6,7 +6,7 @@ use crate::{Block, Function, Global, Inst, Loc, Location, Traits, Type, Value, V
 use spirula_graph::{EntitySet, SideMap};
 use spirula_spirv::{ExtSet, Id, Op, ShaderDebug};
 
-struct Body<'e, 'a> {
+struct FunctionWriter<'e, 'a> {
     out: &'e mut Exporter<'a>,
     function: &'e Function,
     /// 0 until first mentioned.
@@ -26,7 +26,7 @@ struct Body<'e, 'a> {
 impl Exporter<'_> {
     pub(super) fn function(&mut self, function: &Function) {
         let order = function.layout(self.structured);
-        let mut body = Body {
+        let mut body = FunctionWriter {
             out: self,
             function,
             inst_ids: SideMap::sized(function.inst_limit()),
@@ -44,7 +44,7 @@ impl Exporter<'_> {
     }
 }
 
-impl Body<'_, '_> {
+impl FunctionWriter<'_, '_> {
     fn signature(&mut self) {
         let data = &self.out.globals[self.function.global];
         self.set_line(data.loc);

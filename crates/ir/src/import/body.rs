@@ -9,7 +9,7 @@ use spirula_spirv::{self as spirv, Class, Id, Op, ShaderDebug};
 /// The result type, and as many parameters as the specification allows.
 const MAX_PADDED: usize = 256;
 
-struct Body<'i, 'a> {
+struct FunctionReader<'i, 'a> {
     importer: &'i mut Importer<'a>,
     function: Function,
     /// The function's position in the module.
@@ -35,7 +35,7 @@ impl Importer<'_> {
         function
             .reserve(end - start, (source.inst(end).offset() - source.inst(start).offset()) / 2);
         self.set_location(self.globals.location(self.globals[global].loc));
-        let mut body = Body {
+        let mut body = FunctionReader {
             importer: self,
             function,
             position,
@@ -61,7 +61,7 @@ impl Importer<'_> {
     }
 }
 
-impl<'a> Body<'_, 'a> {
+impl<'a> FunctionReader<'_, 'a> {
     #[inline]
     fn instruction(&mut self, inst: spirv::Inst<'a>) -> Result {
         let op = inst.op();

@@ -158,7 +158,8 @@ impl Search<'_> {
                 deciding_loops(survey, test.counter_value, &mut outer)?;
                 deciding_loops(survey, test.bound_value, &mut outer)?;
                 let others = outer.iter().filter(|&&other| other != id);
-                others.map(|&other| survey.evolution().trips(other)?.most).min()??
+                let bounds = others.map(|&other| survey.evolution().trips(other)?.most);
+                bounds.collect::<Option<Vec<_>>>()?.into_iter().min()?
             }
         };
         Some((repeats.saturating_add(1), outer))

@@ -11,7 +11,9 @@
 //! Any other loop keeps its tests in every copy.
 
 use super::hints::Hints;
-use super::toolkit::{self, Body, Chain, Editor, LoopPass, Obstacle, Plan, Replay, Survey, Test};
+use super::toolkit::{
+    self, Chain, Editor, LoopBody, LoopPass, Obstacle, Plan, Replay, Survey, Test,
+};
 use super::unroll::{MAX_GROWTH, MAX_TRIPS};
 use crate::prelude::*;
 use spirula_analysis::{Comparison, Count, Order, Relation, Trips};
@@ -61,7 +63,7 @@ impl LoopPass for Partial {
         let trips = survey.evolution().trips(id);
         let most = trips.as_ref().and_then(|trips| trips.most);
         let copies = copies.min(most.map_or(u64::MAX, |most| most.max(2)));
-        let body = Body::to_copy(survey, header)?;
+        let body = LoopBody::to_copy(survey, header)?;
         let growth = copies * body.size;
         if copies > MAX_TRIPS || growth > MAX_GROWTH {
             return Err(Obstacle::TooLarge {
@@ -81,7 +83,7 @@ impl LoopPass for Partial {
         Ok(Plan { body, growth, change })
     }
 
-    fn apply(editor: &mut Editor, body: Body, change: Change) {
+    fn apply(editor: &mut Editor, body: LoopBody, change: Change) {
         let mut chain = Chain::new(editor, body);
         match change {
             Change::Peel { count, test, rest } => {
@@ -126,7 +128,7 @@ fn unroll_groups(mut chain: Chain, factor: u64, test: Test, groups: &Groups) {
 }
 
 impl Groups {
-    fn of(survey: &Survey, body: &Body, trips: &Trips, factor: u64) -> Option<Groups> {
+    fn of(survey: &Survey, body: &LoopBody, trips: &Trips, factor: u64) -> Option<Groups> {
         let Count::Symbolic(test) = &trips.count else { return None };
         let &Comparison { relation, step, counter_value, bound_value, .. } = test;
         let width = test.start.width;

@@ -9,7 +9,9 @@
 //! condition has its first value; what needs proof is that it never has that value again.
 
 use super::hints::Hints;
-use super::toolkit::{self, Body, Chain, Editor, LoopPass, Obstacle, Plan, Replay, Survey, Test};
+use super::toolkit::{
+    self, Chain, Editor, LoopBody, LoopPass, Obstacle, Plan, Replay, Survey, Test,
+};
 use crate::prelude::*;
 use spirula_analysis::{Comparison, Count, Evolution, Order, Trips};
 use spirula_spirv::text::counted;
@@ -83,7 +85,7 @@ impl LoopPass for Peel {
                 obstacle = Obstacle::NeverSettles;
                 continue;
             };
-            let whole = body.take().map_or_else(|| Body::to_copy(survey, header), Ok)?;
+            let whole = body.take().map_or_else(|| LoopBody::to_copy(survey, header), Ok)?;
             match self.part(survey, &whole, branch, course) {
                 Ok((part, growth)) => {
                     let test = trips.as_ref().map(|trips| Test::of(survey.f, trips));
@@ -97,7 +99,7 @@ impl LoopPass for Peel {
         Err(obstacle)
     }
 
-    fn apply(editor: &mut Editor, body: Body, peeling: Peeling) {
+    fn apply(editor: &mut Editor, body: LoopBody, peeling: Peeling) {
         let Peeling { branch, course, part, test, hints } = peeling;
         let mut settled = course.first == course.returns.is_some();
         match part {
@@ -135,7 +137,7 @@ impl Peel {
     fn part(
         &self,
         survey: &Survey,
-        body: &Body,
+        body: &LoopBody,
         branch: Inst,
         course: Course,
     ) -> Result<(Part, u64), Obstacle> {

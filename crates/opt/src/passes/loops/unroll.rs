@@ -14,7 +14,7 @@
 use super::arrays::{loops_indexing_arrays, loops_picking_resources};
 use super::cost::Cost;
 use super::hints::Hints;
-use super::toolkit::{self, Body, Chain, Editor, LoopPass, Obstacle, Plan, Survey, Test};
+use super::toolkit::{self, Chain, Editor, LoopBody, LoopPass, Obstacle, Plan, Survey, Test};
 use crate::Goal;
 use crate::prelude::*;
 use crate::tools::graph::MAX_EXITS;
@@ -108,8 +108,11 @@ impl LoopPass for Unroll {
             }
             _ => {}
         }
-        let body =
-            if repeats == 0 { Body::of(survey, header) } else { Body::to_copy(survey, header) }?;
+        let body = if repeats == 0 {
+            LoopBody::of(survey, header)
+        } else {
+            LoopBody::to_copy(survey, header)
+        }?;
         let growth = repeats * body.size;
         if growth > MAX_GROWTH {
             return Err(Obstacle::TooLarge { size: growth, limit: MAX_GROWTH });
@@ -126,7 +129,7 @@ impl LoopPass for Unroll {
         Ok(Plan { body, growth, change })
     }
 
-    fn apply(editor: &mut Editor, body: Body, change: Unrolling) {
+    fn apply(editor: &mut Editor, body: LoopBody, change: Unrolling) {
         let mut chain = Chain::new(editor, body);
         for iteration in 0..change.repeats {
             chain.add_iteration(change.test.and_then(|test| test.known_in(iteration)));
@@ -182,7 +185,7 @@ fn plan_single_trip(survey: &Survey, header: Block) -> Result<Plan<Unrolling>, O
     if target.is_none_or(|target| survey.nest.dominators().is_reachable(target)) {
         return Err(Obstacle::NotAsked);
     }
-    let body = Body::of(survey, header)?;
+    let body = LoopBody::of(survey, header)?;
     if body.breaks_from_switch {
         return Err(Obstacle::BreaksFromSwitch);
     }

@@ -7,7 +7,7 @@
 //! }
 //! ```
 
-use super::toolkit::{self, Body, Editor, LoopPass, Obstacle, Plan, Replay, Survey, Test};
+use super::toolkit::{self, Editor, LoopBody, LoopPass, Obstacle, Plan, Replay, Survey, Test};
 use crate::prelude::*;
 use spirula_analysis::Loop;
 use spirula_spirv::text::counted;
@@ -51,7 +51,7 @@ impl LoopPass for Unswitch {
             {
                 continue;
             }
-            let whole = body.take().map_or_else(|| Body::to_copy(survey, header), Ok)?;
+            let whole = body.take().map_or_else(|| LoopBody::to_copy(survey, header), Ok)?;
             match Lifting::of(survey, id, &whole, block) {
                 Ok((change, growth)) => return Ok(Plan { body: whole, growth, change }),
                 Err(found) => (obstacle, body) = (found, Some(whole)),
@@ -60,7 +60,7 @@ impl LoopPass for Unswitch {
         Err(obstacle)
     }
 
-    fn apply(editor: &mut Editor, body: Body, Lifting { block, condition, ways, .. }: Lifting) {
+    fn apply(editor: &mut Editor, body: LoopBody, Lifting { block, condition, ways, .. }: Lifting) {
         let (fork, exit) = editor.isolate(&body);
         let Editor { f, g, legality, map } = editor;
         let entry = f.split_edge(fork, body.header);
@@ -99,7 +99,7 @@ impl Lifting {
     fn of(
         survey: &Survey,
         id: Loop,
-        body: &Body,
+        body: &LoopBody,
         block: Block,
     ) -> Result<(Lifting, u64), Obstacle> {
         let f = survey.f;

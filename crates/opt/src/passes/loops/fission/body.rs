@@ -4,7 +4,7 @@ use crate::prelude::*;
 use spirula_analysis::{Constructs, Evolution, Loop};
 use std::ops::Range;
 
-/// A place in [`Body::insts`].
+/// A place in [`Members::insts`].
 pub type Member = u32;
 
 /// A selection or an inner loop at the top of the body that is left only at its merge block. A copy
@@ -15,7 +15,7 @@ pub struct Branching {
     pub members: Range<Member>,
 }
 
-pub struct Body {
+pub struct Members {
     pub header: Block,
     /// Definitions before uses, with the blocks that only lead to a `break`.
     pub blocks: Vec<Block>,
@@ -28,9 +28,9 @@ pub struct Body {
     members: FxHashMap<Inst, Member>,
 }
 
-impl Body {
+impl Members {
     /// The error completes "the loop ...".
-    pub fn of(ev: &Evolution, constructs: &Constructs, id: Loop) -> Result<Body, &'static str> {
+    pub fn of(ev: &Evolution, constructs: &Constructs, id: Loop) -> Result<Members, &'static str> {
         let (f, header) = (ev.f, ev.nest.header(id));
         let has_merge = ev.nest.blocks(id).iter().any(|&block| f.merge(block).is_some());
         if has_merge && !ev.legality.features.structured {
@@ -66,7 +66,7 @@ impl Body {
                 .then(|| Branching { header: block, members: members[&first]..end })
         };
         let branchings = blocks.iter().filter_map(branching).collect();
-        Ok(Body {
+        Ok(Members {
             header,
             blocks: blocks.to_vec(),
             exit,

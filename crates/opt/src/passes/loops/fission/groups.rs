@@ -6,7 +6,7 @@
 //! that needs it. Dependences through memory order the statements, and a cycle of them is a group.
 
 use super::Obstacle;
-use super::body::{Body, Member};
+use super::body::{Member, Members};
 use crate::prelude::*;
 use spirula_analysis::{Access, Accesses, Dependences, Loop};
 use spirula_graph::Digraph;
@@ -15,7 +15,7 @@ use spirula_graph::Digraph;
 pub fn groups(
     dependences: &Dependences,
     id: Loop,
-    body: &Body,
+    body: &Members,
 ) -> Result<Vec<Vec<Member>>, Obstacle> {
     let (ev, f) = (&dependences.ev, dependences.ev.f);
     let order = memory_order(dependences, id, body)?;
@@ -49,7 +49,7 @@ pub fn groups(
 fn memory_order(
     dependences: &Dependences,
     id: Loop,
-    body: &Body,
+    body: &Members,
 ) -> Result<Vec<(Member, Member)>, Obstacle> {
     let ev = &dependences.ev;
     let (mut earlier, mut order) = (Accesses::default(), Vec::new());
@@ -92,7 +92,11 @@ fn goes_back_inside(dependences: &Dependences, outer: Loop, earlier: Inst, later
 }
 
 /// Edges in both directions between the owned members of each statement.
-fn ties(f: &Function, body: &Body, seeds: Vec<Member>) -> Result<Vec<(Member, Member)>, Obstacle> {
+fn ties(
+    f: &Function,
+    body: &Members,
+    seeds: Vec<Member>,
+) -> Result<Vec<(Member, Member)>, Obstacle> {
     let (mut owned, mut whole) = (EntitySet::default(), EntitySet::default());
     let mut edges = Vec::new();
     for seed in seeds {
@@ -134,7 +138,7 @@ fn components(graph: &Digraph<Member>, roots: &[Member]) -> Vec<Vec<Member>> {
 }
 
 /// Names a dependence between two statements that runs against the order of the body.
-fn cycle(tied: &Digraph<Member>, order: &[(Member, Member)], body: &Body) -> Obstacle {
+fn cycle(tied: &Digraph<Member>, order: &[(Member, Member)], body: &Members) -> Obstacle {
     let (mut seen, mut statement) = (EntitySet::default(), vec![0; body.insts.len()]);
     for first in body.all() {
         let mut members = Vec::new();

@@ -17,7 +17,7 @@ use super::toolkit;
 use super::wording::Wording;
 use crate::prelude::*;
 use crate::tools::budget::{Budget, Bulk};
-use body::{Body, Member};
+use body::{Member, Members};
 use spirula_analysis::{Constructs, Dependences, Evolution, Loop, Pressure};
 use spirula_spirv::text::counted;
 
@@ -28,7 +28,7 @@ const MAX_CUTS: usize = 8;
 const MAX_GROWTH: usize = 8;
 
 struct Plan {
-    body: Body,
+    body: Members,
     /// What the first loop keeps, and what the second does.
     halves: [EntitySet<Member>; 2],
     peaks: [u32; 2],
@@ -140,7 +140,7 @@ fn plan(
     id: Loop,
 ) -> Result<Plan, Obstacle> {
     let (ev, f) = (&dependences.ev, dependences.ev.f);
-    let body = Body::of(ev, constructs, id).map_err(Obstacle::Outline)?;
+    let body = Members::of(ev, constructs, id).map_err(Obstacle::Outline)?;
     let groups = groups::groups(dependences, id, &body)?;
     let weigh = |cut: usize| {
         let (first, second) = groups.split_at(cut);
@@ -157,7 +157,7 @@ fn plan(
 }
 
 /// The values that a half neither computes nor uses.
-fn left_out(f: &Function, body: &Body, half: &EntitySet<Member>) -> Vec<Inst> {
+fn left_out(f: &Function, body: &Members, half: &EntitySet<Member>) -> Vec<Inst> {
     let values = |member| {
         let inst = body.inst(member);
         f.args(inst).iter().filter_map(|arg| arg.local()).chain([inst])

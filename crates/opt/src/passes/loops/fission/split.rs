@@ -1,7 +1,7 @@
 //! Puts a copy in front of a loop, and takes from each what the other does.
 
 use super::Plan;
-use super::body::{Body, Member};
+use super::body::{Member, Members};
 use crate::passes::loops::toolkit;
 use crate::prelude::*;
 
@@ -34,7 +34,7 @@ pub fn split(f: &mut Function, plan: &Plan, map: &mut CloneMap) {
 }
 
 /// Gives the loop a merge block that holds its exit phis and nothing else.
-fn own_exit(f: &mut Function, body: &Body, inside: &FxHashSet<Block>) -> Block {
+fn own_exit(f: &mut Function, body: &Members, inside: &FxHashSet<Block>) -> Block {
     let rest = f.insts(body.exit).find(|&inst| f.op(inst) != Op::Phi);
     if let Some(rest) = rest.filter(|_| body.has_exit_phis) {
         f.split_block(rest);
@@ -44,7 +44,7 @@ fn own_exit(f: &mut Function, body: &Body, inside: &FxHashSet<Block>) -> Block {
 }
 
 /// Removes all but `needed` from the copy that `map` leads to.
-fn trim(f: &mut Function, body: &Body, needed: &EntitySet<Member>, map: &CloneMap) {
+fn trim(f: &mut Function, body: &Members, needed: &EntitySet<Member>, map: &CloneMap) {
     for branching in &body.branchings {
         let header = map.block(branching.header);
         let is_needed = branching.members.clone().any(|member| needed.contains(member));

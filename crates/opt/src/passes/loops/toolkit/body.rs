@@ -14,7 +14,7 @@ const ADDED_DEPTH: u32 = 2;
 
 /// A loop with everything up to the one block where its ways out meet. Unlike the natural loop, it
 /// includes the blocks that only lead to a `break` or a `return`.
-pub struct Body {
+pub struct LoopBody {
     pub header: Block,
     /// The header first, and definitions before uses.
     pub blocks: Vec<Block>,
@@ -66,9 +66,9 @@ impl Test {
     }
 }
 
-impl Body {
+impl LoopBody {
     /// Takes time in the size of the loop.
-    pub fn of(survey: &Survey, header: Block) -> Result<Body, Obstacle> {
+    pub fn of(survey: &Survey, header: Block) -> Result<LoopBody, Obstacle> {
         let Survey { f, g, legality, .. } = *survey;
         let (blocks, exit) = match legality.features.structured {
             true => f
@@ -111,7 +111,7 @@ impl Body {
                     || (may_gather(block) && legality.is_collective(f, g, at))
             })
         };
-        let mut body = Body {
+        let mut body = LoopBody {
             header,
             size: code_size(f, &blocks).into(),
             latch,
@@ -134,8 +134,8 @@ impl Body {
     }
 
     /// For a loop whose code will exist more than once.
-    pub fn to_copy(survey: &Survey, header: Block) -> Result<Body, Obstacle> {
-        Some(Body::of(survey, header)?).filter(|body| !body.is_unique).ok_or(Obstacle::Unique)
+    pub fn to_copy(survey: &Survey, header: Block) -> Result<LoopBody, Obstacle> {
+        Some(LoopBody::of(survey, header)?).filter(|body| !body.is_unique).ok_or(Obstacle::Unique)
     }
 
     /// Pays for copies that have `growth` instructions in all.

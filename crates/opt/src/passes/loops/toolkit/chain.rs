@@ -3,7 +3,7 @@
 //! A chain has an open end and the values that the loop's phis have there. Each step adds to it; the
 //! last one says what becomes of the original loop.
 
-use super::{Body, Editor, decide, dedicate_exit, insert_preheader};
+use super::{Editor, LoopBody, decide, dedicate_exit, insert_preheader};
 use crate::passes::loops::hints::Hints;
 use crate::prelude::*;
 use crate::tools::graph::edges::{divert, insert_phi_like, phis, set_undefined_inputs, wrap};
@@ -14,7 +14,7 @@ pub type Known = (Inst, bool);
 
 pub struct Chain<'a, 'b> {
     pub editor: &'a mut Editor<'b>,
-    body: Body,
+    body: LoopBody,
     /// The header's phis, and their values at `tail`.
     phis: SmallVec<[Inst; 8]>,
     values: Args,
@@ -35,7 +35,7 @@ pub struct NewLoop {
 
 impl Editor<'_> {
     /// Gives a loop a preheader and an exit of its own, which it returns, and closes it.
-    pub fn isolate(&mut self, body: &Body) -> (Block, Block) {
+    pub fn isolate(&mut self, body: &LoopBody) -> (Block, Block) {
         let (f, inside) = (&mut *self.f, |block| body.contains(block));
         // The block that was the exit may have got a preheader since.
         let mut targets = body.breaks.iter().flat_map(|&block| f.succs(block)).copied();
@@ -50,7 +50,7 @@ impl Editor<'_> {
 }
 
 impl<'a, 'b> Chain<'a, 'b> {
-    pub fn new(editor: &'a mut Editor<'b>, mut body: Body) -> Chain<'a, 'b> {
+    pub fn new(editor: &'a mut Editor<'b>, mut body: LoopBody) -> Chain<'a, 'b> {
         let (head, exit) = editor.isolate(&body);
         if let Some(continues) = body.continues.take() {
             continues.remove(editor, &mut body, exit);

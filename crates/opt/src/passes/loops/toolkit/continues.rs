@@ -9,14 +9,14 @@
 //!                          if (broke) break;
 //! ```
 
-use super::{Body, Editor, Obstacle, Survey, can_close, close};
+use super::{Editor, LoopBody, Obstacle, Survey, can_close, close};
 use crate::prelude::*;
 use crate::tools::graph::edges::{divert, insert_preheader, wrap};
 use std::ops::Range;
 
 /// The part of a loop from the first construct with a `continue` up to the continue target.
 pub(super) struct Continues {
-    /// Its place in [`Body::blocks`]. If it starts at the header, only the header's branch is in it.
+    /// Its place in [`LoopBody::blocks`]. If it starts at the header, only the header's branch is in it.
     range: Range<usize>,
     wrapped: FxHashSet<Block>,
     leaves_switch: bool,
@@ -24,7 +24,7 @@ pub(super) struct Continues {
 
 impl Continues {
     /// `None` if the loop runs straight into its continue target.
-    pub fn find(survey: &Survey, body: &Body) -> Result<Option<Continues>, Obstacle> {
+    pub fn find(survey: &Survey, body: &LoopBody) -> Result<Option<Continues>, Obstacle> {
         let (f, constructs, header) = (survey.f, survey.f.constructs(), body.header);
         let merge = f.merge(header).ok_or(Obstacle::Irregular)?;
         let target = merge.continue_target.ok_or(Obstacle::Irregular)?;
@@ -69,7 +69,7 @@ impl Continues {
     }
 
     /// Wraps the part in a construct that runs once. The loop must be closed, with `exit` its own.
-    pub fn remove(mut self, editor: &mut Editor, body: &mut Body, exit: Block) {
+    pub fn remove(mut self, editor: &mut Editor, body: &mut LoopBody, exit: Block) {
         let Editor { f, g, legality, .. } = editor;
         let target = body.blocks[self.range.end];
         if self.range.start == 0 {
@@ -97,7 +97,7 @@ impl Continues {
     }
 
     /// Gives the header's branch a block of its own, and a merge if it chooses between two arms.
-    fn split_header(&mut self, f: &mut Function, body: &mut Body, target: Block) {
+    fn split_header(&mut self, f: &mut Function, body: &mut LoopBody, target: Block) {
         let branch = f.split_block(f.terminator(body.header));
         let mut added: SmallVec<[Block; 2]> = smallvec::smallvec![branch];
         if f.succs(branch).len() == 2 && !f.succs(branch).contains(&target) {

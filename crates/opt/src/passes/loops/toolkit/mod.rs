@@ -23,7 +23,7 @@ mod variables;
 
 pub use crate::tools::graph::close::{can_close, close};
 pub use crate::tools::graph::edges::{decide, dedicate_exit, insert_preheader, preheader, wrap};
-pub use body::{Body, Test};
+pub use body::{LoopBody, Test};
 pub use certain::Certain;
 pub use chain::Chain;
 pub use obstacle::Obstacle;

@@ -4,7 +4,7 @@
 //! only then edits. Later loops are edited first: closing a loop rewrites uses after it, so no plan
 //! is outdated by an earlier edit.
 
-use super::{Body, Obstacle, Survey, counts_in_variable};
+use super::{LoopBody, Obstacle, Survey, counts_in_variable};
 use crate::Budget;
 use crate::passes::loops::remarks::describe_loop;
 use crate::prelude::*;
@@ -23,7 +23,7 @@ pub struct Editor<'a> {
 }
 
 pub struct Plan<Change> {
-    pub body: Body,
+    pub body: LoopBody,
     /// The most instructions that it adds.
     pub growth: u64,
     pub change: Change,
@@ -40,7 +40,7 @@ pub trait LoopPass {
 
     fn plan(&mut self, survey: &Survey, header: Block) -> Result<Plan<Self::Change>, Obstacle>;
 
-    fn apply(editor: &mut Editor, body: Body, change: Self::Change);
+    fn apply(editor: &mut Editor, body: LoopBody, change: Self::Change);
 
     /// Whether the user asked for this loop in particular, and should hear of a limit.
     fn was_requested(_f: &Function, _g: &Globals, _header: Block) -> bool {

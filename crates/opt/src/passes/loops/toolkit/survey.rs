@@ -1,6 +1,6 @@
 //! The analyses of one function, as it is before a round of changes.
 
-use super::{Body, Certain, Obstacle};
+use super::{Certain, LoopBody, Obstacle};
 use crate::prelude::*;
 use spirula_analysis::{Costs, Evolution, Legality, Loop, LoopNest, Pressure, Uniformity};
 use spirula_graph::Entity;
@@ -69,7 +69,7 @@ impl<'a> Survey<'a> {
     /// Whether invocations may be sent to different copies of `body` by a value used in `block`.
     pub fn check_convergence(
         &self,
-        body: &Body,
+        body: &LoopBody,
         value: Value,
         block: Block,
     ) -> Result<(), Obstacle> {
