@@ -34,8 +34,8 @@ pub use exec::{
 pub use inspect::{FunctionStatistics, LoopStatistics, control_flow_graph, statistics};
 pub use link::{LinkOptions, link};
 pub use optimize::{
-    Observer, OptimizeOptions, Optimized, Packing, Pass, PassInfo, Progress, Remark, optimize,
-    optimize_observed,
+    Observer, OptimizeOptions, Optimized, Packing, Pass, PassInfo, Progress, Remark, Tune,
+    optimize, optimize_observed,
 };
 pub use reduce::{ReduceOptions, Reduced, Reducer, reduce};
 pub use specialize::{SpecConstant, SpecKey, Specializer, resolve_constants};
