@@ -29,7 +29,7 @@ const HEEDED: [Decoration; 9] = {
 /// libFuzzer's custom mutator: changes `data[..size]` and returns its new size, at most `most`.
 pub fn mutate(data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
     let mut random = Random::new(seed);
-    let mutant = (!random.one_in(8)).then(|| mutant(&data[..size], &mut random)).flatten();
+    let mutant = if random.one_in(8) { None } else { mutant(&data[..size], &mut random) };
     match mutant.map(|words| spirula::to_bytes(&words)).filter(|bytes| bytes.len() <= most) {
         Some(bytes) => {
             data[..bytes.len()].copy_from_slice(&bytes);

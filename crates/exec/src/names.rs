@@ -9,7 +9,7 @@ use crate::outcome::{Outcome, Place};
 use crate::program::{Field, Port, PortKey};
 use crate::types::{Packing, Shape, TypeId, Types, View};
 use rustc_hash::FxHashMap;
-use spirula_spirv::{Id, Module, Op};
+use spirula_spirv::{Id, Module, Op, Views};
 
 pub struct Names<'a> {
     module: &'a Module<'a>,
@@ -20,8 +20,11 @@ pub struct Names<'a> {
 impl<'a> Names<'a> {
     pub fn new(module: &'a Module<'a>) -> Names<'a> {
         let named = globals(module).filter_map(|inst| match inst.op() {
-            Op::Name => Some(((inst.arg(0), None), inst.string_arg(1))),
-            Op::MemberName => Some(((inst.arg(0), Some(inst.arg(1))), inst.string_arg(2))),
+            Op::Name => Some(((inst.as_name().target(), None), inst.as_name().name())),
+            Op::MemberName => {
+                let named = inst.as_member_name();
+                Some(((named.structure_type(), Some(named.member())), named.name()))
+            }
             _ => None,
         });
         Names { module, names: named.filter(|(_, name)| !name.is_empty()).collect() }

@@ -1,6 +1,6 @@
 //! One run of one module, with its outputs by name.
 
-use crate::compile::{Source, compile, entry_points, spec_constants};
+use crate::compile::{Source, compile, entry_name, entry_points, spec_constants};
 use crate::error::{Result, Stop};
 use crate::inputs::Inputs;
 use crate::machine::{Settings, execute};
@@ -48,7 +48,7 @@ pub fn run(words: &[u32], options: &RunOptions) -> Result<Run, Error> {
 fn run_module(module: &Module, options: &RunOptions) -> Result<Run> {
     let entries = entry_points(module, options.entry.as_deref())?;
     let [entry] = entries[..] else {
-        let names: Vec<_> = entries.iter().map(|entry| entry.string_arg(2)).collect();
+        let names: Vec<_> = entries.iter().map(|&entry| entry_name(entry)).collect();
         return Err(Stop::bad_option(format_args!("choose one of the entry points {names:?}")));
     };
     let declared = spec_constants(module);

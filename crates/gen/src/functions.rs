@@ -173,7 +173,10 @@ impl Generator<'_, '_> {
                 && (!function.kills || (self.flow.may_return && wanted.is_none()))
         };
         let fitting: Vec<Function> = self.functions.iter().filter(fits).cloned().collect();
-        let function = (!fitting.is_empty()).then(|| self.choices.pick(&fitting))?;
+        if fitting.is_empty() {
+            return None;
+        }
+        let function = self.choices.pick(&fitting);
         let mut arguments = Vec::new();
         for parameter in &function.parameters {
             let argument = match parameter {

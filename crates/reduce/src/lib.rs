@@ -29,5 +29,5 @@ mod prelude {
     pub(crate) use crate::flow::{Block, Flow};
     pub(crate) use crate::survey::Survey;
     pub(crate) use rustc_hash::{FxHashMap, FxHashSet};
-    pub(crate) use spirula_spirv::{Id, Op};
+    pub(crate) use spirula_spirv::{Id, Op, Views, view};
 }

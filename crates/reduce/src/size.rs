@@ -27,7 +27,7 @@ impl Size {
             match inst.op {
                 Op::LoopMerge => size.loops += 1,
                 Op::TypeStruct => size.members += inst.args.len(),
-                Op::BranchConditional if inst.arg(1) == inst.arg(2) => size.edges += 1,
+                _ if inst.doubled_target().is_some() => size.edges += 1,
                 _ => size.edges += inst.targets().count(),
             }
         }

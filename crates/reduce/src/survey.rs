@@ -6,7 +6,7 @@ use crate::flow::{Block, Flow};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_analysis::{Effect, effect_of_op};
 use spirula_spirv::binary::string_from_words;
-use spirula_spirv::{Capability, ExecutionMode, ExtSet, Id, Op, ShaderDebug, Version};
+use spirula_spirv::{Capability, ExecutionMode, ExtSet, Id, Op, ShaderDebug, Version, Views};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -31,7 +31,8 @@ impl Survey {
             (inst.id, ExtSet::from_name(&string_from_words(&words)))
         });
         let reconverges = |inst: &Inst| {
-            inst.op == Op::ExecutionMode && inst.arg(1) == ExecutionMode::MaximallyReconvergesKHR.0
+            inst.op == Op::ExecutionMode
+                && inst.as_execution_mode().mode() == ExecutionMode::MaximallyReconvergesKHR
         };
         Survey {
             allows_equal_targets: draft.header.version < Version::new(1, 6)
@@ -120,7 +121,7 @@ impl Survey {
 
     pub fn ext_set(&self, inst: &Inst) -> Option<ExtSet> {
         let is_extended = matches!(inst.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
-        is_extended.then(|| self.imports.get(&inst.arg(0)).copied())?
+        if is_extended { self.imports.get(&inst.as_ext_inst().set()).copied() } else { None }
     }
 
     /// Whether it only describes the module to people and tools.
@@ -137,7 +138,8 @@ impl Survey {
     }
 
     pub fn is_debug_op(&self, inst: &Inst, op: ShaderDebug) -> bool {
-        self.ext_set(inst).is_some_and(|set| set.is_debug_info()) && inst.arg(1) == op.0
+        self.ext_set(inst).is_some_and(|set| set.is_debug_info())
+            && inst.as_ext_inst().instruction() == op.0
     }
 
     /// Whether it carries on the source text of the instruction before it.

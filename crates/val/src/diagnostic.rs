@@ -133,13 +133,13 @@ impl Report {
 
     /// For `?`: `None` once a rule is broken.
     pub fn passed(&self) -> Option<()> {
-        self.0.is_empty().then_some(())
+        if self.0.is_empty() { Some(()) } else { None }
     }
 
     /// For `?`: `None` once a rule of one of these families is broken, or faults are being dropped.
     pub fn passed_in(&self, families: &[&str]) -> Option<()> {
         let is_broken = self.0.iter().any(|fault| families.contains(&fault.rule));
-        (!is_broken && self.0.len() < MAX_DIAGNOSTICS).then_some(())
+        if is_broken || self.0.len() >= MAX_DIAGNOSTICS { None } else { Some(()) }
     }
 
     pub fn count(&self) -> usize {

@@ -85,12 +85,23 @@ const IN_FUNCTIONS: &[View] = &[
 
 /// Instructions outside functions, and those that the IR holds in another form.
 const ELSEWHERE: &[View] = &[
+    group("Abort", "AbortKHR"),
     one("BranchConditional"),
+    group("ConditionalCapability", "ConditionalCapabilityINTEL"),
+    group("ConditionalExtension", "ConditionalExtensionINTEL"),
+    group("CooperativeMatrixMulAdd", "CooperativeMatrixMulAddKHR"),
+    group("CooperativeMatrixReduce", "CooperativeMatrixReduce*"),
+    group("CooperativeVectorStore", "CooperativeVectorStoreNV"),
     group("Decorate", "Decorate DecorateId DecorateString"),
     one("EntryPoint").naming(&[(1, "function")]),
     group("ExecutionMode", "ExecutionMode ExecutionModeId").naming(&[(0, "function")]),
     one("Function"),
-    group("GroupDecorate", "GroupDecorate GroupMemberDecorate"),
+    one("GenericCastToPtrExplicit"),
+    group("AnyGroupDecorate", "GroupDecorate GroupMemberDecorate"),
+    one("GroupDecorate"),
+    group("ImageGather", "ImageGatherQCOM"),
+    group("ImageSampleDref", "ImageSampleDrefImplicitLod").naming(&[(2, "dref")]),
+    group("Lifetime", "LifetimeStart LifetimeStop"),
     one("Line"),
     one("LoopMerge"),
     group("MemberDecorate", "MemberDecorate MemberDecorateString MemberDecorateIdEXT"),
@@ -98,12 +109,15 @@ const ELSEWHERE: &[View] = &[
     one("MemoryModel"),
     group("Merge", "SelectionMerge LoopMerge"),
     one("Name"),
+    group("QuadSwap", "GroupNonUniformQuadSwap"),
+    group("RawAccessChain", "RawAccessChainNV"),
     one("Source"),
     one("SpecConstantOp"),
     one("TypeArray"),
     group("TypeAnyArray", "TypeArray TypeRuntimeArray"),
     group("TypeAnyPointer", "TypePointer TypeUntypedPointerKHR"),
     group("TypeCooperativeMatrix", "TypeCooperativeMatrixKHR TypeCooperativeMatrixNV"),
+    one("TypeFloat"),
     one("TypeForwardPointer"),
     one("TypeFunction").naming(&[(1, "parameter_types")]),
     group("TypeGraph", "TypeGraphARM"),
@@ -112,6 +126,8 @@ const ELSEWHERE: &[View] = &[
     one("TypePointer").naming(&[(1, "pointee_type")]),
     one("TypeSampledImage"),
     group("TypeTensor", "TypeTensorARM"),
+    group("TypeTensorLayout", "TypeTensorLayoutNV"),
+    group("TypeTensorView", "TypeTensorViewNV").naming(&[(2, "permutation")]),
     group("TypeVector", "TypeVector TypeMatrix"),
     group("TypeVectorId", "TypeVectorIdEXT"),
 ];
@@ -119,6 +135,7 @@ const ELSEWHERE: &[View] = &[
 /// Instructions of `NonSemantic.Shader.DebugInfo`. `OpenCL.DebugInfo.100` has these operands in the
 /// same places, but some as literals.
 const DEBUG: &[View] = &[
+    one("DebugFunctionDefinition"),
     one("DebugGlobalVariable").naming(&[(1, "described_type")]),
     one("DebugInlinedAt"),
     one("DebugLexicalBlock"),
@@ -127,7 +144,9 @@ const DEBUG: &[View] = &[
     one("DebugLocalVariable").naming(&[(1, "described_type")]),
     one("DebugScope"),
     one("DebugSource"),
+    one("DebugSourceContinued"),
     one("DebugTypeBasic"),
+    one("DebugTypeEnum").naming(&[(8, "enumerators")]),
     group("DebugValue", "DebugValue DebugDeclare"),
 ];
 

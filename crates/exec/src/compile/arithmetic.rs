@@ -1,13 +1,13 @@
 //! The instructions inside a block: the table of all of them, and those that work on values.
 
 use super::events::is_event;
-use super::{Compiler, Value, args_from};
+use super::{Compiler, Value};
 use crate::error::{Result, Stop};
 use crate::machine::kernel_for;
 use crate::program::{Action, Arg, Function, Leeway, Operation, Slot};
 use crate::types::{Decorations, Shape, TypeId};
 use spirula_scalar::{Conversion, Type};
-use spirula_spirv::{Class, ExtSet, FPRoundingMode, Glsl, Id, Inst, Op, OpenCl};
+use spirula_spirv::{Class, ExtSet, FPRoundingMode, Glsl, Id, Inst, Op, OpenCl, Views};
 
 /// How many units in the last place a float result may be moved to imitate another rounding.
 const JITTER_ULPS: f64 = 4.0;
@@ -33,7 +33,8 @@ impl Compiler<'_> {
             }
             PtrCastToGeneric | GenericCastToPtr | BufferPointerEXT => self.reinterpret(inst),
             GenericCastToPtrExplicit => {
-                let operation = self.operation(inst, inst.arg(1), &[inst.arg(0)])?;
+                let cast = inst.as_generic_cast_to_ptr_explicit();
+                let operation = self.operation(inst, cast.storage().0, &[cast.pointer()])?;
                 self.emit(Action::CastPointer(operation));
                 Ok(())
             }
@@ -59,7 +60,8 @@ impl Compiler<'_> {
             Transpose => self.transpose(inst),
             VectorExtractDynamic | VectorInsertDynamic => self.apply(inst, Action::Component),
             Select => {
-                self.escaping(inst.arg(1)).and(self.escaping(inst.arg(2)))?;
+                let select = inst.as_select();
+                self.escaping(select.if_true()).and(self.escaping(select.if_false()))?;
                 self.apply(inst, Action::Select)
             }
             IAddCarry | ISubBorrow | UMulExtended | SMulExtended => {
@@ -79,7 +81,7 @@ impl Compiler<'_> {
                 Some((ExtSet::OpenCl, number)) => self.opencl(inst, OpenCl(number)),
                 Some((ExtSet::DebugPrintf, _)) => self.print(inst),
                 _ => {
-                    let set = self.def(inst.arg(0))?.string_arg(0);
+                    let set = self.def(inst.as_ext_inst().set())?.string_arg(0);
                     Err(Stop::unsupported(format_args!("the instruction set {set:?}")))
                 }
             },
@@ -194,16 +196,18 @@ impl Compiler<'_> {
     }
 
     fn extract(&mut self, inst: Inst) -> Result<()> {
-        let whole = self.value(inst.arg(0))?;
-        let (_, offset) = self.program.types.part(whole.ty, args_from(inst, 1))?;
+        let extract = inst.as_composite_extract();
+        let whole = self.value(extract.composite())?;
+        let (_, offset) = self.program.types.part(whole.ty, extract.indexes())?;
         self.alias(inst, whole, offset)
     }
 
     fn insert(&mut self, inst: Inst) -> Result<()> {
         let result = self.result(inst)?;
-        let (ty, offset) = self.program.types.part(result.ty, args_from(inst, 2))?;
+        let insert = inst.as_composite_insert();
+        let (ty, offset) = self.program.types.part(result.ty, insert.indexes())?;
         let part = Value { ty, slot: result.slot + offset, ..result };
-        for (to, id) in [(result, inst.arg(1)), (part, inst.arg(0))] {
+        for (to, id) in [(result, insert.composite()), (part, insert.object())] {
             let assignment = self.assignment(to, id)?;
             self.emit(Action::Copy(assignment));
         }
@@ -245,13 +249,14 @@ impl Compiler<'_> {
     }
 
     fn shuffle(&mut self, inst: Inst) -> Result<()> {
-        let (a, b) = (self.arg(inst.arg(0))?, self.arg(inst.arg(1))?);
+        let shuffle = inst.as_vector_shuffle();
+        let (a, b) = (self.arg(shuffle.vector_1())?, self.arg(shuffle.vector_2())?);
         let source = |pick: u32| match pick.checked_sub(a.len) {
             None => a.at(pick),
             Some(pick) if pick < b.len => b.at(pick),
             Some(_) => 0,
         };
-        self.gather(inst, args_from(inst, 2).iter().map(|&pick| (source(pick), 1)))
+        self.gather(inst, shuffle.components().iter().map(|&pick| (source(pick), 1)))
     }
 
     fn transpose(&mut self, inst: Inst) -> Result<()> {
@@ -286,7 +291,7 @@ impl Compiler<'_> {
 
     fn glsl(&mut self, inst: Inst, number: Glsl) -> Result<()> {
         use Glsl as G;
-        let ids = args_from(inst, 2);
+        let ids = inst.as_ext_inst().operands();
         let action = match number {
             G::Modf | G::Frexp => return self.pair_through_pointer(inst, number),
             G::InterpolateAtCentroid | G::InterpolateAtSample | G::InterpolateAtOffset => {
@@ -325,8 +330,9 @@ impl Compiler<'_> {
     }
 
     fn pair_through_pointer(&mut self, inst: Inst, number: Glsl) -> Result<()> {
-        let (x, ty) = (self.arg(inst.arg(2))?, self.ty(inst.type_id())?);
-        let second = self.pointee(inst.arg(3))?;
+        let &[x, pointer] = inst.as_ext_inst().operands() else { return Err(Stop::malformed()) };
+        let (x, ty) = (self.arg(x)?, self.ty(inst.type_id())?);
+        let second = self.pointee(pointer)?;
         if self.len(ty) != x.len || self.len(second) != x.len {
             return Err(Stop::malformed());
         }
@@ -335,7 +341,7 @@ impl Compiler<'_> {
         self.pair(self.program.types[second].scalar, operation)?;
         let first = Value { ty, slot: to.slot, view: None, known: None };
         self.values[inst.index()] = Some(first);
-        self.store(inst.arg(3), Value { ty: second, slot: to.slot + x.len, ..first })
+        self.store(pointer, Value { ty: second, slot: to.slot + x.len, ..first })
     }
 
     /// The type that the pointer `id` is declared to point to.

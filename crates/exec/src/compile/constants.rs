@@ -6,7 +6,7 @@ use crate::error::{Result, Stop};
 use crate::types::{DESCRIPTOR_SHIFT, TypeId};
 use smallvec::SmallVec;
 use spirula_scalar::{Fault, Scalar, Type};
-use spirula_spirv::{Decoration, Id, Inst, Module, Op};
+use spirula_spirv::{Decoration, Id, Inst, Module, Op, Views, view};
 use std::collections::BTreeMap;
 
 /// The size of a descriptor in a heap, which is the device's to choose.
@@ -23,14 +23,22 @@ pub fn spec_constants(module: &Module) -> BTreeMap<u32, (Scalar, bool)> {
             Op::TypeBool => {
                 return Some((Scalar::bool(constant.op() == Op::SpecConstantTrue), false));
             }
-            Op::TypeInt => Type::int(declared.arg(0)),
+            Op::TypeInt => Type::int(declared.as_type_int().width()),
             _ => Type::of_float_operands(declared.args()),
         };
-        Some((Scalar::new(ty?, constant.operand(0)?.bits()), declared.arg(1) != 0))
+        Some((
+            Scalar::new(ty?, constant.operand(0)?.bits()),
+            declared.arg(view::TypeInt::SIGNEDNESS) != 0,
+        ))
     };
-    let ids = globals(module)
-        .filter(|inst| inst.op() == Op::Decorate && inst.arg(1) == Decoration::SpecId.0);
-    ids.filter_map(|inst| Some((inst.arg(2), default(module.def(inst.arg(0))?)?))).collect()
+    spec_ids(module).filter_map(|(id, number)| Some((number, default(module.def(id)?)?))).collect()
+}
+
+/// Each constant that has a `SpecId`, with that number.
+pub fn spec_ids<'a>(module: &'a Module<'a>) -> impl Iterator<Item = (Id, u32)> {
+    let decorations = globals(module).filter(|inst| inst.op() == Op::Decorate);
+    let numbered = decorations.filter(|inst| inst.as_decorate().decoration() == Decoration::SpecId);
+    numbered.map(|inst| (inst.as_decorate().target(), inst.arg(view::Decorate::PARAMETERS)))
 }
 
 impl Compiler<'_> {
@@ -104,7 +112,8 @@ impl Compiler<'_> {
                 self.constant(inst.arg(0))?.iter().copied().cycle().take(len).collect()
             }
             Op::SpecConstantOp => {
-                self.spec_operation(Op::lookup(inst.arg(0))?.op, args_from(inst, 1), scalar, len)?
+                let op = Op::lookup(inst.as_spec_constant_op().opcode())?.op;
+                self.spec_operation(op, args_from(inst, 1), scalar, len)?
             }
             _ => return None,
         })

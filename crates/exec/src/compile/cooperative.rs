@@ -5,7 +5,9 @@ use super::{Compiler, Value};
 use crate::error::{Result, Stop};
 use crate::program::{Action, Arg, Cooperative, Matrix, SUBGROUP_SIZE, Storage};
 use crate::types::{Packing, Shape, TypeId, TypeInfo, byte_size};
-use spirula_spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands, Id, Inst, Op, Scope};
+use spirula_spirv::{
+    CooperativeMatrixLayout, CooperativeMatrixOperands, Id, Inst, Op, Scope, Views, view,
+};
 
 /// Devices offer at most 64. This bounds the time of one product.
 const MAX_SIDE: u64 = 256;
@@ -13,19 +15,27 @@ const MAX_SIDE: u64 = 256;
 impl Compiler<'_> {
     /// The rows and columns of a type, if it is a cooperative matrix.
     pub(super) fn matrix_size(&self, ty: TypeId) -> Option<[u64; 2]> {
-        let inst = ((ty as usize) < self.first_function).then(|| self.module.inst(ty as usize))?;
+        if ty as usize >= self.first_function {
+            return None;
+        }
+        let inst = self.module.inst(ty as usize);
         let is_matrix =
             matches!(inst.op(), Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV);
-        is_matrix.then(|| [2, 3].map(|at| self.constant_scalar(inst.arg(at)).unwrap_or(0)))
+        if !is_matrix {
+            return None;
+        }
+        let matrix = inst.as_type_cooperative_matrix();
+        Some([matrix.rows(), matrix.columns()].map(|id| self.constant_scalar(id).unwrap_or(0)))
     }
 
     pub(super) fn matrix_type(&self, inst: Inst) -> Result<TypeInfo, Op> {
-        let (element, inner) = self.inner(inst.arg(0), inst)?;
+        let matrix = inst.as_type_cooperative_matrix();
+        let (element, inner) = self.inner(matrix.component_type(), inst)?;
         let size = self.matrix_size(inst.index() as TypeId).ok_or(inst.op())?;
         if size.contains(&0) {
             return Err(TypeInfo::NO_LENGTH);
         }
-        if self.constant_scalar(inst.arg(1)) != Some(Scope::Subgroup.0.into())
+        if self.constant_scalar(matrix.scope()) != Some(Scope::Subgroup.0.into())
             || size.iter().any(|&side| side > MAX_SIDE)
             || !matches!(inner.shape, Shape::Scalar { .. })
         {
@@ -53,7 +63,7 @@ impl Compiler<'_> {
                 Cooperative::Load(self.matrix(result)?, self.storage(inst, 1)?)
             }
             CooperativeMatrixStoreKHR | CooperativeMatrixStoreNV => {
-                let value = self.value(inst.arg(1))?;
+                let value = self.value(inst.arg(view::CooperativeMatrixStore::OBJECT))?;
                 Cooperative::Store(self.matrix(value)?, self.storage(inst, 2)?)
             }
             CooperativeMatrixMulAddKHR | CooperativeMatrixMulAddNV => return self.mul_add(inst),
@@ -76,7 +86,8 @@ impl Compiler<'_> {
             Some(CooperativeMatrixLayout::ColumnMajorKHR) => true,
             _ => return Err(Stop::unsupported("this layout of a cooperative matrix")),
         };
-        let (pointer, ty) = (self.value(inst.arg(0))?, self.pointee(inst.arg(0))?);
+        let id = inst.arg(view::CooperativeMatrixLoad::POINTER);
+        let (pointer, ty) = (self.value(id)?, self.pointee(id)?);
         let scalar_bytes = byte_size(self.program.types[ty].scalar);
         let spread = match self.view(pointer, ty)?.packing {
             Packing::Explicit => None,
@@ -89,10 +100,11 @@ impl Compiler<'_> {
     }
 
     fn mul_add(&mut self, inst: Inst) -> Result<()> {
+        use view::CooperativeMatrixMulAdd as At;
         let values = [
-            self.value(inst.arg(0))?,
-            self.value(inst.arg(1))?,
-            self.value(inst.arg(2))?,
+            self.value(inst.arg(At::A))?,
+            self.value(inst.arg(At::B))?,
+            self.value(inst.arg(At::C))?,
             self.result(inst)?,
         ];
         let [a, b, c, to] = values.map(|value| self.matrix(value));
@@ -102,7 +114,10 @@ impl Compiler<'_> {
             return Err(Stop::malformed());
         }
         // KHR's form has a bit for each matrix, in this order, and NVIDIA's goes by the types.
-        let (types, flags) = (&self.program.types, CooperativeMatrixOperands(inst.arg(3)));
+        let (types, flags) = (
+            &self.program.types,
+            CooperativeMatrixOperands(inst.arg(At::COOPERATIVE_MATRIX_OPERANDS)),
+        );
         let signed = [0, 1, 2, 3].map(|at| match inst.op() {
             Op::CooperativeMatrixMulAddKHR => flags.0 >> at & 1 != 0,
             _ => types.is_signed(types.without_arrays(values[at].ty)),

@@ -6,7 +6,7 @@ use crate::inputs::mix;
 use crate::program::{Action, Field, Signal, Slot};
 use crate::types::{Packing, Shape, TypeId, TypeInfo, View};
 use spirula_scalar::Type;
-use spirula_spirv::{FunctionControl, Id, Inst, Op, StorageClass};
+use spirula_spirv::{FunctionControl, Id, Inst, Op, StorageClass, Views, view};
 
 pub fn is_event(op: Op) -> bool {
     use Op::*;
@@ -80,7 +80,7 @@ impl Compiler<'_> {
     /// A call of a function that is linked in later. Its name is the first operand, as a number.
     pub(super) fn imported_call(&mut self, inst: Inst, function: Inst) -> Result<()> {
         let mut values = vec![self.import_name(function)?];
-        for &id in &inst.args()[1..] {
+        for &id in inst.as_function_call().arguments() {
             values.push(self.value(id)?);
         }
         let result = self.result(inst)?;
@@ -95,7 +95,9 @@ impl Compiler<'_> {
                 "an imported function that takes or gives such a pointer",
             ));
         }
-        let is_pure = FunctionControl(function.arg(0))
+        let is_pure = function
+            .as_function()
+            .function_control()
             .intersects(FunctionControl::Pure | FunctionControl::Const);
         if !is_pure {
             self.program.stage.allow_events();
@@ -109,7 +111,10 @@ impl Compiler<'_> {
             return Ok(value);
         }
         let name = self.decorated(function.result_id()).linkage;
-        let name = self.module.inst(name.ok_or_else(Stop::malformed)? as usize).string_arg(2);
+        let name = self
+            .module
+            .inst(name.ok_or_else(Stop::malformed)? as usize)
+            .string_arg(view::Decorate::PARAMETERS);
         let slot = self.literal(name.bytes().fold(0, |hash, byte| mix(hash, byte.into())))?;
         let ty = self.program.types.add(TypeInfo::leaf(Shape::Scalar { signed: false }, Type::I64));
         Ok(*self.values[function.index()].insert(Value { ty, slot, view: None, known: None }))
@@ -152,8 +157,11 @@ impl Compiler<'_> {
             Op::ExecuteCallableNV => StorageClass::IncomingCallableDataKHR,
             _ => StorageClass::IncomingRayPayloadKHR,
         };
-        let own = candidates.clone().find(|variable| variable.arg(0) == class.0);
-        let found = own.or_else(|| candidates.find(|variable| variable.arg(0) == incoming.0));
+        let own =
+            candidates.clone().find(|variable| variable.as_any_variable().storage_class() == class);
+        let found = own.or_else(|| {
+            candidates.find(|variable| variable.as_any_variable().storage_class() == incoming)
+        });
         let missing = || Stop::invalid(format_args!("no payload has the location {location}"));
         found.map(Inst::result_id).ok_or_else(missing)
     }

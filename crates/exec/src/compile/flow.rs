@@ -2,11 +2,11 @@
 
 use super::events::is_event;
 use super::unstructured::loops_together;
-use super::{Compiler, Value, args_from};
+use super::{Compiler, Value};
 use crate::error::{Result, Stop};
 use crate::program::{Action, Block, Edge, Move, Turn};
 use rustc_hash::FxHashMap;
-use spirula_spirv::{ExtSet, Id, Inst, Op};
+use spirula_spirv::{ExtSet, Id, Inst, Op, Views};
 
 /// A function that the entry point can reach.
 pub struct Callee {
@@ -83,8 +83,10 @@ impl<'a> SourceFunction<'a> {
                 let block = &self.blocks[at];
                 let merge = block.merge.filter(|_| structural);
                 let continue_target = merge.filter(|merge| merge.op() == Op::LoopMerge);
-                let late =
-                    [continue_target.map(|merge| merge.arg(1)), merge.map(|merge| merge.arg(0))];
+                let late = [
+                    continue_target.map(|merge| merge.as_loop_merge().continue_target()),
+                    merge.map(|merge| merge.as_merge().merge_block()),
+                ];
                 let next = block.targets().chain(late.into_iter().flatten());
                 stack.extend(next.filter_map(|id| Some((*self.by_label.get(&id)?, false))));
             }
@@ -162,12 +164,13 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn call(&mut self, inst: Inst) -> Result<()> {
-        let target = self.def(inst.arg(0))?;
+        let call = inst.as_function_call();
+        let target = self.def(call.function())?;
         if target.op() == Op::Function && is_imported(target) {
             return self.imported_call(inst, target);
         }
-        let function = self.callee(inst.arg(0))?;
-        let (callee, arguments) = (function as usize, args_from(inst, 1));
+        let function = self.callee(call.function())?;
+        let (callee, arguments) = (function as usize, call.arguments());
         let returned = self.callees[callee].result;
         if arguments.len() != self.callees[callee].parameters.len() {
             return Err(Stop::malformed());
@@ -244,11 +247,12 @@ impl<'a> Compiler<'a> {
             .collect();
         let action = match (inst.op(), &targets[..]) {
             (Op::Branch, &[edge]) => Action::Jump { edge },
-            (Op::BranchConditional, &[then, otherwise]) => {
-                Action::Branch { condition: self.arg(inst.arg(0))?.slot, edges: [then, otherwise] }
-            }
+            (Op::BranchConditional, &[then, otherwise]) => Action::Branch {
+                condition: self.arg(inst.as_fork().condition())?.slot,
+                edges: [then, otherwise],
+            },
             (Op::Switch, &[edge, ref rest @ ..]) => {
-                let selector = self.arg(inst.arg(0))?;
+                let selector = self.arg(inst.as_fork().condition())?;
                 let values =
                     inst.operands().skip(2).step_by(2).map(|v| v.bits() & selector.ty.mask());
                 let mut cases: Box<[_]> = values.zip(rest.iter().copied()).collect();

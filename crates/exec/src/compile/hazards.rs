@@ -4,7 +4,7 @@ use super::{Compiler, args_from};
 use crate::hazards::{Marking, Watched};
 use crate::program::{Action, Arg, Step};
 use crate::types::{Packing, Shape, View};
-use spirula_spirv::{Class, Id, Inst, Op, StorageClass};
+use spirula_spirv::{Class, Id, Inst, Op, StorageClass, Views};
 
 /// How many instructions before an access are searched for `NonUniform` and for indices. Compilers
 /// write fewer than half as many, and the bound keeps a long chain from taking quadratic time.
@@ -117,7 +117,11 @@ impl Compiler<'_> {
             }
             let base = base_of(chain.op())?;
             pointer = chain.arg(base);
-            let ty = if base == 0 { self.pointee(pointer) } else { self.ty(chain.arg(0)) };
+            let ty = if base == 0 {
+                self.pointee(pointer)
+            } else {
+                self.ty(chain.as_untyped_chain().base_type())
+            };
             let mut view = View::new(ty.ok()?, Packing::REGISTERS);
             for &index in args_from(chain, base + 1) {
                 let (types, known) = (&self.program.types, self.constant_scalar(index));

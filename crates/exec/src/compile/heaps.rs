@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::program::{Resource, ResourceClass, Variable};
 use crate::types::{Shape, TypeId, TypeInfo};
 use spirula_scalar::Type;
-use spirula_spirv::{BuiltIn, Inst, Op};
+use spirula_spirv::{BuiltIn, Inst, Op, Views, view};
 
 impl Compiler<'_> {
     pub(super) fn heap(&mut self, variable: Inst, heap: BuiltIn) -> Result<Value> {
@@ -33,11 +33,13 @@ impl Compiler<'_> {
         let (module, types) = (self.module, &self.program.types);
         let is_buffer = |id| module.def(id).is_some_and(|def| def.op() == Op::BufferPointerEXT);
         let buffer = module.insts().find_map(|inst| match inst.op() {
-            Op::BufferPointerEXT => self.ty(module.def(inst.type_id())?.arg(1)).ok(),
+            Op::BufferPointerEXT => {
+                self.ty(module.def(inst.type_id())?.arg(view::TypePointer::POINTEE_TYPE)).ok()
+            }
             Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR
-                if is_buffer(inst.arg(1)) =>
+                if is_buffer(inst.as_untyped_chain().base()) =>
             {
-                self.ty(inst.arg(0)).ok()
+                self.ty(inst.as_untyped_chain().base_type()).ok()
             }
             _ => None,
         });

@@ -18,7 +18,7 @@ mod special;
 mod unstructured;
 mod variables;
 
-pub use constants::spec_constants;
+pub use constants::{spec_constants, spec_ids};
 
 use crate::address::{Address, MAX_KERNEL_INVOCATIONS};
 use crate::error::{Result, Stop};
@@ -27,7 +27,7 @@ use crate::stage::{Stage, Team};
 use crate::types::{Decorations, TypeId, View};
 use crate::{ErrorKind, Number, RunLimits};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirula_spirv::{BuiltIn, ExecutionMode, ExecutionModel, Id, Inst, Module, Op};
+use spirula_spirv::{BuiltIn, ExecutionMode, ExecutionModel, Id, Inst, Module, Op, Views, view};
 use std::ops::Range;
 
 const MAX_WORKGROUP_INVOCATIONS: u64 = 4096;
@@ -50,13 +50,16 @@ pub struct Source<'a> {
 impl Source<'_> {
     fn model(self) -> ExecutionModel {
         match self.entry.op() {
-            Op::EntryPoint => ExecutionModel(self.entry.arg(0)),
+            Op::EntryPoint => self.entry.as_entry_point().execution_model(),
             _ => ExecutionModel::Kernel,
         }
     }
 
     fn function(self) -> Id {
-        self.entry.arg((self.entry.op() == Op::EntryPoint).into())
+        match self.entry.op() {
+            Op::EntryPoint => self.entry.as_entry_point().function(),
+            _ => self.entry.as_decorate().target(),
+        }
     }
 }
 
@@ -106,10 +109,18 @@ struct Compiler<'a> {
     cost: u32,
 }
 
+/// The name of an entry point, or of the function that a decoration exports.
+pub fn entry_name(entry: Inst) -> String {
+    match entry.op() {
+        Op::EntryPoint => entry.as_entry_point().name(),
+        _ => entry.string_arg(view::Decorate::PARAMETERS),
+    }
+}
+
 /// The entry points with this name, or all of them.
 pub fn entry_points<'a>(module: &'a Module<'a>, name: Option<&str>) -> Result<Vec<Inst<'a>>> {
     let all = globals(module).filter(|inst| inst.op() == Op::EntryPoint);
-    let found: Vec<_> = all.filter(|e| name.is_none_or(|name| e.string_arg(2) == name)).collect();
+    let found: Vec<_> = all.filter(|e| name.is_none_or(|name| entry_name(*e) == name)).collect();
     match name {
         _ if !found.is_empty() => Ok(found),
         Some(name) => Err(Stop::bad_option(format_args!("no entry point is named {name:?}"))),
@@ -175,18 +186,19 @@ impl<'a> Compiler<'a> {
                 size = Some([x, y, z]);
             }
             let is_mode = matches!(inst.op(), Op::ExecutionMode | Op::ExecutionModeId);
-            if !is_mode || inst.arg(0) != self.source.function() {
+            if !is_mode || inst.as_execution_mode().function() != self.source.function() {
                 continue;
             }
-            match ExecutionMode(inst.arg(1)) {
-                ExecutionMode::LocalSize => size = Some([2, 3, 4].map(|at| inst.arg(at).into())),
+            let parameter = |index: usize| inst.arg(view::ExecutionMode::PARAMETERS + index);
+            match inst.as_execution_mode().mode() {
+                ExecutionMode::LocalSize => size = Some([0, 1, 2].map(|at| parameter(at).into())),
                 ExecutionMode::OutputVertices if stage.team == Team::Patch => {
-                    size = Some([inst.arg(2).into(), 1, 1])
+                    size = Some([parameter(0).into(), 1, 1])
                 }
-                ExecutionMode::Invocations => self.program.instances = inst.arg(2),
+                ExecutionMode::Invocations => self.program.instances = parameter(0),
                 ExecutionMode::LocalSizeId => {
                     size =
-                        Some([2, 3, 4].map(|at| self.constant_scalar(inst.arg(at)).unwrap_or(0)));
+                        Some([0, 1, 2].map(|at| self.constant_scalar(parameter(at)).unwrap_or(0)));
                 }
                 ExecutionMode::SignedZeroInfNanPreserve => self.keeps_specials = true,
                 mode @ (ExecutionMode::RoundingModeRTZ | ExecutionMode::DenormFlushToZero) => {

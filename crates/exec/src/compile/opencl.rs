@@ -1,7 +1,7 @@
 //! OpenCL.std, and the core instructions that only kernels have.
 
 use super::arithmetic::map;
-use super::{Compiler, Value, args_from};
+use super::{Compiler, Value};
 use crate::error::{Result, Stop};
 use crate::program::{
     Action, Arg, Bound, Collective, Function, Index, Operation, Scalars, Transfer,
@@ -9,7 +9,7 @@ use crate::program::{
 use crate::types::{Packing, Shape, byte_size};
 use smallvec::smallvec;
 use spirula_scalar::{Conversion, Type};
-use spirula_spirv::{FPRoundingMode, Id, Inst, Op, OpenCl as Cl, Scope, StorageClass};
+use spirula_spirv::{FPRoundingMode, Id, Inst, Op, OpenCl as Cl, Scope, StorageClass, Views, view};
 
 /// The subgroup instruction that does what one of OpenCL's does in a subgroup.
 pub fn subgroup_form(op: Op) -> Option<Op> {
@@ -40,7 +40,7 @@ pub fn subgroup_form(op: Op) -> Option<Op> {
 
 impl Compiler<'_> {
     pub(super) fn opencl(&mut self, inst: Inst, number: Cl) -> Result<()> {
-        let ids = args_from(inst, 2);
+        let ids = inst.as_ext_inst().operands();
         let action = match number {
             Cl::prefetch => return Ok(()),
             Cl::printf => return self.printf(inst),
@@ -50,7 +50,10 @@ impl Compiler<'_> {
             Cl::fract | Cl::modf | Cl::sincos | Cl::frexp | Cl::lgamma_r | Cl::remquo => {
                 return self.with_stored_result(inst, number);
             }
-            Cl::select if self.arg(inst.arg(4))?.len == 1 => return self.scalar_select(inst),
+            // Its last operand is the condition.
+            Cl::select if self.arg(*ids.last().ok_or_else(Stop::malformed)?)?.len == 1 => {
+                return self.scalar_select(inst);
+            }
             Cl::shuffle | Cl::shuffle2 => Action::Whole,
             _ if (Cl::cross..=Cl::fast_normalize).contains(&number) => Action::Whole,
             _ => map,
@@ -79,7 +82,8 @@ impl Compiler<'_> {
     }
 
     fn with_stored_result(&mut self, inst: Inst, number: Cl) -> Result<()> {
-        let (&pointer, ids) = args_from(inst, 2).split_last().ok_or_else(Stop::malformed)?;
+        let (&pointer, ids) =
+            inst.as_ext_inst().operands().split_last().ok_or_else(Stop::malformed)?;
         let operation = self.operation(inst, Function::OpenCl(number).literal(), ids)?;
         let ty = self.pointee(pointer)?;
         let stored = self.temporary(ty)?;
@@ -91,7 +95,7 @@ impl Compiler<'_> {
 
     /// Unlike that of vectors, it tests all bits.
     fn scalar_select(&mut self, inst: Inst) -> Result<()> {
-        let operation = self.operation(inst, 0, args_from(inst, 2))?;
+        let operation = self.operation(inst, 0, inst.as_ext_inst().operands())?;
         let [a, b, test] = [0, 1, 2].map(|at| operation.arg(at));
         let zero = Arg { slot: self.literal(0)?, ..test };
         let condition = self.compute(Op::INotEqual, 0, Type::Bool, &[test, zero])?;
@@ -112,8 +116,8 @@ impl Compiler<'_> {
         let loads =
             matches!(number, Cl::vloadn | Cl::vload_half | Cl::vload_halfn | Cl::vloada_halfn);
         let (value, first) = match loads {
-            true => (self.operation(inst, 0, &[])?.to, 2),
-            false => (self.arg(inst.arg(2))?, 3),
+            true => (self.operation(inst, 0, &[])?.to, view::ExtInst::OPERANDS),
+            false => (self.arg(inst.arg(view::ExtInst::OPERANDS))?, view::ExtInst::OPERANDS + 1),
         };
         let ty = if number <= Cl::vstoren { value.ty } else { Type::F16 };
         let count =
@@ -138,7 +142,8 @@ impl Compiler<'_> {
                 args: smallvec![halves],
             }));
         } else {
-            let rounding = inst.args().get(5).map(|&mode| FPRoundingMode(mode));
+            // The mode follows the value, the offset and the pointer.
+            let rounding = inst.as_ext_inst().operands().get(3).map(|&mode| FPRoundingMode(mode));
             let literal = Function::Conversion(Conversion { rounding, saturates: false }).literal();
             let from = if ty == value.ty {
                 value
@@ -168,12 +173,15 @@ impl Compiler<'_> {
 
     fn printf(&mut self, inst: Inst) -> Result<()> {
         let unknown = || Stop::unsupported("this string in printf");
-        let (mut format, mut numbers) =
-            (self.string_at(inst.arg(2)).ok_or_else(unknown)?, Vec::new());
+        let (&format, values) =
+            inst.as_ext_inst().operands().split_first().ok_or_else(Stop::malformed)?;
+        let (mut format, mut numbers) = (self.string_at(format).ok_or_else(unknown)?, Vec::new());
         self.spend(format.len() as u32)?;
-        for &id in args_from(inst, 3) {
+        for &id in values {
             let ty = self.module.type_of(id).filter(|ty| ty.op() == Op::TypePointer);
-            if ty.is_none_or(|ty| ty.arg(0) != StorageClass::UniformConstant.0) {
+            if ty.is_none_or(|ty| {
+                ty.as_type_pointer().storage_class() != StorageClass::UniformConstant
+            }) {
                 numbers.push(id);
                 continue;
             }

@@ -7,7 +7,7 @@ use crate::program::{Action, Bound, Index, Scalars, Slot};
 use crate::stage::Home;
 use crate::types::{DESCRIPTOR_SHIFT, Packing, Shape, TypeId, View, byte_size};
 use smallvec::{SmallVec, smallvec};
-use spirula_spirv::{Id, Inst, Op};
+use spirula_spirv::{Id, Inst, Op, Views, view};
 
 const DESCRIPTORS: Packing = Packing::Dense(DESCRIPTOR_SHIFT);
 
@@ -61,17 +61,18 @@ impl Compiler<'_> {
         match inst.op() {
             Load => {
                 let result = self.result(inst)?;
-                self.load(inst.arg(0), result)
+                self.load(inst.as_load().pointer(), result)
             }
             Store => {
-                let value = self.escaping(inst.arg(1))?;
-                self.store(inst.arg(0), value)
+                let value = self.escaping(inst.as_store().object())?;
+                self.store(inst.as_store().pointer(), value)
             }
             CopyMemory => {
-                let ty = self.pointee(inst.arg(1)).or_else(|_| self.pointee(inst.arg(0)))?;
+                let copy = inst.as_copy_memory();
+                let ty = self.pointee(copy.source()).or_else(|_| self.pointee(copy.target()))?;
                 let value = self.temporary(ty)?;
-                self.load(inst.arg(1), value)?;
-                self.store(inst.arg(0), value)
+                self.load(copy.source(), value)?;
+                self.store(copy.target(), value)
             }
             AccessChain | InBoundsAccessChain => self.chain(inst, 0, false),
             PtrAccessChain | InBoundsPtrAccessChain => self.chain(inst, 0, true),
@@ -217,9 +218,12 @@ impl Compiler<'_> {
     pub(super) fn atomic(&mut self, inst: Inst) -> Result<()> {
         let exchanges =
             matches!(inst.op(), Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak);
-        let mut ids: SmallVec<[Id; 3]> = smallvec![inst.arg(0)];
-        ids.extend_from_slice(args_from(inst, if exchanges { 4 } else { 3 }));
-        let (pointer, operation) = (self.lookup(inst.arg(0))?, self.operation(inst, 0, &ids)?);
+        let id = inst.as_atomic().pointer();
+        let mut ids: SmallVec<[Id; 3]> = smallvec![id];
+        let values =
+            if exchanges { view::AtomicCompareExchange::VALUE } else { view::AtomicStore::VALUE };
+        ids.extend_from_slice(args_from(inst, values));
+        let (pointer, operation) = (self.lookup(id)?, self.operation(inst, 0, &ids)?);
         let packing = self.plain_view(pointer, pointer.ty)?.packing;
         if packing == Packing::REGISTERS || operation.to.len > 1 || operation.arg(1).len > 1 {
             return Err(Stop::unsupported("atomics on private memory or on vectors"));

@@ -6,7 +6,7 @@ use crate::error::{Result, Stop};
 use crate::program::{Action, ImageAccess, Operation};
 use crate::types::{Image, Shape};
 use smallvec::SmallVec;
-use spirula_spirv::{Class, Dim, Glsl, Id, ImageOperands, Inst, Kind, Op, Scope};
+use spirula_spirv::{Class, Dim, Glsl, Id, ImageOperands, Inst, Kind, Op, Scope, Views, view};
 
 impl Compiler<'_> {
     pub(super) fn image(&mut self, inst: Inst) -> Result<()> {
@@ -24,7 +24,7 @@ impl Compiler<'_> {
             }
         }
         let ty = match inst.op() {
-            Op::ImageTexelPointer => self.pointee(inst.arg(0))?,
+            Op::ImageTexelPointer => self.pointee(inst.as_image_access().image())?,
             _ => self.lookup(inst.arg(0))?.ty,
         };
         let mut image = match self.program.types[ty].shape {
@@ -38,14 +38,14 @@ impl Compiler<'_> {
         if self.program.stage.is_kernel {
             // The type of a kernel's image does not say what its texels are.
             image.texel = match inst.op() {
-                Op::ImageWrite => self.lookup(inst.arg(2))?.ty,
+                Op::ImageWrite => self.lookup(inst.as_image_write().texel())?.ty,
                 _ => self.ty(inst.type_id())?,
             };
         }
         if inst.op() == Op::ImageTexelPointer {
             // The pointer may be to a local copy of the image, and not to its descriptor.
             let handle = self.temporary(ty)?;
-            self.load(inst.arg(0), handle)?;
+            self.load(inst.as_image_access().image(), handle)?;
             operation.args[0] = self.as_arg(handle);
         }
         self.emit(Action::Image(Box::new(ImageAccess { operation, image, optional })));
@@ -56,11 +56,17 @@ impl Compiler<'_> {
     pub(super) fn group(&mut self, inst: Inst) -> Result<()> {
         use Op::*;
         let op = inst.op();
-        let scope = self.constant_scalar(inst.arg(0)).map(|scope| Scope(scope as u32));
+        let scope = self
+            .constant_scalar(inst.arg(view::GroupArithmetic::EXECUTION))
+            .map(|scope| Scope(scope as u32));
         let in_fragment = self.program.stage.is_fragment();
         let has_operation = inst.operand(1).is_some_and(|o| o.kind == Kind::GroupOperation);
         if let Some(op) = subgroup_form(op) {
-            let (literal, first) = if has_operation { (inst.arg(1), 2) } else { (0, 1) };
+            let (literal, first) = if has_operation {
+                (inst.arg(view::GroupArithmetic::OPERATION), view::GroupArithmetic::VALUE)
+            } else {
+                (0, 1)
+            };
             let operation =
                 Operation { op, ..self.operation(inst, literal, args_from(inst, first))? };
             if scope != Some(Scope::Subgroup) {
@@ -90,7 +96,9 @@ impl Compiler<'_> {
             _ if !op.name().starts_with("OpGroupNonUniform") || scope != Some(Scope::Subgroup) => {
                 return Err(Stop::unsupported(op));
             }
-            _ if has_operation => (inst.arg(1), 2),
+            _ if has_operation => {
+                (inst.arg(view::GroupArithmetic::OPERATION), view::GroupArithmetic::VALUE)
+            }
             _ => (0, 1),
         };
         let operation = self.operation(inst, literal, args_from(inst, first))?;
@@ -99,17 +107,21 @@ impl Compiler<'_> {
     }
 
     pub(super) fn interpolate(&mut self, inst: Inst, number: Glsl) -> Result<()> {
-        let mut operation = self.operation(inst, number.0, args_from(inst, 3))?;
+        let (&input, place) =
+            inst.as_ext_inst().operands().split_first().ok_or_else(Stop::malformed)?;
+        let mut operation = self.operation(inst, number.0, place)?;
         let at_centre = self.temporary(self.ty(inst.type_id())?)?;
-        self.load(inst.arg(2), at_centre)?;
+        self.load(input, at_centre)?;
         operation.args.insert(0, self.as_arg(at_centre));
         self.emit(Action::Group(operation));
         Ok(())
     }
 
     pub(super) fn print(&mut self, inst: Inst) -> Result<()> {
-        let format = self.def(inst.arg(2))?.string_arg(0);
-        let args = args_from(inst, 3).iter().map(|&id| self.arg(id)).collect::<Result<_>>()?;
+        let (&format, values) =
+            inst.as_ext_inst().operands().split_first().ok_or_else(Stop::malformed)?;
+        let format = self.def(format)?.string_arg(0);
+        let args = values.iter().map(|&id| self.arg(id)).collect::<Result<_>>()?;
         self.emit(Action::Print(format.into(), args));
         Ok(())
     }

@@ -7,22 +7,26 @@ use crate::error::{Result, Stop};
 use crate::program::{Action, Move, Preset, Resource, ResourceClass, Variable};
 use crate::stage::Home;
 use crate::types::{Decorations, Packing, Shape, TypeId, View};
-use spirula_spirv::{BuiltIn, Id, Inst, Op, StorageClass};
+use spirula_spirv::{BuiltIn, Id, Inst, Op, StorageClass, Views, view};
 
 /// The most bytes of shared memory; each scalar takes eight.
 const MAX_SHARED_BYTES: u64 = 1 << 31;
 
 /// The id of a variable's initializer, or 0.
 pub fn initializer(variable: Inst) -> u32 {
-    variable.arg(if variable.op() == Op::Variable { 1 } else { 2 })
+    variable.arg(match variable.op() {
+        Op::Variable => view::Variable::INITIALIZER,
+        _ => view::UntypedVariable::INITIALIZER,
+    })
 }
 
 impl Compiler<'_> {
     /// The type of what a variable holds.
     pub(super) fn contents(&self, variable: Inst) -> Result<TypeId> {
+        let stated = variable.arg(view::UntypedVariable::DATA_TYPE);
         let contents = match self.program.types[self.ty(variable.type_id())?].shape {
             Shape::Pointer { pointee: Some(pointee), .. } => pointee,
-            Shape::Pointer { .. } if variable.arg(1) != 0 => self.ty(variable.arg(1))?,
+            Shape::Pointer { .. } if stated != 0 => self.ty(stated)?,
             _ => return Err(Stop::unsupported("a variable without a type")),
         };
         self.program.types.supported(contents).map(|_| contents)
@@ -37,7 +41,7 @@ impl Compiler<'_> {
         let writable = self.decorated(block).buffer_block;
         let Decorations { set, binding, non_writable, .. } = self.decorated(variable.result_id());
         let descriptor = Binding::Descriptor { set, binding };
-        let (binding, class) = match StorageClass(variable.arg(0)) {
+        let (binding, class) = match variable.as_any_variable().storage_class() {
             StorageClass::PushConstant => (Binding::PushConstants, ResourceClass::Uniform),
             StorageClass::ShaderRecordBufferKHR => (Binding::ShaderRecord, ResourceClass::Uniform),
             StorageClass::Uniform if !writable => (descriptor, ResourceClass::Uniform),
@@ -59,7 +63,8 @@ impl Compiler<'_> {
     pub(super) fn initialized_outputs(&mut self) -> Result<()> {
         for id in self.source.entry.id_operands().skip(1) {
             let def = self.def(id)?;
-            let is_output = def.op() == Op::Variable && def.arg(0) == StorageClass::Output.0;
+            let is_output = def.op() == Op::Variable
+                && def.as_variable().storage_class() == StorageClass::Output;
             if is_output && initializer(def) != 0 {
                 self.lookup(id)?;
             }
@@ -95,7 +100,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn global_variable(&mut self, variable: Inst) -> Result<Value> {
-        let (id, class) = (variable.result_id(), StorageClass(variable.arg(0)));
+        let (id, class) = (variable.result_id(), variable.as_any_variable().storage_class());
         let built_in = self.decorated(id).built_in;
         if let Some(heap @ (BuiltIn::ResourceHeapEXT | BuiltIn::SamplerHeapEXT)) = built_in {
             return self.heap(variable, heap);
@@ -153,7 +158,8 @@ impl Compiler<'_> {
         self.spend(self.len(contents))?;
         let (id, slot) = (variable.result_id(), self.shared_outputs);
         self.shared_outputs += self.len(contents);
-        let ports = self.ports(Variable { id, ty: contents, slot }, StorageClass(variable.arg(0)));
+        let ports = self
+            .ports(Variable { id, ty: contents, slot }, variable.as_any_variable().storage_class());
         self.program.outputs.extend(ports);
         let (address, view) =
             (Address::SHARED_OUTPUTS + 8 * u64::from(slot), View::new(contents, Packing::SHARED));

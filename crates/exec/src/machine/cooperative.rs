@@ -158,7 +158,8 @@ fn integer_product(
             factors.iter().fold(0, |total: i128, (x, y)| total.wrapping_add(x.wrapping_mul(*y)));
         let result = match saturates {
             // Only the addition of `c` saturates.
-            true => (low..=high).contains(&total).then(|| (total + extra).clamp(low, high))?,
+            true if (low..=high).contains(&total) => (total + extra).clamp(low, high),
+            true => return None,
             false => total.wrapping_add(extra),
         };
         Some(Scalar::new(ty, result as u64).bits)

@@ -2,7 +2,7 @@
 
 use super::Dice;
 use crate::Number;
-use crate::compile::{globals, spec_constants};
+use crate::compile::{globals, spec_constants, spec_ids};
 use crate::inputs::{STYLE_COUNT, mix, unit};
 use crate::machine::Recording;
 use crate::program::{Program, SUBGROUP_SIZE};
@@ -10,7 +10,7 @@ use crate::trace::{Kind, Knob, NodeId, Operand};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirula_scalar::{self as scalar, Scalar, Type};
-use spirula_spirv::{BuiltIn, Decoration, ExecutionMode, Id, Inst, Module, Op};
+use spirula_spirv::{BuiltIn, Decoration, ExecutionMode, Id, Inst, Module, Op, Views, view};
 
 /// An integer whose default is at least this is taken for a size, and a smaller one for a mode.
 const SIZES: u64 = 4;
@@ -41,12 +41,19 @@ pub fn number(value: Scalar, signed: bool) -> Number {
 /// The id of the constant that gives the workgroup's width.
 fn width_of(entry: Inst) -> Option<Id> {
     let module = entry.module();
-    globals(module).find_map(|inst| match (inst.op(), [inst.arg(1), inst.arg(2)]) {
-        (Op::Decorate, args) if args == [Decoration::BuiltIn.0, BuiltIn::WorkgroupSize.0] => {
-            module.def(inst.arg(0)).filter(|def| def.op().is_constant()).map(|def| def.arg(0))
+    globals(module).find_map(|inst| match inst.op() {
+        Op::Decorate => {
+            let it = inst.as_decorate();
+            let is_size = it.decoration() == Decoration::BuiltIn
+                && it.parameters() == [BuiltIn::WorkgroupSize.0];
+            let size = module.def(it.target()).filter(|def| is_size && def.op().is_constant())?;
+            Some(size.arg(0))
         }
-        (Op::ExecutionModeId, [mode, width]) if mode == ExecutionMode::LocalSizeId.0 => {
-            (inst.arg(0) == entry.arg(1)).then_some(width)
+        Op::ExecutionModeId => {
+            let it = inst.as_execution_mode();
+            let is_size = it.mode() == ExecutionMode::LocalSizeId
+                && it.function() == entry.arg(view::EntryPoint::FUNCTION);
+            it.parameters().first().copied().filter(|_| is_size)
         }
         _ => None,
     })
@@ -58,10 +65,7 @@ impl<'a> Constants<'a> {
         fixed.iter().for_each(|(id, _)| _ = shared.remove(id));
         let open = spec_constants(module).into_iter().filter(|(id, _)| shared.contains_key(id));
         let open = open.map(|(id, (default, signed))| Open { id, default, signed }).collect();
-        let spec_ids: FxHashMap<Id, u32> = globals(module)
-            .filter(|inst| inst.op() == Op::Decorate && inst.arg(1) == Decoration::SpecId.0)
-            .map(|inst| (inst.arg(0), inst.arg(2)))
-            .collect();
+        let spec_ids: FxHashMap<Id, u32> = spec_ids(module).collect();
         let default = |id: Id| module.def(id).map_or(0, |def| def.arg(0));
         let width = width_of(entry).filter(|&id| default(id) == 1);
         let width = width.and_then(|id| spec_ids.get(&id)).map(|&width| {

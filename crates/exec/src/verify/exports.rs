@@ -3,9 +3,9 @@
 //! Compilers export each kernel's body and make its entry point a call of that. Once the call is
 //! inlined there are two copies, and no entry point runs the exported one.
 
-use crate::compile::globals;
+use crate::compile::{entry_name, globals};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirula_spirv::{Capability, Decoration, Id, Inst, LinkageType, Module, Op};
+use spirula_spirv::{Capability, Decoration, Id, Inst, LinkageType, Module, Op, Views};
 
 /// Each is decoded with all of the module's declarations, so a large library would take minutes.
 pub const MAX_EXPORTS: usize = 64;
@@ -18,10 +18,10 @@ fn exports<'a>(module: &'a Module<'a>, name: Option<&str>) -> Vec<Inst<'a>> {
     }
     let is_export = |inst: &Inst| {
         inst.op() == Op::Decorate
-            && inst.arg(1) == Decoration::LinkageAttributes.0
+            && inst.as_decorate().decoration() == Decoration::LinkageAttributes
             && inst.args().last() != Some(&LinkageType::Import.0)
-            && module.def(inst.arg(0)).is_some_and(|def| def.op() == Op::Function)
-            && name.is_none_or(|name| inst.string_arg(2) == name)
+            && module.def(inst.as_decorate().target()).is_some_and(|def| def.op() == Op::Function)
+            && name.is_none_or(|name| entry_name(*inst) == name)
     };
     globals(module).filter(is_export).collect()
 }
@@ -29,7 +29,7 @@ fn exports<'a>(module: &'a Module<'a>, name: Option<&str>) -> Vec<Inst<'a>> {
 /// The functions that an entry point calls, however indirectly.
 fn called(module: &Module) -> FxHashSet<Id> {
     let entries = globals(module).filter(|inst| inst.op() == Op::EntryPoint);
-    let mut open: Vec<Id> = entries.map(|entry| entry.arg(1)).collect();
+    let mut open: Vec<Id> = entries.map(|entry| entry.as_entry_point().function()).collect();
     let mut found = FxHashSet::default();
     while let Some(function) = open.pop() {
         let Some(start) = module.def_index(function).filter(|_| found.insert(function)) else {
@@ -37,7 +37,10 @@ fn called(module: &Module) -> FxHashSet<Id> {
         };
         let rest = (start + 1..module.inst_count()).map(|index| module.inst(index));
         let body = rest.take_while(|inst| !matches!(inst.op(), Op::FunctionEnd | Op::Function));
-        open.extend(body.filter(|inst| inst.op() == Op::FunctionCall).map(|call| call.arg(0)));
+        open.extend(
+            body.filter(|inst| inst.op() == Op::FunctionCall)
+                .map(|call| call.as_function_call().function()),
+        );
     }
     found
 }
@@ -49,7 +52,8 @@ pub fn in_both<'a>(modules: [&'a Module<'a>; 2], name: Option<&str>) -> Vec<[Ins
         return Vec::new();
     }
     let called = called(modules[1]);
-    let uncalled = after.into_iter().filter(|export| !called.contains(&export.arg(0)));
-    let by_name: FxHashMap<_, _> = uncalled.map(|export| (export.string_arg(2), export)).collect();
-    before.into_iter().filter_map(|own| Some([own, *by_name.get(&own.string_arg(2))?])).collect()
+    let uncalled =
+        after.into_iter().filter(|export| !called.contains(&export.as_decorate().target()));
+    let by_name: FxHashMap<_, _> = uncalled.map(|export| (entry_name(export), export)).collect();
+    before.into_iter().filter_map(|own| Some([own, *by_name.get(&entry_name(own))?])).collect()
 }

@@ -153,7 +153,7 @@ impl Importer<'_> {
     fn apply_group(&mut self, inst: spirv::Inst, target: Id, member: Option<u32>) -> Result {
         let group = self
             .annotations
-            .get(&self.target(inst, inst.as_group_decorate().decoration_group())?)
+            .get(&self.target(inst, inst.as_any_group_decorate().decoration_group())?)
             .cloned()
             .unwrap_or_default();
         let Some(rest) = self.group_budget.checked_sub(group.len()) else {

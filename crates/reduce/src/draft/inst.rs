@@ -1,7 +1,7 @@
 //! One instruction of a draft.
 
 use smallvec::SmallVec;
-use spirula_spirv::{Id, Op};
+use spirula_spirv::{Id, Op, Views, view};
 
 /// One word after an instruction's result id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +37,42 @@ pub struct Inst {
     pub tag: Tag,
     /// It only holds its place until the editor commits.
     pub removed: bool,
+}
+
+/// Gives it the named views of the grammar.
+impl<'a> view::Instruction for &'a Inst {
+    type Value = Id;
+    type Type = Id;
+    type List = &'a [Arg];
+    type Types = &'a [Arg];
+
+    fn opcode(self) -> Op {
+        self.op
+    }
+
+    fn word_count(self) -> usize {
+        self.args.len()
+    }
+
+    fn word_at(self, at: usize) -> u32 {
+        self.arg(at)
+    }
+
+    fn value_at(self, at: usize) -> Id {
+        self.arg(at)
+    }
+
+    fn type_at(self, at: usize) -> Id {
+        self.arg(at)
+    }
+
+    fn list_from(self, at: usize) -> &'a [Arg] {
+        self.args.get(at..).unwrap_or_default()
+    }
+
+    fn types_from(self, at: usize) -> &'a [Arg] {
+        self.list_from(at)
+    }
 }
 
 impl Inst {
@@ -91,10 +127,10 @@ impl Inst {
     /// Whether the id in `slot` is only described or listed, which does not keep it alive.
     pub fn is_mention(&self, slot: usize) -> bool {
         match self.op {
-            Op::EntryPoint => slot > 1,
-            Op::GroupDecorate | Op::GroupMemberDecorate => slot > 0,
+            Op::EntryPoint => slot > view::EntryPoint::FUNCTION,
+            Op::GroupDecorate | Op::GroupMemberDecorate => slot >= view::GroupDecorate::TARGETS,
             Op::Name | Op::MemberName | Op::TypeForwardPointer => true,
-            _ => slot == 0 && self.is_decoration(),
+            _ => slot == view::Decorate::TARGET && self.is_decoration(),
         }
     }
 
@@ -112,11 +148,20 @@ impl Inst {
         matches!(self.op, Op::SelectionMerge | Op::LoopMerge)
     }
 
+    /// The target of a conditional branch that names one label twice.
+    pub fn doubled_target(&self) -> Option<Id> {
+        if self.op != Op::BranchConditional {
+            return None;
+        }
+        let branch = self.as_branch_conditional();
+        (branch.true_label() == branch.false_label()).then_some(branch.true_label())
+    }
+
     /// The labels that a terminator branches to, each with its slot.
     pub fn targets(&self) -> impl DoubleEndedIterator<Item = (usize, Id)> + Clone + '_ {
         let first = match self.op {
             Op::Branch => 0,
-            Op::BranchConditional | Op::Switch => 1,
+            Op::BranchConditional | Op::Switch => view::Fork::CONDITION + 1,
             _ => usize::MAX,
         };
         self.ids().filter(move |&(slot, _)| slot >= first)

@@ -103,7 +103,9 @@ fn find_unequal(survey: &Survey) -> Vec<Edit> {
 fn make_equal(editor: &mut Editor, edits: &[Edit]) {
     for &Edit { at, with, .. } in edits {
         if editor.is_untouched(at) {
-            editor[at].args[1..=2].fill(Arg::Id(with));
+            editor[at].args
+                [view::BranchConditional::TRUE_LABEL..=view::BranchConditional::FALSE_LABEL]
+                .fill(Arg::Id(with));
             editor.reshaped.extend(editor.base.function_at(at).map(|flow| flow.id));
         }
     }

@@ -75,9 +75,10 @@ fn leave_innermost(editor: &mut Editor, flow: &Flow, block: Block, target: Block
     let Some((merge, at)) = innermost.zip(flow[block].terminator) else { return };
     let (old, new) = (Arg::Id(flow[target].label), flow[merge.block].label);
     editor[at].args.iter_mut().filter(|arg| **arg == old).for_each(|arg| *arg = Arg::Id(new));
-    let is_moot = editor[at].op == Op::BranchConditional && editor[at].arg(1) == editor[at].arg(2);
-    if is_moot && (flow[block].merge.is_none() || !editor.base.allows_equal_targets) {
-        editor.set_branch(flow, block, editor[at].arg(1));
+    if let Some(only) = editor[at].doubled_target()
+        && (flow[block].merge.is_none() || !editor.base.allows_equal_targets)
+    {
+        editor.set_branch(flow, block, only);
     }
 }
 

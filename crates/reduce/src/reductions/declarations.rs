@@ -65,14 +65,14 @@ pub static UNDECODED_INSTRUCTIONS: Reduction = Reduction::new(
 fn is_optional(inst: &Inst) -> bool {
     match inst.op {
         Op::ExecutionMode | Op::ExecutionModeId => {
-            let mode = ExecutionMode(inst.arg(1));
+            let mode = inst.as_execution_mode().mode();
             !matches!(mode, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
         }
         Op::GroupDecorate | Op::GroupMemberDecorate => true,
-        _ => {
-            let kind = Decoration(inst.arg(1 + usize::from(inst.is_member_decoration())));
-            inst.is_decoration() && !describes_interface(kind)
+        _ if inst.is_member_decoration() => {
+            !describes_interface(inst.as_member_decorate().decoration())
         }
+        _ => inst.is_decoration() && !describes_interface(inst.as_decorate().decoration()),
     }
 }
 

@@ -37,10 +37,10 @@ fn remove_entry_points(editor: &mut Editor, edits: &[Edit]) {
     let spare = entry_points(base).count().saturating_sub(1);
     edits.iter().take(spare).for_each(|edit| editor.remove(edit.at));
     let left = entry_points(base).filter(|&(at, _)| !editor[at].removed);
-    let left: FxHashSet<Id> = left.map(|(_, inst)| inst.arg(1)).collect();
+    let left: FxHashSet<Id> = left.map(|(_, inst)| inst.arg(view::EntryPoint::FUNCTION)).collect();
     for (at, inst) in base.globals() {
         if matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId) {
-            editor[at].removed = !left.contains(&inst.arg(0));
+            editor[at].removed = !left.contains(&inst.as_execution_mode().function());
         }
     }
 }
@@ -114,7 +114,7 @@ fn remove_parameters(editor: &mut Editor, edits: &[Edit]) {
         update_type(editor, flow);
     }
     for (at, call) in base.code().filter(|(_, inst)| inst.op == Op::FunctionCall) {
-        let Some(slots) = slots.get(&call.arg(0)) else { continue };
+        let Some(slots) = slots.get(&call.as_function_call().function()) else { continue };
         let kept = call.args.iter().enumerate().filter(|(slot, _)| !slots.contains(slot));
         editor[at].args = kept.map(|(_, &arg)| arg).collect();
     }
@@ -126,7 +126,7 @@ fn update_type(editor: &mut Editor, flow: &Flow) {
     let result = editor[flow.insts.start].ty;
     let types: Vec<Id> = [result].into_iter().chain(kept.map(|(_, inst)| inst.ty)).collect();
     let signature = editor.declare(Op::TypeFunction, 0, types.into_iter().map(Arg::Id));
-    editor[flow.insts.start].args[1] = Arg::Id(signature);
+    editor[flow.insts.start].args[view::Function::FUNCTION_TYPE] = Arg::Id(signature);
 }
 
 fn find_results(survey: &Survey) -> Vec<Edit> {
@@ -146,7 +146,7 @@ fn remove_results(editor: &mut Editor, edits: &[Edit]) {
     }
     let changed: FxHashSet<Id> = functions(base, edits).map(|flow| flow.id).collect();
     for (at, call) in base.code() {
-        if call.op == Op::FunctionCall && changed.contains(&call.arg(0)) {
+        if call.op == Op::FunctionCall && changed.contains(&call.as_function_call().function()) {
             // Under a new id, the old result is lost to its users.
             (editor[at].ty, editor[at].id) = (void, editor.draft.fresh_id());
         }

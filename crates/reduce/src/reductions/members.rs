@@ -20,17 +20,44 @@ struct Selector {
 /// The members that an instruction selects on its way into a composite.
 fn selectors(survey: &Survey, inst: &Inst) -> Vec<Selector> {
     let object = |slot| survey.type_of(inst.arg(slot));
-    let pointee = || survey.def(object(0)).map_or(0, |pointer| pointer.arg(1));
-    let (mut ty, first) = match inst.op {
-        Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength => (pointee(), 1),
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (pointee(), 2),
-        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => (inst.arg(0), 2),
-        Op::UntypedArrayLengthKHR => (inst.arg(0), 2),
-        Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => (inst.arg(0), 3),
-        Op::CompositeExtract => (object(0), 1),
-        Op::CompositeInsert => (object(1), 2),
-        Op::SpecConstantOp if inst.arg(0) == Op::CompositeExtract as u32 => (object(1), 2),
-        Op::SpecConstantOp if inst.arg(0) == Op::CompositeInsert as u32 => (object(2), 3),
+    let pointee = || {
+        survey
+            .def(object(view::Chain::BASE))
+            .map_or(0, |pointer| pointer.arg(view::TypePointer::POINTEE_TYPE))
+    };
+    let stated = || inst.arg(view::UntypedChain::BASE_TYPE);
+    // A specialization constant has its opcode before the operands of that operation.
+    let (op, skipped) = match inst.op {
+        Op::SpecConstantOp => {
+            match Op::lookup(inst.arg(view::SpecConstantOp::OPCODE)).map(|info| info.op) {
+                Some(op @ (Op::CompositeExtract | Op::CompositeInsert)) => (op, 1),
+                _ => return Vec::new(),
+            }
+        }
+        op => (op, 0),
+    };
+    let (mut ty, first) = match op {
+        Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength => {
+            (pointee(), view::AccessChain::INDEXES)
+        }
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+            (pointee(), view::PtrAccessChain::INDEXES)
+        }
+        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => {
+            (stated(), view::UntypedAccessChain::INDEXES)
+        }
+        Op::UntypedArrayLengthKHR => (stated(), view::UntypedArrayLength::ARRAY_MEMBER),
+        Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => {
+            (stated(), view::UntypedPtrAccessChain::INDEXES)
+        }
+        Op::CompositeExtract => (
+            object(skipped + view::CompositeExtract::COMPOSITE),
+            skipped + view::CompositeExtract::INDEXES,
+        ),
+        Op::CompositeInsert => (
+            object(skipped + view::CompositeInsert::COMPOSITE),
+            skipped + view::CompositeInsert::INDEXES,
+        ),
         _ => return Vec::new(),
     };
     let mut found = Vec::new();
@@ -87,15 +114,25 @@ fn remove_members(editor: &mut Editor, edits: &[Edit]) {
                 editor.rewrite(at, inst.op, doomed.kept(inst.ty, &inst.args))
             }
             Op::GroupMemberDecorate => {
-                let pairs = inst.args[1..].chunks_exact(2).filter_map(|pair| {
-                    let member = doomed.renumber(pair[0].word(), pair[1].word() as usize)?;
-                    Some([pair[0], Arg::Literal(member)])
-                });
-                editor.rewrite(at, inst.op, [inst.args[0]].into_iter().chain(pairs.flatten()));
+                let pairs =
+                    inst.args[view::GroupDecorate::TARGETS..].chunks_exact(2).filter_map(|pair| {
+                        let member = doomed.renumber(pair[0].word(), pair[1].word() as usize)?;
+                        Some([pair[0], Arg::Literal(member)])
+                    });
+                editor.rewrite(
+                    at,
+                    inst.op,
+                    [inst.args[view::GroupDecorate::DECORATION_GROUP]]
+                        .into_iter()
+                        .chain(pairs.flatten()),
+                );
             }
             _ if inst.op == Op::MemberName || inst.is_member_decoration() => {
-                match doomed.renumber(inst.arg(0), inst.arg(1) as usize) {
-                    Some(member) => editor[at].args[1] = Arg::Literal(member),
+                // A name has these two operands where a decoration has them.
+                let (owner, slot) =
+                    (inst.arg(view::MemberDecorate::STRUCTURE_TYPE), view::MemberDecorate::MEMBER);
+                match doomed.renumber(owner, inst.arg(slot) as usize) {
+                    Some(member) => editor[at].args[slot] = Arg::Literal(member),
                     None => editor.remove(at),
                 }
             }

@@ -90,8 +90,8 @@ fn takes_any_constant(survey: &Survey, inst: &Inst) -> bool {
 fn fixed_constants(survey: &Survey) -> FxHashSet<Id> {
     let mut fixed = FxHashSet::default();
     for (_, inst) in survey.insts().filter(|(_, inst)| inst.op != Op::ConstantComposite) {
-        if inst.op == Op::Decorate && inst.arg(1) == Decoration::BuiltIn.0 {
-            fixed.extend(survey.def(inst.arg(0)).into_iter().flat_map(Inst::uses));
+        if inst.op == Op::Decorate && inst.as_decorate().decoration() == Decoration::BuiltIn {
+            fixed.extend(survey.def(inst.as_decorate().target()).into_iter().flat_map(Inst::uses));
         } else if !takes_any_constant(survey, inst) {
             fixed.extend(inst.uses());
         }

@@ -59,7 +59,7 @@ fn find_calls(survey: &Survey) -> Vec<Edit> {
     let calls = find_bodies(survey).into_iter().flat_map(|caller| {
         let body = survey.function_at(caller.at).map_or(0..0, Flow::body);
         let calls = survey.insts_in(body).filter(|(_, inst)| inst.op == Op::FunctionCall);
-        calls.map(move |(_, call)| Edit { with: call.arg(0), ..caller })
+        calls.map(move |(_, call)| Edit { with: call.as_function_call().function(), ..caller })
     });
     let mut edits: Vec<Edit> = calls.collect();
     edits.sort_unstable();
@@ -73,7 +73,7 @@ fn inline(editor: &mut Editor, edits: &[Edit]) {
     for function in marked.insts.iter_mut().filter(|inst| inst.op == Op::Function) {
         let control =
             if callees.contains(&function.id) { 0 } else { FunctionControl::DontInline.0 };
-        function.args[0] = Arg::Literal(control);
+        function.args[view::Function::FUNCTION_CONTROL] = Arg::Literal(control);
     }
     take_optimized(editor, edits, &marked, &["--inline-entry-points-exhaustive", "--merge-blocks"]);
 }
@@ -90,7 +90,7 @@ fn optimize(survey: &Survey, input: &Draft, flags: &[&str]) -> Option<Draft> {
     let module = Module::parse(&words).ok()?;
     let run = || spirula_opt::optimize(&module, &steps, &options, &mut ());
     let outcome = catch_unwind(AssertUnwindSafe(run)).ok()?.ok()?;
-    outcome.changed.then(|| Draft::read(&outcome.words).ok())?
+    if outcome.changed { Draft::read(&outcome.words).ok() } else { None }
 }
 
 fn take_optimized(editor: &mut Editor, edits: &[Edit], input: &Draft, flags: &[&str]) {
@@ -118,7 +118,7 @@ fn take_new_globals(editor: &mut Editor, globals: &[Inst]) {
         if inst.op == Op::Undef && base.options.keep_defined {
             inst.op = Op::ConstantNull;
         }
-        if inst.is_decoration() && editor.is_new(inst.arg(0)) {
+        if inst.is_decoration() && editor.is_new(inst.arg(view::Decorate::TARGET)) {
             editor.insert(annotations_end, inst);
         } else if is_declaration(&inst) && editor.is_new(inst.id) {
             editor.insert(end, inst);

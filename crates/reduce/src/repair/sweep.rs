@@ -79,8 +79,10 @@ fn removable(editor: &Editor, cleanup: Cleanup) -> Vec<Range<usize>> {
 
 /// The constant that gives the size of a workgroup, which it does without a use.
 fn workgroup_size(editor: &Editor) -> Option<Id> {
-    let wanted = (Op::Decorate, Decoration::BuiltIn.0, BuiltIn::WorkgroupSize.0);
-    let found =
-        editor.draft.insts.iter().find(|inst| (inst.op, inst.arg(1), inst.arg(2)) == wanted);
-    found.map(|inst| inst.arg(0))
+    let decorations = editor.draft.insts.iter().filter(|inst| inst.op == Op::Decorate);
+    let size = [Arg::Literal(BuiltIn::WorkgroupSize.0)];
+    let found = decorations
+        .map(Views::as_decorate)
+        .find(|it| it.decoration() == Decoration::BuiltIn && it.parameters() == size);
+    Some(found?.target())
 }

@@ -55,7 +55,8 @@ fn fill_operands(editor: &mut Editor, at: usize, defined: &Defined) {
 pub fn fill_operand(editor: &mut Editor, at: usize, slot: usize) {
     let (base, lost) = (editor.base, editor[at].arg(slot));
     let can_fill = base.is_local_value(lost) && !base.is_debug(&editor[at]);
-    match can_fill.then(|| editor.filler(base.type_of(lost))).flatten() {
+    let filler = if can_fill { editor.filler(base.type_of(lost)) } else { None };
+    match filler {
         Some(filler) => editor[at].args[slot] = Arg::Id(filler),
         None if editor[at].op.is_terminator() => editor.set_unreachable(at),
         None => editor.remove(at),

@@ -1,7 +1,7 @@
 //! Where in its source an instruction comes from, by the module's line information.
 
 use super::{Id, Inst};
-use crate::{ExtSet, Op, ShaderDebug};
+use crate::{ExtSet, Op, ShaderDebug, Views, view};
 
 /// A place in the source from which a module was compiled.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,10 +25,14 @@ impl Inst<'_> {
         let number = |id| Some(module.def(id)?.arg(0));
         for earlier in (0..self.index()).rev().map(|index| module.inst(index)) {
             let (file, line, column) = match (earlier.op(), shader_debug(earlier)) {
-                (Op::Line, _) => (earlier.arg(0), earlier.arg(1), earlier.arg(2)),
+                (Op::Line, _) => {
+                    let line = earlier.as_line();
+                    (line.file(), line.line(), line.column())
+                }
                 (_, Some(ShaderDebug::DebugLine)) => {
-                    let source = module.def(earlier.arg(2))?;
-                    (source.arg(2), number(earlier.arg(3))?, number(earlier.arg(5))?)
+                    let line = earlier.as_debug_line();
+                    let file = module.def(line.source())?.arg(view::DebugSource::FILE);
+                    (file, number(line.line_start())?, number(line.column_start())?)
                 }
                 (Op::NoLine | Op::FunctionEnd, _) | (_, Some(ShaderDebug::DebugNoLine)) => break,
                 (op, _) if op.is_terminator() => break,
@@ -49,16 +53,21 @@ fn embedded_source(inst: Inst, file: Id) -> String {
     let (mut text, mut is_current) = (String::new(), false);
     for inst in module.insts().take_while(|inst| inst.op() != Op::Function) {
         match (inst.op(), shader_debug(inst)) {
-            (Op::Source, _) | (_, Some(ShaderDebug::DebugSource)) => {
-                is_current = inst.arg(2) == file && text.is_empty();
+            (Op::Source, _) => {
+                is_current = inst.as_source().file() == Some(file) && text.is_empty();
                 if is_current {
-                    let is_core = inst.op() == Op::Source;
-                    text = if is_core { inst.string_arg(3) } else { string(inst.arg(3)) };
+                    text = inst.as_source().source();
+                }
+            }
+            (_, Some(ShaderDebug::DebugSource)) => {
+                is_current = inst.as_debug_source().file() == file && text.is_empty();
+                if is_current {
+                    text = inst.as_debug_source().text().map_or_else(String::new, string);
                 }
             }
             (Op::SourceContinued, _) if is_current => text += &inst.string_arg(0),
             (_, Some(ShaderDebug::DebugSourceContinued)) if is_current => {
-                text += &string(inst.arg(2));
+                text += &string(inst.as_debug_source_continued().text());
             }
             _ => {}
         }

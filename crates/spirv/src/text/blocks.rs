@@ -1,6 +1,6 @@
 //! The order and the nesting depth in which a function's blocks read best.
 
-use crate::{Id, Module, Op};
+use crate::{Id, Module, Op, Views};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -74,10 +74,16 @@ fn successors(module: &Module, insts: Range<usize>) -> Vec<(Id, usize)> {
         match inst.op() {
             // As in the reference disassembler, a branch that debug instructions follow is not followed.
             op if op.is_terminator() && inst.index() != last => {}
-            Op::SelectionMerge => targets.push((inst.arg(0), 0)),
-            Op::LoopMerge => targets.extend([(inst.arg(0), 0), (inst.arg(1), 1)]),
+            Op::SelectionMerge => targets.push((inst.as_merge().merge_block(), 0)),
+            Op::LoopMerge => {
+                let merge = inst.as_loop_merge();
+                targets.extend([(merge.merge_block(), 0), (merge.continue_target(), 1)])
+            }
             Op::Branch => targets.push((inst.arg(0), if in_header { 2 } else { 0 })),
-            Op::BranchConditional => targets.extend([(inst.arg(2), 2), (inst.arg(1), 2)]),
+            Op::BranchConditional => {
+                let branch = inst.as_branch_conditional();
+                targets.extend([(branch.false_label(), 2), (branch.true_label(), 2)])
+            }
             Op::Switch => {
                 let first = targets.len();
                 targets.extend(inst.id_operands().skip(1).map(|label| (label, 2)));

@@ -3,7 +3,10 @@
 use super::NumberType;
 use super::number::write_decimal;
 use crate::binary::string_bytes;
-use crate::{AccessQualifier, BuiltIn, Decoration, FPEncoding, Id, Inst, Module, Op, StorageClass};
+use crate::{
+    AccessQualifier, BuiltIn, Decoration, FPEncoding, Id, Inst, Module, Op, StorageClass, Views,
+    view,
+};
 use rustc_hash::FxHashMap;
 
 /// A name made from other names is dropped past this length. Nested types would otherwise make the
@@ -61,10 +64,14 @@ impl Namer {
     fn visit(&mut self, inst: Inst) {
         let id = inst.result_id();
         match inst.op() {
-            Op::Name => self.suggest(inst, inst.arg(0), string_bytes(&inst.args()[1..])),
-            Op::Decorate if Decoration(inst.arg(1)) == Decoration::BuiltIn => {
-                if let Some(name) = built_in_name(BuiltIn(inst.arg(2))) {
-                    self.suggest(inst, inst.arg(0), name.bytes());
+            Op::Name => self.suggest(
+                inst,
+                inst.as_name().target(),
+                string_bytes(&inst.args()[view::Name::NAME..]),
+            ),
+            Op::Decorate if inst.as_decorate().decoration() == Decoration::BuiltIn => {
+                if let Some(name) = built_in_name(BuiltIn(inst.arg(view::Decorate::PARAMETERS))) {
+                    self.suggest(inst, inst.as_decorate().target(), name.bytes());
                 }
             }
             _ if id == 0 => {}
@@ -117,10 +124,10 @@ impl Namer {
         Some(match inst.op() {
             Op::TypeVoid => "void".to_owned(),
             Op::TypeBool => "bool".to_owned(),
-            Op::TypeInt => int_name(first, inst.arg(1) != 0),
-            Op::TypeFloat => float_name(first, inst.args().get(1).copied().map(FPEncoding)),
-            Op::TypeVector => format!("v{}{}", inst.arg(1), name(0)),
-            Op::TypeMatrix => format!("mat{}{}", inst.arg(1), name(0)),
+            Op::TypeInt => int_name(first, inst.as_type_int().signedness() != 0),
+            Op::TypeFloat => float_name(first, inst.as_type_float().floating_point_encoding()),
+            Op::TypeVector => format!("v{}{}", inst.as_type_vector().component_count(), name(0)),
+            Op::TypeMatrix => format!("mat{}{}", inst.as_type_vector().component_count(), name(0)),
             Op::TypeArray => format!("_arr_{}_{}", name(0), name(1)),
             Op::TypeRuntimeArray => format!("_runtimearr_{}", name(0)),
             Op::TypeNodePayloadArrayAMDX => format!("_payloadarr_{}", name(0)),

@@ -92,12 +92,14 @@ pub(super) fn own_kind(inst: Inst) -> Contains {
         (TypeVectorIdEXT, _) => C::VECTOR_BY_ID,
         (TypeMatrix, _) => C::MATRIX,
         (TypeRuntimeArray, _) => C::RUNTIME_ARRAY | C::NO_NULL,
-        (TypePointer | TypeUntypedPointerKHR, _) => match StorageClass(inst.arg(0)) {
-            StorageClass::PhysicalStorageBuffer => C::BUFFER_POINTER | C::NO_NULL,
-            StorageClass::StorageBuffer => C::STORAGE_POINTER,
-            StorageClass::Workgroup => C::WORKGROUP_POINTER,
-            _ => C::FIXED_POINTER,
-        },
+        (TypePointer | TypeUntypedPointerKHR, _) => {
+            match inst.as_type_any_pointer().storage_class() {
+                StorageClass::PhysicalStorageBuffer => C::BUFFER_POINTER | C::NO_NULL,
+                StorageClass::StorageBuffer => C::STORAGE_POINTER,
+                StorageClass::Workgroup => C::WORKGROUP_POINTER,
+                _ => C::FIXED_POINTER,
+            }
+        }
         (TypeImage | TypeSampler, _) => C::IMAGE | DESCRIPTOR,
         (TypeSampledImage, _) => C::IMAGE | C::OPAQUE | C::NON_DESCRIPTOR | C::NO_NULL,
         (TypeAccelerationStructureKHR, _) => C::ACCELERATION_STRUCTURE | DESCRIPTOR,

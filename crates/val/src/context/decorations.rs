@@ -18,10 +18,15 @@ pub(crate) struct Decorated<'a> {
 impl<'a> Decorated<'a> {
     pub fn new(inst: Inst<'a>) -> Self {
         let on_id = matches!(inst.op(), Op::Decorate | Op::DecorateId | Op::DecorateString);
-        let at = if on_id { 1 } else { 2 };
+        let (target, member, at) = if on_id {
+            (inst.as_decorate().target(), None, view::Decorate::DECORATION)
+        } else {
+            let on_member = inst.as_member_decorate();
+            (on_member.structure_type(), Some(on_member.member()), view::MemberDecorate::DECORATION)
+        };
         Decorated {
-            target: inst.arg(0),
-            member: (!on_id).then(|| inst.arg(1)),
+            target,
+            member,
             kind: Decoration(inst.arg(at)),
             args: &inst.args()[at + 1..],
             inst: inst.index() as u32,
@@ -50,11 +55,11 @@ impl<'a> Cx<'a> {
         self.decorations.sort_by_key(key);
         let stated = self.decorations.len();
         for inst in groups {
-            let group = inst.arg(0);
+            let group = inst.as_any_group_decorate().decoration_group();
             let start = self.decorations[..stated].partition_point(|other| other.target < group);
             let end = self.decorations[..stated].partition_point(|other| other.target <= group);
             let step = if inst.op() == Op::GroupDecorate { 1 } else { 2 };
-            for target in inst.args()[1..].chunks(step) {
+            for target in inst.args()[view::GroupDecorate::TARGETS..].chunks(step) {
                 for at in
                     start..end.min(start + MAX_DECORATIONS.saturating_sub(self.decorations.len()))
                 {
@@ -86,7 +91,7 @@ impl<'a> Cx<'a> {
 
     /// Whether it is stated on its target, and does not come through a group.
     pub fn is_direct(&self, decorated: &Decorated) -> bool {
-        self.module.inst(decorated.inst as usize).arg(0) == decorated.target
+        self.module.inst(decorated.inst as usize).arg(view::Decorate::TARGET) == decorated.target
     }
 
     /// The decorations on `id` itself, then those on its members by member.

@@ -53,9 +53,10 @@ pub(crate) struct EntryPoint<'a> {
 impl<'a> EntryPoint<'a> {
     pub(super) fn new(inst: Inst<'a>) -> Self {
         let args = &inst.args()[usize::from(inst.op() == Op::ConditionalEntryPointINTEL)..];
-        let length = binary::string_word_count(&args[2..]).unwrap_or(0);
-        let (name, interface) = args[2..].split_at(length);
-        EntryPoint { inst, model: ExecutionModel(args[0]), function: args[1], name, interface }
+        let rest = &args[view::EntryPoint::NAME..];
+        let (name, interface) = rest.split_at(binary::string_word_count(rest).unwrap_or(0));
+        let model = ExecutionModel(args[view::EntryPoint::EXECUTION_MODEL]);
+        EntryPoint { inst, model, function: args[view::EntryPoint::FUNCTION], name, interface }
     }
 }
 
@@ -165,14 +166,18 @@ impl<'a> Cx<'a> {
 
     /// The execution mode instructions of the entry point function `id`, sorted by mode.
     pub fn modes(&self, id: Id) -> &[Inst<'a>] {
-        let rest = &self.modes[self.modes.partition_point(|mode| mode.arg(0) < id)..];
-        &rest[..rest.partition_point(|mode| mode.arg(0) == id)]
+        let function = |mode: &Inst| mode.as_execution_mode().function();
+        let rest = &self.modes[self.modes.partition_point(|mode| function(mode) < id)..];
+        &rest[..rest.partition_point(|mode| function(mode) == id)]
     }
 
-    /// The instruction that gives `mode` to an entry point; its parameters start at argument 2.
+    /// The instruction that gives `mode` to an entry point.
     pub fn mode(&self, entry: &EntryPoint, mode: ExecutionMode) -> Option<Inst<'a>> {
         let modes = self.modes(entry.function);
-        modes.binary_search_by_key(&mode.0, |inst| inst.arg(1)).ok().map(|at| modes[at])
+        modes
+            .binary_search_by_key(&mode, |inst| inst.as_execution_mode().mode())
+            .ok()
+            .map(|at| modes[at])
     }
 
     pub fn has_mode(&self, entry: &EntryPoint, mode: ExecutionMode) -> bool {

@@ -7,6 +7,7 @@ mod decorations;
 mod functions;
 mod pointers;
 mod types;
+mod views;
 
 pub(crate) use contains::Contains;
 pub(crate) use decorations::Decorated;
@@ -111,12 +112,16 @@ impl<'a> Cx<'a> {
             let mut ty = self.slot_of(inst.type_id()).map_or(0, |slot| slot.ty);
             match op {
                 Op::Capability => self.declare(Capability(inst.arg(0))),
-                Op::ConditionalCapabilityINTEL => self.declare(Capability(inst.arg(1))),
+                Op::ConditionalCapabilityINTEL => {
+                    self.declare(inst.as_conditional_capability().capability())
+                }
                 Op::Extension => self.extensions.push(inst.string_arg(0)),
-                Op::ConditionalExtensionINTEL => self.extensions.push(inst.string_arg(1)),
+                Op::ConditionalExtensionINTEL => {
+                    self.extensions.push(inst.as_conditional_extension().name())
+                }
                 Op::MemoryModel => {
-                    self.addressing = AddressingModel(inst.arg(0));
-                    self.memory_model = MemoryModel(inst.arg(1));
+                    self.addressing = inst.as_memory_model().addressing_model();
+                    self.memory_model = inst.as_memory_model().memory_model();
                 }
                 Op::EntryPoint | Op::ConditionalEntryPointINTEL => {
                     self.entry_points.push(EntryPoint::new(inst));
@@ -142,7 +147,9 @@ impl<'a> Cx<'a> {
                     self.blocks.push(Block { label: index as u32, terminator: index as u32 });
                     self.functions[function as usize].blocks.end = self.blocks.len();
                 }
-                Op::FunctionCall if function != NONE => calls.push((function, inst.arg(0))),
+                Op::FunctionCall if function != NONE => {
+                    calls.push((function, inst.as_function_call().function()))
+                }
                 _ if inst.type_id() == 0 && inst.result_id() != 0 && op.is_type() => {
                     ty = self.types.len() as u32;
                     self.types.push(self.describe_type(inst));
@@ -163,7 +170,9 @@ impl<'a> Cx<'a> {
             }
         }
         self.extensions.sort_unstable();
-        self.modes.sort_by_key(|mode| (mode.arg(0), mode.arg(1)));
+        self.modes.sort_by_key(|inst| {
+            (inst.as_execution_mode().function(), inst.as_execution_mode().mode())
+        });
         self.index_decorations(&groups);
         self.summarize_types();
         self.index_calls(&calls);

@@ -17,12 +17,15 @@ impl<'a> Variable<'a> {
     #[inline]
     pub fn new(cx: &'a Cx<'a>, inst: Inst<'a>) -> Option<Self> {
         let (ty, initializer) = match inst.op() {
-            Op::Variable => (cx.result_type(inst).pointee(), 1),
-            Op::UntypedVariableKHR => (cx.ty(inst.arg(1)), 2),
+            Op::Variable => (cx.result_type(inst).pointee(), inst.as_variable().initializer()),
+            Op::UntypedVariableKHR => {
+                let variable = inst.as_untyped_variable();
+                (cx.ty(variable.data_type().unwrap_or(0)), variable.initializer())
+            }
             _ => return None,
         };
-        let initializer = inst.args().get(initializer).copied();
-        Some(Variable { inst, class: StorageClass(inst.arg(0)), ty, initializer })
+
+        Some(Variable { inst, class: inst.as_any_variable().storage_class(), ty, initializer })
     }
 
     pub fn with_id(cx: &'a Cx<'a>, id: Id) -> Option<Self> {
@@ -70,7 +73,11 @@ impl<'a> Chain<'a> {
         };
         let (&base, rest) = inst.args().get(usize::from(is_untyped)..)?.split_first()?;
         let (element, indexes) = rest.split_at_checked(usize::from(has_element))?;
-        let base_type = if is_untyped { cx.ty(inst.arg(0)) } else { cx.type_of(base).pointee() };
+        let base_type = if is_untyped {
+            cx.ty(inst.as_untyped_chain().base_type())
+        } else {
+            cx.type_of(base).pointee()
+        };
         Some(Chain { is_untyped, base, base_type, element: element.first().copied(), indexes })
     }
 }

@@ -65,8 +65,10 @@ impl<'a> Cx<'a> {
                 (info.scalar, info.scalar_op) = (element.scalar, element.scalar_op);
                 info.width = element.width;
                 info.count = match op {
-                    Op::TypeVector | Op::TypeMatrix => inst.arg(1),
-                    Op::TypeVectorIdEXT => self.earlier_length(inst.arg(1)),
+                    Op::TypeVector | Op::TypeMatrix => inst.as_type_vector().component_count(),
+                    Op::TypeVectorIdEXT => {
+                        self.earlier_length(inst.as_type_vector_id().component_count())
+                    }
                     _ => 0,
                 };
             }
@@ -254,18 +256,20 @@ impl<'a> Ty<'a> {
 
     /// Whether [`Ty::scalar`] is an integer with signedness 1.
     pub fn is_signed(self) -> bool {
-        self.scalar_op() == Op::TypeInt && self.scalar().arg(1) != 0
+        self.scalar_op() == Op::TypeInt && self.scalar().as_type_int().signedness() != 0
     }
 
     /// Whether [`Ty::scalar`] is an integer with signedness 0.
     pub fn is_unsigned(self) -> bool {
-        self.scalar_op() == Op::TypeInt && self.scalar().arg(1) == 0
+        self.scalar_op() == Op::TypeInt && self.scalar().as_type_int().signedness() == 0
     }
 
     /// The encoding of a float [`Ty::scalar`] that is not IEEE 754.
     pub fn encoding(self) -> Option<FPEncoding> {
-        let encoding = self.scalar().args().get(1).filter(|_| self.scalar_op() == Op::TypeFloat);
-        encoding.map(|&word| FPEncoding(word))
+        if self.scalar_op() != Op::TypeFloat {
+            return None;
+        }
+        self.scalar().as_type_float().floating_point_encoding()
     }
 
     /// The number that the bits of an integer of this type stand for.
@@ -341,7 +345,10 @@ impl<'a> Ty<'a> {
 
     /// The length of an `OpTypeArray`, unless it is a specialization constant.
     pub fn array_length(self) -> Option<u64> {
-        (self.op() == Op::TypeArray).then(|| self.cx.int_constant(self.arg(1)))?
+        if self.op() != Op::TypeArray {
+            return None;
+        }
+        self.cx.int_constant(self.as_type_array().length())
     }
 
     /// The innermost element of nested arrays; any other type itself.
@@ -369,17 +376,21 @@ impl<'a> Ty<'a> {
     }
 
     pub fn storage_class(self) -> Option<StorageClass> {
-        self.is_pointer().then(|| StorageClass(self.arg(0)))
+        self.is_pointer().then(|| self.as_type_any_pointer().storage_class())
     }
 
     /// No type unless it is a typed pointer.
     pub fn pointee(self) -> Ty<'a> {
-        if self.op() == Op::TypePointer { self.arg_ty(1) } else { self.cx.ty_at(0) }
+        if self.op() == Op::TypePointer {
+            self.as_type_pointer().pointee_type()
+        } else {
+            self.cx.ty_at(0)
+        }
     }
 
     /// Whether it is a typed pointer to `pointee`.
     pub fn points_to(self, pointee: Ty) -> bool {
-        self.op() == Op::TypePointer && self.arg(1) == pointee.id()
+        self.op() == Op::TypePointer && self.arg(view::TypePointer::POINTEE_TYPE) == pointee.id()
     }
 
     /// A struct decorated with `Block` or `BufferBlock`.

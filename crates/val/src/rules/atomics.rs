@@ -17,8 +17,8 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => FLOAT,
         _ => INT,
     })?;
-    let pointer = it.pointer(0, &[])?;
-    check_storage_class(cx, StorageClass(pointer.arg(0)))?;
+    let pointer = it.pointer(view::Atomic::POINTER, &[])?;
+    check_storage_class(cx, StorageClass(pointer.arg(view::TypeAnyPointer::STORAGE_CLASS)))?;
     let mut data = it.result;
     match it.op() {
         AtomicFlagTestAndSet | AtomicFlagClear => {

@@ -14,13 +14,13 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
 
     match it.op() {
         CompositeExtract => {
-            if let Some(part) = select_part(first, &it.args[1..])? {
+            if let Some(part) = select_part(first, &it.args[view::CompositeExtract::INDEXES..])? {
                 ensure!(part == result, "the indexes select a {part}, but the result is {result}");
             }
         }
         CompositeInsert => {
-            it.operand(1, RESULT)?;
-            if let Some(part) = select_part(result, &it.args[2..])? {
+            it.operand(view::CompositeInsert::COMPOSITE, RESULT)?;
+            if let Some(part) = select_part(result, &it.args[view::CompositeInsert::INDEXES..])? {
                 ensure!(part == first, "the indexes select a {part}, but Object is a {first}");
             }
         }
@@ -145,7 +145,8 @@ fn replicate(value: Ty, result: Ty) -> Check {
 }
 
 fn shuffle(it: &Operation) -> Check {
-    let (sources, result, components) = ([it.ty(0), it.ty(1)], it.result, &it.args[2..]);
+    let (sources, result, components) =
+        ([it.ty(0), it.ty(1)], it.result, &it.args[view::VectorShuffle::COMPONENTS..]);
     ensure!(result.is_vector(), "the result type must be a vector, not {result}");
     ensure!(
         may_have_count(result, components.len() as u32),

@@ -91,20 +91,21 @@ fn composite(cx: &Cx, inst: Inst, replicated: bool) -> Check {
 
 /// The ids of a tensor's sizes; none if they are not known.
 fn shape<'a>(cx: &Cx<'a>, tensor: Ty) -> &'a [Id] {
-    let shape = cx.def(tensor.arg(2)).filter(|def| def.op() == Op::ConstantComposite);
+    let shape =
+        cx.def(tensor.arg(view::TypeTensor::SHAPE)).filter(|def| def.op() == Op::ConstantComposite);
     shape.map_or(&[], Inst::args)
 }
 
 /// Whether `part` is `tensor` without its outermost dimension.
 fn is_slice_of(cx: &Cx, part: Ty, tensor: Ty) -> bool {
-    let Some(rank) = cx.int_constant(tensor.arg(1)) else { return true };
+    let Some(rank) = cx.int_constant(tensor.arg(view::TypeTensor::RANK)) else { return true };
     if rank <= 1 {
         return part == tensor.element();
     }
     let mut sizes = shape(cx, part).iter().zip(shape(cx, tensor).iter().skip(1));
     part.op() == Op::TypeTensorARM
         && part.element() == tensor.element()
-        && cx.int_constant(part.arg(1)).is_none_or(|own| own == rank - 1)
+        && cx.int_constant(part.arg(view::TypeTensor::RANK)).is_none_or(|own| own == rank - 1)
         && sizes
             .all(|(&a, &b)| cx.int_constant(a).zip(cx.int_constant(b)).is_none_or(|(a, b)| a == b))
 }

@@ -40,7 +40,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         GenericCastToPtr => cast(&it, &[StorageClass::Generic], SPECIFIC),
         GenericCastToPtrExplicit => {
             cast(&it, &[StorageClass::Generic], SPECIFIC)?;
-            let class = StorageClass(it.arg(1));
+            let class = StorageClass(it.arg(view::GenericCastToPtrExplicit::STORAGE));
             ensure!(it.result.storage_class() == Some(class), "the result must point into {class}");
             Ok(())
         }

@@ -6,9 +6,10 @@ use crate::rules::types;
 use StorageClass as S;
 
 pub(crate) fn definition(cx: &Cx, inst: Inst) -> Check {
-    let (result, signature) = (cx.result_type(inst), cx.ty(inst.arg(1)));
-    ensure!(signature.op() == Op::TypeFunction, "%{} is not a function type", inst.arg(1));
-    let returned = signature.arg_ty(0);
+    let id = inst.as_function().function_type();
+    let (result, signature) = (cx.result_type(inst), cx.ty(id));
+    ensure!(signature.op() == Op::TypeFunction, "%{id} is not a function type");
+    let returned = signature.as_type_function().return_type();
     ensure!(result == returned, "the result type is {result}, but {signature} returns {returned}");
     let Some(function) = cx.function_of(inst) else { return Ok(()) };
     let (actual, expected) = (parameters(cx, function).count(), signature.args().len() - 1);
@@ -17,7 +18,9 @@ pub(crate) fn definition(cx: &Cx, inst: Inst) -> Check {
         actual == expected || (actual < expected && !cx.is_strict()),
         "the function has {actual} parameters, but {signature} has {expected}"
     );
-    for (parameter, &expected) in parameters(cx, function).zip(&signature.args()[1..]) {
+    for (parameter, &expected) in
+        parameters(cx, function).zip(signature.as_type_function().parameter_types())
+    {
         if parameter.type_id() != expected {
             let fault = fault!("the function's type gives this parameter the type %{expected}");
             return Err(fault.at(parameter));
@@ -44,7 +47,7 @@ pub(crate) fn parameters<'a>(
 }
 
 pub(crate) fn call(cx: &Cx, inst: Inst) -> Check {
-    let id = inst.arg(0);
+    let id = inst.as_function_call().function();
     let Some(callee) = cx.def(id).filter(|def| def.op() == Op::Function) else {
         bail!("%{id} is not a function")
     };
@@ -54,8 +57,11 @@ pub(crate) fn call(cx: &Cx, inst: Inst) -> Check {
     );
     let (result, returned) = (cx.result_type(inst), cx.result_type(callee));
     ensure!(result == returned, "the result type is {result}, but %{id} returns {returned}");
-    let arguments = &inst.args()[1..];
-    let Some((_, expected)) = cx.ty(callee.arg(1)).args().split_first() else { return Ok(()) };
+    let arguments = inst.as_function_call().arguments();
+    let Some((_, expected)) = cx.ty(callee.as_function().function_type()).args().split_first()
+    else {
+        return Ok(());
+    };
     ensure!(
         arguments.len() == expected.len(),
         "%{id} takes {} arguments, not {}",

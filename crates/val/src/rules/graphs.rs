@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 const TENSOR: Shape = of(Op::TypeTensorARM);
 
 pub(crate) fn check_type(cx: &Cx, inst: Inst) -> Check {
-    let (inputs, ports) = (inst.arg(0) as usize, &inst.args()[1..]);
+    let graph = inst.as_type_graph();
+    let (inputs, ports) = (graph.num_inputs() as usize, graph.in_out_types());
     ensure!(ports.len() > inputs, "a graph with {inputs} inputs needs their types and an output's");
     for &id in ports {
         let ty = cx.ty(id);
@@ -89,7 +90,7 @@ fn check_order(previous: Op, op: Op) -> Check {
 
 fn check_entry_point(it: &Operation) -> Check {
     ensure!(it.cx.op_of(it.arg(0)) == Op::GraphARM, "%{} is not a graph", it.arg(0));
-    let ports = it.ty(0).args().get(1..).unwrap_or(&[]);
+    let ports = it.ty(0).args().get(view::TypeGraph::IN_OUT_TYPES..).unwrap_or(&[]);
     let interface = it.inst.id_operands().skip(1);
     ensure!(
         interface.clone().count() == ports.len(),
@@ -122,7 +123,10 @@ fn check_port(it: &Operation, graph: Ty, ports: &mut Ports) -> Check {
         !cx.is_vulkan() || it.args[at..].iter().all(|&id| cx.is_constant(id)),
         [vuid] "the indexes must come from constant instructions"
     );
-    let types = graph.args().get(1..).and_then(|all| all.split_at_checked(graph.arg(0) as usize));
+    let types = graph
+        .args()
+        .get(view::TypeGraph::IN_OUT_TYPES..)
+        .and_then(|all| all.split_at_checked(graph.arg(view::TypeGraph::NUM_INPUTS) as usize));
     let (Some((inputs, outputs)), Some(index)) = (types, cx.int_constant(it.arg(at))) else {
         return Ok(());
     };
@@ -174,7 +178,7 @@ fn check_debug(cx: &Cx, inst: Inst, op: GraphDebug, graphs: &[Inst]) -> Check {
                     graphs.partition_point(|graph| Some(graph.index()) < cx.module.def_index(id));
                 ensure!(
                     graphs[..before].last().map(|graph| graph.result_id())
-                        == Some(described.arg(2)),
+                        == Some(described.arg(view::ExtInst::OPERANDS)),
                     "%{id} must be an instruction of the graph that DebugGraph describes"
                 );
             }

@@ -32,8 +32,10 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
             it.returns(if it.op() == IsHelperInvocationEXT { BOOL } else { ANY })
         }
         ConstantFunctionPointerINTEL => {
-            let signature =
-                cx.def(it.arg(0)).filter(|def| def.op() == Function).map(|def| def.arg(1));
+            let signature = cx
+                .def(it.arg(0))
+                .filter(|def| def.op() == Function)
+                .map(|def| def.as_function().function_type());
             ensure!(
                 signature == Some(it.result.pointee().id()),
                 "the operand must be a function, and the result a pointer to its type"

@@ -121,7 +121,7 @@ fn choices(model: ExecutionModel) -> [&'static [&'static [ExecutionMode]]; 2] {
 
 /// An `OpExecutionMode` or `OpExecutionModeId`.
 pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
-    let (function, mode) = (inst.arg(0), E(inst.arg(1)));
+    let (function, mode) = (inst.as_execution_mode().function(), inst.as_execution_mode().mode());
     let mut entries = cx.entry_points_of(function);
     ensure!(entries.clone().next().is_some(), "%{function} is not an entry point");
     let takes_ids = inst.id_operands().nth(1).is_some();
@@ -132,7 +132,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     );
     if mode == E::FPFastMathDefault {
         fast_math_default(cx, inst)?;
-    } else if mode == E::OpacityMicromapIdKHR && !cx.arg_type(inst, 2).is_bool() {
+    } else if mode == E::OpacityMicromapIdKHR && !cx.type_of(parameter(inst, 0)).is_bool() {
         bail!("the operand of {mode} must be a Boolean constant")
     } else if let Some(id) = inst.id_operands().skip(1).find(|&id| !cx.is_constant(id)) {
         bail!("the operand %{id} is not a constant")
@@ -148,7 +148,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     if !cx.is_vulkan() {
         return Ok(());
     }
-    let is_empty_mesh = inst.arg(2) == 0 && entries.any(|entry| entry.model == M::MeshEXT);
+    let is_empty_mesh = parameter(inst, 0) == 0 && entries.any(|entry| entry.model == M::MeshEXT);
     match mode {
         E::OriginLowerLeft => bail!([standalone!("OriginLowerLeft-04653")] "Vulkan has no {mode}"),
         E::PixelCenterInteger => {
@@ -165,7 +165,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
             "LocalSizeId needs Vulkan 1.3, or --allow-localsizeid"
         ),
         E::TileShadingRateQCOM => ensure!(
-            inst.arg(2).is_power_of_two() && inst.arg(3).is_power_of_two(),
+            parameter(inst, 0).is_power_of_two() && parameter(inst, 1).is_power_of_two(),
             "the x and y rates must be powers of two"
         ),
         _ => {}
@@ -173,8 +173,13 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     Ok(())
 }
 
+/// One of the operands after the mode; 0 past the end.
+fn parameter(inst: Inst, index: usize) -> u32 {
+    inst.arg(view::ExecutionMode::PARAMETERS + index)
+}
+
 fn fast_math_default(cx: &Cx, inst: Inst) -> Check {
-    let (ty, flags) = (inst.arg(2), inst.arg(3));
+    let (ty, flags) = (parameter(inst, 0), parameter(inst, 1));
     ensure!(cx.ty(ty).is_float(), "the target type %{ty} is not a float scalar type");
     let Some(bits) = cx.int_constant(flags).filter(|_| cx.type_of(flags).is_int32()) else {
         bail!("the flags %{flags} must be a 32-bit integer constant that cannot be specialized")
@@ -191,14 +196,15 @@ fn fast_math_default(cx: &Cx, inst: Inst) -> Check {
 /// The modes of one entry point, taken together.
 pub(crate) fn entry_point(cx: &Cx, entry: &EntryPoint) -> Check {
     let (model, modes) = (entry.model, cx.modes(entry.function));
-    for same in modes.chunk_by(|a, b| a.arg(1) == b.arg(1)).filter(|same| same.len() > 1) {
-        let mode = E(same[0].arg(1));
+    let mode_of = |inst: &Inst| inst.as_execution_mode().mode();
+    for same in modes.chunk_by(|a, b| mode_of(a) == mode_of(b)).filter(|same| same.len() > 1) {
+        let mode = mode_of(&same[0]);
         // The float controls are declared once for each width or type.
         let is_per_type = (E::DenormPreserve..=E::RoundingModeRTZ).contains(&mode)
             || (E::RoundingModeRTPINTEL..=E::FloatingPointModeIEEEINTEL).contains(&mode)
             || mode == E::FPFastMathDefault;
         let mut targets: Vec<_> =
-            same.iter().map(|inst| if is_per_type { inst.arg(2) } else { 0 }).collect();
+            same.iter().map(|inst| if is_per_type { parameter(*inst, 0) } else { 0 }).collect();
         targets.sort_unstable();
         ensure!(
             targets.windows(2).all(|pair| pair[0] != pair[1]),

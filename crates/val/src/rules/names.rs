@@ -11,7 +11,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
             matches!(cx.module.inst(inst.index() - 1).op(), Op::Source | Op::SourceContinued),
             "OpSourceContinued must follow an OpSource or another OpSourceContinued"
         ),
-        Op::MemberName => super::decorations::member(cx, id, inst.arg(1))?,
+        Op::MemberName => super::decorations::member(cx, id, inst.as_member_name().member())?,
         _ => {}
     }
     Ok(())

@@ -21,11 +21,11 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
                 [(0, ExecutionMode::OutputVertices), (1, ExecutionMode::OutputPrimitivesEXT)]
             {
                 if let Some((count, most)) = cx.int_constant(it.arg(at)).zip(cx.mode(entry, mode)) {
+                    let most = most.arg(view::ExecutionMode::PARAMETERS);
                     ensure!(
-                        count <= most.arg(2).into(),
-                        "{} is {count}, but {mode} is {}",
-                        it.name(at),
-                        most.arg(2)
+                        count <= most.into(),
+                        "{} is {count}, but {mode} is {most}",
+                        it.name(at)
                     );
                 }
             }

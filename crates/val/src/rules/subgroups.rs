@@ -29,7 +29,11 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         }
         GroupNonUniformQuadSwap => {
             it.signature(VALUES, &[ANY, RESULT, UINT.constant()])?;
-            strict!(cx, cx.int_constant(it.arg(2)) <= Some(2), "Direction must be 0, 1 or 2");
+            strict!(
+                cx,
+                cx.int_constant(it.arg(view::QuadSwap::DIRECTION)) <= Some(2),
+                "Direction must be 0, 1 or 2"
+            );
             Ok(())
         }
         GroupNonUniformBroadcastFirst
@@ -49,7 +53,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
             it.signature(UINT, &[ANY, BALLOT])
         }
         GroupNonUniformBallotBitCount => {
-            let operation = GroupOperation(it.arg(1));
+            let operation = GroupOperation(it.arg(view::GroupArithmetic::OPERATION));
             ensure!(
                 operation <= GroupOperation::ExclusiveScan || !cx.is_vulkan(),
                 [standalone!("OpGroupNonUniformBallotBitCount-04685")]
@@ -77,14 +81,14 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
 
 fn reduction(it: &Operation, shape: Shape) -> Check {
     it.signature(shape, &[ANY, ANY, RESULT])?;
-    let operation = GroupOperation(it.arg(1));
+    let operation = GroupOperation(it.arg(view::GroupArithmetic::OPERATION));
     let (name, last) = match operation {
         GroupOperation::PartitionedReduceEXT
         | GroupOperation::PartitionedInclusiveScanEXT
         | GroupOperation::PartitionedExclusiveScanEXT => ("Ballot", INTS.count(4)),
         _ => ("ClusterSize", UINT.constant()),
     };
-    match it.args.get(3) {
+    match it.args.get(view::GroupArithmetic::CLUSTER_SIZE) {
         Some(&id) => {
             it.value(name, id, last)?;
             if it.cx.is_strict() { cluster_size(it) } else { Ok(()) }
@@ -95,7 +99,7 @@ fn reduction(it: &Operation, shape: Shape) -> Check {
 }
 
 fn cluster_size(it: &Operation) -> Check {
-    let size = it.cx.int_constant(it.arg(3));
+    let size = it.cx.int_constant(it.arg(view::GroupArithmetic::CLUSTER_SIZE));
     ensure!(size.is_none_or(u64::is_power_of_two), "ClusterSize must be a power of two");
     Ok(())
 }

@@ -10,14 +10,19 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     if it.op() == Op::TensorQuerySizeARM {
         it.signature(INT, &[ANY, INT.constant()])?;
         if let Some((dimension, rank)) =
-            cx.int_constant(it.arg(1)).zip(cx.int_constant(tensor.arg(1)))
+            cx.int_constant(it.arg(1)).zip(cx.int_constant(tensor.arg(view::TypeTensor::RANK)))
         {
             ensure!(dimension < rank, "a tensor of rank {rank} has no dimension {dimension}");
         }
         return Ok(());
     }
     ensure!(
-        INT.array().holds(it.ty(1)) && may_be_equal(cx, it.ty(1).arg(1), tensor.arg(1)),
+        INT.array().holds(it.ty(1))
+            && may_be_equal(
+                cx,
+                it.ty(1).arg(view::TypeArray::LENGTH),
+                tensor.arg(view::TypeTensor::RANK)
+            ),
         "Coordinates must be an array of integers, one for each dimension of the tensor"
     );
     let writes = it.op() == Op::TensorWriteARM;
@@ -66,7 +71,7 @@ pub(crate) fn check_addressing(cx: &Cx, inst: Inst) -> Check {
         TensorLayoutSliceNV => 2,
         _ => 1,
     };
-    if let Some(dimensions) = cx.int_constant(it.result.arg(0)) {
+    if let Some(dimensions) = cx.int_constant(it.result.arg(view::TypeTensorLayout::DIM)) {
         let (needed, given) = (dimensions.saturating_mul(per_dimension), it.args.len() as u64 - 1);
         ensure!(needed == given, "{dimensions} dimensions need {needed} values, not {given}");
     }

@@ -270,12 +270,54 @@ view! { VectorShuffle:
     2 => COMPONENTS components: list,
 }
 
+view! { Abort:
+    [AbortKHR]
+    0 => MESSAGE_TYPE message_type: type,
+    1 => MESSAGE message: value,
+}
+
 view! { BranchConditional:
     [BranchConditional]
     0 => CONDITION condition: value,
     1 => TRUE_LABEL true_label: value,
     2 => FALSE_LABEL false_label: value,
     3 => BRANCH_WEIGHTS branch_weights: list,
+}
+
+view! { ConditionalCapability:
+    [ConditionalCapabilityINTEL]
+    0 => CONDITION condition: value,
+    1 => CAPABILITY capability: enumerant Capability,
+}
+
+view! { ConditionalExtension:
+    [ConditionalExtensionINTEL]
+    0 => CONDITION condition: value,
+    1 => NAME name: string,
+}
+
+view! { CooperativeMatrixMulAdd:
+    [CooperativeMatrixMulAddKHR]
+    0 => A a: value,
+    1 => B b: value,
+    2 => C c: value,
+    3 => COOPERATIVE_MATRIX_OPERANDS cooperative_matrix_operands: enumerant CooperativeMatrixOperands,
+}
+
+view! { CooperativeMatrixReduce:
+    [CooperativeMatrixReduceEXT]
+    0 => MATRIX matrix: value,
+    1 => REDUCE reduce: enumerant CooperativeMatrixReduce,
+    2 => COMBINE_FUNC combine_func: value,
+}
+
+view! { CooperativeVectorStore:
+    [CooperativeVectorStoreNV]
+    0 => POINTER pointer: value,
+    1 => OFFSET offset: value,
+    2 => OBJECT object: value,
+    3 => MEMORY_ACCESS memory_access: enumerant MemoryAccess,
+    4 => PARAMETERS parameters: list,
 }
 
 view! { Decorate:
@@ -305,9 +347,46 @@ view! { Function:
     1 => FUNCTION_TYPE function_type: type,
 }
 
-view! { GroupDecorate:
+view! { GenericCastToPtrExplicit:
+    [GenericCastToPtrExplicit]
+    0 => POINTER pointer: value,
+    1 => STORAGE storage: enumerant StorageClass,
+}
+
+view! { AnyGroupDecorate:
     [GroupDecorate GroupMemberDecorate]
     0 => DECORATION_GROUP decoration_group: value,
+}
+
+view! { GroupDecorate:
+    [GroupDecorate]
+    0 => DECORATION_GROUP decoration_group: value,
+    1 => TARGETS targets: list,
+}
+
+view! { ImageGather:
+    [ImageGatherQCOM]
+    0 => SAMPLED_IMAGE sampled_image: value,
+    1 => COORDINATE coordinate: value,
+    2 => COMPONENT component: value,
+    3 => MODE mode: value,
+    4 => IMAGE_OPERANDS image_operands: enumerant ImageOperands,
+    5 => PARAMETERS parameters: list,
+}
+
+view! { ImageSampleDref:
+    [ImageSampleDrefImplicitLod]
+    0 => SAMPLED_IMAGE sampled_image: value,
+    1 => COORDINATE coordinate: value,
+    2 => DREF dref: value,
+    3 => IMAGE_OPERANDS image_operands: enumerant ImageOperands,
+    4 => PARAMETERS parameters: list,
+}
+
+view! { Lifetime:
+    [LifetimeStart LifetimeStop]
+    0 => POINTER pointer: value,
+    1 => SIZE size: word,
 }
 
 view! { Line:
@@ -357,6 +436,22 @@ view! { Name:
     1 => NAME name: string,
 }
 
+view! { QuadSwap:
+    [GroupNonUniformQuadSwap]
+    0 => EXECUTION execution: value,
+    1 => VALUE value: value,
+    2 => DIRECTION direction: value,
+}
+
+view! { RawAccessChain:
+    [RawAccessChainNV]
+    0 => BASE base: value,
+    1 => BYTE_STRIDE byte_stride: value,
+    2 => ELEMENT_INDEX element_index: value,
+    3 => BYTE_OFFSET byte_offset: value,
+    4 => RAW_ACCESS_CHAIN_OPERANDS raw_access_chain_operands: enumerant RawAccessChainOperands,
+}
+
 view! { Source:
     [Source]
     0 => SOURCE_LANGUAGE source_language: enumerant SourceLanguage,
@@ -392,6 +487,12 @@ view! { TypeCooperativeMatrix:
     1 => SCOPE scope: value,
     2 => ROWS rows: value,
     3 => COLUMNS columns: value,
+}
+
+view! { TypeFloat:
+    [TypeFloat]
+    0 => WIDTH width: word,
+    1 => FLOATING_POINT_ENCODING floating_point_encoding: optional_enumerant FPEncoding,
 }
 
 view! { TypeForwardPointer:
@@ -448,6 +549,19 @@ view! { TypeTensor:
     2 => SHAPE shape: optional_value,
 }
 
+view! { TypeTensorLayout:
+    [TypeTensorLayoutNV]
+    0 => DIM dim: value,
+    1 => CLAMP_MODE clamp_mode: value,
+}
+
+view! { TypeTensorView:
+    [TypeTensorViewNV]
+    0 => DIM dim: value,
+    1 => HAS_DIMENSIONS has_dimensions: value,
+    2 => PERMUTATION permutation: list,
+}
+
 view! { TypeVector:
     [TypeVector TypeMatrix]
     0 => COMPONENT_TYPE component_type: type,
@@ -458,6 +572,12 @@ view! { TypeVectorId:
     [TypeVectorIdEXT]
     0 => COMPONENT_TYPE component_type: type,
     1 => COMPONENT_COUNT component_count: value,
+}
+
+view! { DebugFunctionDefinition:
+    [ExtInst ExtInstWithForwardRefsKHR]
+    2 => FUNCTION function: value,
+    3 => DEFINITION definition: value,
 }
 
 view! { DebugGlobalVariable:
@@ -530,6 +650,11 @@ view! { DebugSource:
     3 => TEXT text: optional_value,
 }
 
+view! { DebugSourceContinued:
+    [ExtInst ExtInstWithForwardRefsKHR]
+    2 => TEXT text: value,
+}
+
 view! { DebugTypeBasic:
     [ExtInst ExtInstWithForwardRefsKHR]
     2 => NAME name: value,
@@ -537,6 +662,19 @@ view! { DebugTypeBasic:
     4 => ENCODING encoding: value,
     5 => FLAGS flags: value,
     6 => FPENCODING fpencoding: optional_value,
+}
+
+view! { DebugTypeEnum:
+    [ExtInst ExtInstWithForwardRefsKHR]
+    2 => NAME name: value,
+    3 => UNDERLYING_TYPE underlying_type: value,
+    4 => SOURCE source: value,
+    5 => LINE line: value,
+    6 => COLUMN column: value,
+    7 => PARENT parent: value,
+    8 => SIZE size: value,
+    9 => FLAGS flags: value,
+    10 => ENUMERATORS enumerators: list,
 }
 
 view! { DebugValue:
@@ -585,12 +723,23 @@ views! {
     as_any_variable: AnyVariable,
     as_vector_insert_dynamic: VectorInsertDynamic,
     as_vector_shuffle: VectorShuffle,
+    as_abort: Abort,
     as_branch_conditional: BranchConditional,
+    as_conditional_capability: ConditionalCapability,
+    as_conditional_extension: ConditionalExtension,
+    as_cooperative_matrix_mul_add: CooperativeMatrixMulAdd,
+    as_cooperative_matrix_reduce: CooperativeMatrixReduce,
+    as_cooperative_vector_store: CooperativeVectorStore,
     as_decorate: Decorate,
     as_entry_point: EntryPoint,
     as_execution_mode: ExecutionMode,
     as_function: Function,
+    as_generic_cast_to_ptr_explicit: GenericCastToPtrExplicit,
+    as_any_group_decorate: AnyGroupDecorate,
     as_group_decorate: GroupDecorate,
+    as_image_gather: ImageGather,
+    as_image_sample_dref: ImageSampleDref,
+    as_lifetime: Lifetime,
     as_line: Line,
     as_loop_merge: LoopMerge,
     as_member_decorate: MemberDecorate,
@@ -598,12 +747,15 @@ views! {
     as_memory_model: MemoryModel,
     as_merge: Merge,
     as_name: Name,
+    as_quad_swap: QuadSwap,
+    as_raw_access_chain: RawAccessChain,
     as_source: Source,
     as_spec_constant_op: SpecConstantOp,
     as_type_array: TypeArray,
     as_type_any_array: TypeAnyArray,
     as_type_any_pointer: TypeAnyPointer,
     as_type_cooperative_matrix: TypeCooperativeMatrix,
+    as_type_float: TypeFloat,
     as_type_forward_pointer: TypeForwardPointer,
     as_type_function: TypeFunction,
     as_type_graph: TypeGraph,
@@ -612,8 +764,11 @@ views! {
     as_type_pointer: TypePointer,
     as_type_sampled_image: TypeSampledImage,
     as_type_tensor: TypeTensor,
+    as_type_tensor_layout: TypeTensorLayout,
+    as_type_tensor_view: TypeTensorView,
     as_type_vector: TypeVector,
     as_type_vector_id: TypeVectorId,
+    as_debug_function_definition: DebugFunctionDefinition,
     as_debug_global_variable: DebugGlobalVariable,
     as_debug_inlined_at: DebugInlinedAt,
     as_debug_lexical_block: DebugLexicalBlock,
@@ -622,7 +777,9 @@ views! {
     as_debug_local_variable: DebugLocalVariable,
     as_debug_scope: DebugScope,
     as_debug_source: DebugSource,
+    as_debug_source_continued: DebugSourceContinued,
     as_debug_type_basic: DebugTypeBasic,
+    as_debug_type_enum: DebugTypeEnum,
     as_debug_value: DebugValue,
 }
 

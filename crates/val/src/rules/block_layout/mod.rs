@@ -40,10 +40,19 @@ fn laid_out<'a>(cx: &'a Cx<'a>, inst: Inst<'a>) -> Option<(Ty<'a>, StorageClass,
         Op::BufferPointerEXT | Op::ConvertUToPtr => {
             (inst.result_id(), cx.result_type(inst).pointee())
         }
-        Op::Load if is_unbound(inst.arg(0)) => (inst.arg(0), cx.result_type(inst)),
-        Op::Store if is_unbound(inst.arg(0)) => (inst.arg(0), cx.arg_type(inst, 1)),
-        Op::AbortKHR => return Some((cx.ty(inst.arg(0)), S::Function, Rules::Scalar)),
-        Op::UntypedArrayLengthKHR => (inst.arg(1), cx.ty(inst.arg(0))),
+        Op::Load if is_unbound(inst.as_load().pointer()) => {
+            (inst.as_load().pointer(), cx.result_type(inst))
+        }
+        Op::Store if is_unbound(inst.as_store().pointer()) => {
+            (inst.as_store().pointer(), cx.type_of(inst.as_store().object()))
+        }
+        Op::AbortKHR => {
+            return Some((cx.ty(inst.as_abort().message_type()), S::Function, Rules::Scalar));
+        }
+        Op::UntypedArrayLengthKHR => {
+            let length = inst.as_untyped_array_length();
+            (length.pointer(), cx.ty(length.structure_type()))
+        }
         _ => Chain::new(cx, inst)
             .filter(|it| it.is_untyped || is_unbound(it.base))
             .map(|it| (it.base, it.base_type))?,

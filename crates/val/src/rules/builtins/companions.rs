@@ -23,8 +23,9 @@ pub(super) fn check_module(cx: &Cx, uses: &Uses, report: &mut Report) {
     }
     if cx.has(Capability::VulkanMemoryModel) {
         for load in cx.module.insts().filter(|inst| inst.op() == Op::Load) {
-            let is_volatile = MemoryAccess(load.arg(1)).contains(MemoryAccess::Volatile);
-            let variable = cx.def(cx.root(load.arg(0))).filter(|it| it.index() < cx.globals_end);
+            let is_volatile = load.as_load().memory_access().contains(MemoryAccess::Volatile);
+            let variable =
+                cx.def(cx.root(load.as_load().pointer())).filter(|it| it.index() < cx.globals_end);
             let outcome = variable.map_or(Ok(()), |it| changing(cx, load, it, is_volatile));
             report.add(load, outcome);
         }
@@ -82,7 +83,9 @@ fn viewports(cx: &Cx, entry: &EntryPoint) -> Check {
 
 fn sizes(cx: &Cx, entry: &EntryPoint) -> Check {
     use ExecutionMode as E;
-    let primitives = cx.mode(entry, E::OutputPrimitivesEXT).map(|mode| u64::from(mode.arg(2)));
+    let primitives = cx
+        .mode(entry, E::OutputPrimitivesEXT)
+        .map(|mode| u64::from(mode.arg(view::ExecutionMode::PARAMETERS)));
     let (corners, indices_vuid) = match () {
         _ if cx.has_mode(entry, E::OutputPoints) => (1, vuid!(PrimitiveIndicesNV "04342")),
         _ if cx.has_mode(entry, E::OutputLinesEXT) => (2, vuid!(PrimitiveIndicesNV "04343")),

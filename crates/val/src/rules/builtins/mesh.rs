@@ -44,7 +44,9 @@ fn topology(builtin: BuiltIn) -> Option<(ExecutionMode, &'static str, &'static s
 
 /// `used` has the indices of the variables that any function uses.
 pub(super) fn check(cx: &Cx, entry: &EntryPoint, used: &EntitySet<u32>) -> Check {
-    let primitives = cx.mode(entry, ExecutionMode::OutputPrimitivesEXT).map(|mode| mode.arg(2));
+    let primitives = cx
+        .mode(entry, ExecutionMode::OutputPrimitivesEXT)
+        .map(|mode| mode.arg(view::ExecutionMode::PARAMETERS));
     let mut culls = 0;
     let is_output = |id: &&Id| cx.type_of(**id).storage_class() == Some(StorageClass::Output);
     for variable in entry.interface.iter().filter(is_output).filter_map(|&id| cx.def(id)) {

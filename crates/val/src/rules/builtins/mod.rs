@@ -100,7 +100,9 @@ fn check_type(cx: &Cx, decorated: &Decorated, may_be_arrayed: bool) -> Check {
     };
     let ty = match decorated.member {
         Some(member) => cx.ty(target.result_id()).arg_ty(member as usize),
-        None if target.op() == Op::UntypedVariableKHR => cx.ty(target.arg(1)),
+        None if target.op() == Op::UntypedVariableKHR => {
+            cx.ty(target.arg(view::UntypedVariable::DATA_TYPE))
+        }
         None if target.op() == Op::Variable => cx.result_type(target).pointee(),
         None => cx.result_type(target),
     };

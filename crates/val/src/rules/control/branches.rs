@@ -16,16 +16,18 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         }
         Op::LifetimeStart | Op::LifetimeStop => {
             ensure!(
-                cx.arg_type(inst, 0).storage_class() == Some(StorageClass::Function),
+                cx.type_of(inst.as_lifetime().pointer()).storage_class()
+                    == Some(StorageClass::Function),
                 "the operand must be a pointer into the storage class Function"
             );
             ensure!(
-                inst.arg(1) == 0 || cx.has(Capability::Addresses),
+                inst.as_lifetime().size() == 0 || cx.has(Capability::Addresses),
                 "a size other than 0 needs the capability Addresses"
             );
         }
         Op::AbortKHR => {
-            let (stated, actual) = (cx.ty(inst.arg(0)), cx.arg_type(inst, 1));
+            let abort = inst.as_abort();
+            let (stated, actual) = (cx.ty(abort.message_type()), cx.type_of(abort.message()));
             ensure!(
                 types::match_logically(cx, stated, actual, |_, _| true),
                 "the message has the type {actual}, which does not logically match {stated}"
@@ -37,22 +39,24 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
 }
 
 fn conditional(cx: &Cx, inst: Inst) -> Check {
+    let branch = inst.as_branch_conditional();
+    let condition = branch.condition();
+    ensure!(cx.type_of(condition).is_bool(), "the condition %{condition} is not a Boolean scalar");
     ensure!(
-        cx.arg_type(inst, 0).is_bool(),
-        "the condition %{} is not a Boolean scalar",
-        inst.arg(0)
+        matches!(branch.branch_weights().len(), 0 | 2),
+        "there must be two branch weights or none"
     );
-    ensure!(matches!(inst.args().len(), 3 | 5), "there must be two branch weights or none");
     ensure!(
-        inst.arg(1) != inst.arg(2) || !cx.is_version_from(6),
+        branch.true_label() != branch.false_label() || !cx.is_version_from(6),
         "from SPIR-V 1.6 on, the two targets must differ"
     );
     Ok(())
 }
 
 fn switch(cx: &Cx, inst: Inst) -> Check {
-    let selector = cx.arg_type(inst, 0);
-    ensure!(selector.is_int(), "the selector %{} is not an integer scalar", inst.arg(0));
+    let id = inst.as_fork().condition();
+    let selector = cx.type_of(id);
+    ensure!(selector.is_int(), "the selector %{id} is not an integer scalar");
     let cases = inst.operands().skip(2).step_by(2);
     let limit = cx.options.limits.switch_branches;
     limits::at_most(cases.len(), limit, "the number of cases", "switch-branches")?;
@@ -67,9 +71,13 @@ fn switch(cx: &Cx, inst: Inst) -> Check {
 fn loop_merge(cx: &Cx, inst: Inst) -> Check {
     use LoopControl as L;
     let own_label = cx.block_at(inst.index()).map(|block| cx.label(block));
-    ensure!(own_label != Some(inst.arg(0)), "a loop's header cannot be its merge block");
-    ensure!(inst.arg(0) != inst.arg(1), "the merge block and the continue target must differ");
-    let control = L(inst.arg(2));
+    let merge = inst.as_loop_merge();
+    ensure!(own_label != Some(merge.merge_block()), "a loop's header cannot be its merge block");
+    ensure!(
+        merge.merge_block() != merge.continue_target(),
+        "the merge block and the continue target must differ"
+    );
+    let control = merge.loop_control();
     for other in [L::Unroll, L::PeelCount, L::PartialCount] {
         ensure!(
             !control.contains(L::DontUnroll | other),
@@ -79,7 +87,7 @@ fn loop_merge(cx: &Cx, inst: Inst) -> Check {
     if control.contains(L::IterationMultiple) {
         let earlier = control.0 & (L::DependencyLength | L::MinIterations | L::MaxIterations).0;
         ensure!(
-            inst.arg(3 + earlier.count_ones() as usize) > 0,
+            inst.arg(view::LoopMerge::PARAMETERS + earlier.count_ones() as usize) > 0,
             "IterationMultiple must be above 0"
         );
     }

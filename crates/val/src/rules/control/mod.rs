@@ -54,10 +54,11 @@ impl Flow {
             }
             let (merge, mut header) = (cx.module.inst(last.index() - 1), Header::default());
             if matches!(merge.op(), Op::SelectionMerge | Op::LoopMerge) {
-                header.merge = Some(node(merge, merge.arg(0), "merge block")?);
+                header.merge = Some(node(merge, merge.as_merge().merge_block(), "merge block")?);
             }
             if merge.op() == Op::LoopMerge {
-                header.continue_target = Some(node(merge, merge.arg(1), "continue target")?);
+                header.continue_target =
+                    Some(node(merge, merge.as_loop_merge().continue_target(), "continue target")?);
             }
             headers.push(header);
         }

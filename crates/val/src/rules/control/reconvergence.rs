@@ -15,7 +15,10 @@ pub(super) fn check(cx: &Cx, flow: &Flow, predecessors: &Digraph<u32>) -> Check 
     let mut may_join = vec![false; flow.nodes().len()];
     for (node, header) in (0..).zip(&flow.headers) {
         let last = flow.terminator(cx, node);
-        if last.op() == Op::BranchConditional && last.arg(1) == last.arg(2) {
+        if last.op() == Op::BranchConditional
+            && last.as_branch_conditional().true_label()
+                == last.as_branch_conditional().false_label()
+        {
             return Err(fault!("with maximal reconvergence, the two targets must differ").at(last));
         }
         let cases = if last.op() == Op::Switch { flow.graph.successors(node) } else { &[] };

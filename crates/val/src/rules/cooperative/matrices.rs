@@ -77,7 +77,7 @@ fn reduce(it: &Operation) -> Check {
             use_of(cx, ty).is_none_or(|actual| actual == Use::MatrixAccumulatorKHR);
         ensure!(is_accumulator, "{ty} must have the use MatrixAccumulatorKHR");
     }
-    match R(it.arg(1)) {
+    match R(it.arg(view::CooperativeMatrixReduce::REDUCE)) {
         R::Row => agree(cx, (source, ROWS), (result, ROWS))?,
         R::Column => agree(cx, (source, COLUMNS), (result, COLUMNS))?,
         R::CooperativeMatrixReduce2x2 => {
@@ -91,7 +91,8 @@ fn reduce(it: &Operation) -> Check {
     }
     let component = result.scalar();
     ensure!(
-        callback(cx, it.arg(2))?.args() == [component.id(); 3],
+        callback(cx, it.arg(view::CooperativeMatrixReduce::COMBINE_FUNC))?.args()
+            == [component.id(); 3],
         "CombineFunc must take two of {component} and return one"
     );
     Ok(())

@@ -43,7 +43,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
 fn check_khr(it: &Operation, layout_at: usize) -> Check {
     let pointer = it.pointer(0, &[])?;
     ensure!(
-        !it.cx.is_vulkan() || SHARED.contains(&C(pointer.arg(0))),
+        !it.cx.is_vulkan() || SHARED.contains(&C(pointer.arg(view::TypeAnyPointer::STORAGE_CLASS))),
         [standalone!("Pointer-08973")] "Pointer must point into one of the storage classes {SHARED:?}"
     );
     if !pointer.is_untyped_pointer() {
@@ -93,7 +93,8 @@ fn check_tensor_access(it: &Operation, stores: bool) -> Check {
     for bit in [T::DecodeFunc, T::DecodeVectorFunc].into_iter().filter(|&bit| mask.contains(bit)) {
         ensure!(!stores, "a store cannot have a {bit}");
         let function = callback(it.cx, next())?;
-        let returned = function.arg_ty(0);
+        let returned = function.arg_ty(view::TypeFunction::RETURN_TYPE);
+        let parameter = |index| function.arg_ty(view::TypeFunction::PARAMETER_TYPES + index);
         if bit == T::DecodeFunc {
             it.expect("the return type of DecodeFunc", returned, COMPONENT)?;
         } else {
@@ -106,13 +107,17 @@ fn check_tensor_access(it: &Operation, stores: bool) -> Check {
             );
         }
         ensure!(
-            function.arg_ty(1).storage_class() == Some(C::PhysicalStorageBuffer),
+            parameter(0).storage_class() == Some(C::PhysicalStorageBuffer),
             "the first parameter of {bit} must be a pointer into PhysicalStorageBuffer"
         );
-        for coordinates in [function.arg_ty(2), function.arg_ty(3)] {
+        for coordinates in [parameter(1), parameter(2)] {
             ensure!(
                 I32.array().holds(coordinates)
-                    && may_be_equal(it.cx, coordinates.arg(1), it.ty(2).arg(0)),
+                    && may_be_equal(
+                        it.cx,
+                        coordinates.arg(view::TypeArray::LENGTH),
+                        it.ty(2).arg(view::TypeTensorLayout::DIM)
+                    ),
                 "the second and third parameters of {bit} must be arrays of 32-bit integers, one \
                  for each dimension of the tensor"
             );

@@ -110,7 +110,7 @@ pub(crate) fn check_transposition(cx: &Cx, decorated: &Decorated) -> Check {
 /// The type of the function that the instruction calls back.
 fn callback<'a>(cx: &'a Cx, id: Id) -> Check<Ty<'a>> {
     match cx.def(id).filter(|def| def.op() == Op::Function) {
-        Some(function) => Ok(cx.ty(function.arg(1))),
+        Some(function) => Ok(cx.ty(function.as_function().function_type())),
         None => bail!("%{id} must be a function"),
     }
 }

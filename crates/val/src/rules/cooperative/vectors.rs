@@ -52,7 +52,10 @@ fn multiply(it: &Operation) -> Check {
     }
     let stride = if it.cx.is_strict() { I32 } else { ANY };
     it.operands(at, &[SETTING, SETTING, SETTING, BOOL.constant(), stride])?;
-    ensure!(may_be_equal(it.cx, it.result.arg(1), it.arg(at)), "the result must have M components");
+    ensure!(
+        may_be_equal(it.cx, it.result.arg(view::TypeVectorId::COMPONENT_COUNT), it.arg(at)),
+        "the result must have M components"
+    );
     let interpretation = it.cx.int_constant(it.arg(1)).map(|value| ComponentType(value as u32));
     let may_be_packed = matches!(
         interpretation,
@@ -61,7 +64,11 @@ fn multiply(it: &Operation) -> Check {
     ensure!(
         may_be_packed
             || !VECTOR.holds(it.ty(0))
-            || may_be_equal(it.cx, it.ty(0).arg(1), it.arg(at + 1)),
+            || may_be_equal(
+                it.cx,
+                it.ty(0).arg(view::TypeVectorId::COMPONENT_COUNT),
+                it.arg(at + 1)
+            ),
         "Input must have K components"
     );
     Ok(())

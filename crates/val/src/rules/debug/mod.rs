@@ -30,7 +30,7 @@ fn is_non_semantic(inst: Inst) -> bool {
 
 /// The value of a [`Refers::Number`] operand.
 fn number(cx: &Cx, inst: Inst, at: usize) -> u32 {
-    let word = inst.arg(2 + at);
+    let word = inst.arg(view::ExtInst::OPERANDS + at);
     if is_non_semantic(inst) { cx.int_constant(word).unwrap_or(0) as u32 } else { word }
 }
 
@@ -65,7 +65,8 @@ fn check(cx: &Cx, inst: Inst, op: D) -> Check {
             ensure!((1..=most).contains(&count), "{} must be 1 to 4, not {count}", it.name(1));
         }
         D::DebugTypeEnum => {
-            let is_positive = cx.int_constant(it.arg(6)).is_some_and(|size| size > 0);
+            let is_positive =
+                cx.int_constant(inst.as_debug_type_enum().size()).is_some_and(|size| size > 0);
             ensure!(is_positive, "Size must be positive");
             strict!(cx, it.args.len() % 2 == 0, "the last enumerator has no name");
         }
@@ -79,14 +80,16 @@ fn check(cx: &Cx, inst: Inst, op: D) -> Check {
         }
         D::DebugTypeVectorIdEXT | D::DebugTypeCooperativeMatrixKHR => {
             ensure!(
-                import_version(cx, inst.arg(0)) > Some(100),
+                import_version(cx, inst.as_ext_inst().set()) > Some(100),
                 "{op} needs version 101 of its set"
             );
         }
         D::DebugFunctionDefinition => {
             let function = cx.function_of(inst);
             ensure!(
-                function.is_some_and(|function| function.id == it.arg(1)),
+                function.is_some_and(
+                    |function| function.id == inst.as_debug_function_definition().definition()
+                ),
                 "{op} must name the function that it is in"
             );
             let entry = function.map(|function| function.blocks.start as u32);

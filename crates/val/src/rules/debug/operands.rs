@@ -207,7 +207,9 @@ impl Refers {
             Member => matches!(op, D::DebugTypeMember | D::DebugFunction | D::DebugTypeInheritance),
             TemplateTarget => matches!(op, D::DebugTypeComposite | D::DebugFunction),
             TemplateParameter => parameter,
-            Count => variable && is_unsigned_count(cx, def.arg(3)),
+            Count => {
+                variable && is_unsigned_count(cx, def.as_debug_local_variable().described_type())
+            }
             Index => variable,
             _ => false,
         }
@@ -249,6 +251,6 @@ fn is_unsigned_count(cx: &Cx, id: Id) -> bool {
     cx.def(id).filter(|&def| debug_op(def) == Some(D::DebugTypeBasic)).is_some_and(|basic| {
         let unsigned = ShaderDebugBaseTypeAttributeEncoding::Unsigned.0;
         super::number(cx, basic, 2) == unsigned
-            && matches!(cx.int_constant(basic.arg(3)), Some(32 | 64))
+            && matches!(cx.int_constant(basic.as_debug_type_basic().size()), Some(32 | 64))
     })
 }

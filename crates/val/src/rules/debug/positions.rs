@@ -19,9 +19,11 @@ impl Sources {
             let text = match debug_op(inst) {
                 Some(D::DebugSource) => {
                     current = inst.result_id();
-                    inst.arg(3)
+                    inst.as_debug_source().text().unwrap_or(0)
                 }
-                Some(D::DebugSourceContinued) if current != 0 => inst.arg(2),
+                Some(D::DebugSourceContinued) if current != 0 => {
+                    inst.as_debug_source_continued().text()
+                }
                 _ => {
                     current = 0;
                     continue;
@@ -66,7 +68,9 @@ impl Sources {
             ensure!(first != 0, "lines are counted from 1");
             ensure!((first, start) <= (last, end), "the range ends before it starts");
         }
-        let Some(lines) = self.0.get(&inst.arg(2 + source)) else { return Ok(()) };
+        let Some(lines) = self.0.get(&inst.arg(view::ExtInst::OPERANDS + source)) else {
+            return Ok(());
+        };
         for (line, column) in [(first, start), (last, end)] {
             let Some(index) = (line as usize).checked_sub(1) else { continue };
             let Some(&length) = lines.get(index) else {

@@ -9,7 +9,7 @@ use Decoration as D;
 
 /// An instruction of the annotation section.
 pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
-    let (op, target) = (inst.op(), inst.arg(0));
+    let (op, target) = (inst.op(), inst.arg(view::Decorate::TARGET));
     let is_logical_pointer = op == Op::MemberDecorateString
         && cx.type_of(target).storage_class().is_some_and(|class| cx.is_logical(class));
     match op {
@@ -18,7 +18,7 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         _ if is_logical_pointer && !cx.options.relaxes_pointers() => member(cx, target, 0)?,
         Op::DecorateString | Op::MemberDecorateString if !cx.is_strict() => return Ok(()),
         Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
-            member(cx, target, inst.arg(1))?
+            member(cx, target, inst.as_member_decorate().member())?
         }
         Op::Decorate | Op::DecorateString | Op::DecorateId => {}
         _ => return Ok(()),
@@ -48,7 +48,8 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
 }
 
 fn group(cx: &Cx, inst: Inst) -> Check {
-    let (group, targets) = (inst.arg(0), &inst.args()[1..]);
+    let group = inst.as_any_group_decorate().decoration_group();
+    let targets = &inst.args()[view::GroupDecorate::TARGETS..];
     ensure!(cx.op_of(group) == Op::DecorationGroup, "%{group} is not a decoration group");
     if inst.op() == Op::GroupMemberDecorate {
         return targets.as_chunks().0.iter().try_for_each(|&[ty, at]| member(cx, ty, at));
@@ -94,7 +95,7 @@ pub(crate) fn check_module(cx: &Cx, report: &mut Report) {
             let inst = cx.module.inst(it.inst as usize);
             let mut check = || {
                 // Front ends put one group on targets of several sorts, or twice, and spirv-val accepts most of that.
-                let is_direct = inst.arg(0) == it.target || cx.is_strict();
+                let is_direct = cx.is_direct(it) || cx.is_strict();
                 if is_direct && (cx.is_strict() || inst.op() != Op::DecorateId) {
                     seen.add(it)?;
                 }

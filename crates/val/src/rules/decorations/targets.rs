@@ -179,7 +179,7 @@ fn restricted_access(cx: &Cx, it: &Decorated, target: Inst) -> Check {
     let resource = if held.is_array() { held.element() } else { held };
     let is_private =
         kind == D::NonWritable && cx.is_version_from(4) && target.op() != Op::FunctionParameter;
-    let fits = match S(pointer.arg(0)) {
+    let fits = match S(pointer.arg(view::TypeAnyPointer::STORAGE_CLASS)) {
         _ if target.op() == Op::RawAccessChainNV => true,
         S::Uniform if target.op() == Op::BufferPointerEXT => kind != D::NonWritable,
         S::Function | S::Private if is_private => true,
@@ -191,7 +191,7 @@ fn restricted_access(cx: &Cx, it: &Decorated, target: Inst) -> Check {
         S::Uniform => resource.is_block(),
         S::UniformConstant => {
             resource.op() == Op::TypeTensorARM
-                || (resource.op() == Op::TypeImage && resource.arg(5) == 2)
+                || (resource.op() == Op::TypeImage && resource.as_type_image().sampled() == 2)
         }
         _ => false,
     };

@@ -13,7 +13,8 @@ pub(super) fn check(cx: &Cx, it: &Decorated, target: Inst) -> Check {
         }
         D::FPRoundingMode => rounding(cx, target),
         D::Component if it.member.is_none() && target.op() != Op::FunctionParameter => {
-            let class = StorageClass(cx.result_type(target).arg(0));
+            let class =
+                StorageClass(cx.result_type(target).arg(view::TypeAnyPointer::STORAGE_CLASS));
             ensure!(
                 (cx.is_vulkan() && cx.is_direct(it))
                     || matches!(class, StorageClass::Input | StorageClass::Output),
@@ -72,7 +73,8 @@ fn rounded_use(cx: &Cx, inst: Inst, id: Id) -> Check {
         return Ok(());
     }
     ensure!(inst.op() == Op::Store, "%{id} has an FPRoundingMode, so it can only be stored");
-    let (ty, class) = (cx.type_of(id), S(cx.arg_type(inst, 0).arg(0)));
+    let pointer = cx.type_of(inst.as_store().pointer());
+    let (ty, class) = (cx.type_of(id), S(pointer.arg(view::TypeAnyPointer::STORAGE_CLASS)));
     ensure!(
         ty.is_floats() && ty.width() == 16,
         "%{id} has an FPRoundingMode, so it must be stored as 16-bit floats"

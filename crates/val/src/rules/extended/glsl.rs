@@ -116,7 +116,7 @@ fn interpolate(it: &Operation, op: Glsl, position: Shape) -> Check {
     }
     let load = cx.def(it.arg(0)).filter(|def| def.op() == Op::Load);
     let pointer = match load.filter(|_| cx.options.before_hlsl_legalization) {
-        Some(load) => cx.arg_type(load, 0),
+        Some(load) => cx.type_of(load.as_load().pointer()),
         None => it.ty(0),
     };
     ensure!(

@@ -20,7 +20,7 @@ fn first_version(op: R) -> u32 {
 }
 
 pub(super) fn check(it: &Operation, op: R) -> Check {
-    let (cx, import) = (it.cx, it.inst.arg(0));
+    let (cx, import) = (it.cx, it.inst.as_ext_inst().set());
     cx.def(import).map_or(Ok(()), |import| super::check_version(cx, import))?;
     // spirv-val does not know the instructions of the newest version.
     let is_known = first_version(op) < NEWEST_VERSION || cx.is_strict();
@@ -63,17 +63,16 @@ pub(super) fn check(it: &Operation, op: R) -> Check {
 
 fn check_kernel(it: &Operation, version: u32) -> Check {
     ensure!(version >= 5 || it.args.len() == 2, "before version 5, Kernel has two operands");
-    let mut entries = it.cx.entry_points_of(it.arg(0));
+    let (kernel, name_id) = (it.arg(0), it.arg(1));
+    let mut entries = it.cx.entry_points_of(kernel);
     ensure!(
         entries.clone().all(|entry| entry.model == ExecutionModel::GLCompute),
         "a kernel can be an entry point only for GLCompute"
     );
-    let name = it.cx.def(it.arg(1)).map(Inst::args);
+    let name = it.cx.def(name_id).map(Inst::args);
     ensure!(
         entries.any(|entry| Some(entry.name) == name),
-        "%{} must be an entry point with the name %{}",
-        it.arg(0),
-        it.arg(1)
+        "%{kernel} must be an entry point with the name %{name_id}"
     );
     Ok(())
 }

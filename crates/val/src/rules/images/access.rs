@@ -33,7 +33,7 @@ pub(super) fn read(it: &Operation) -> Check {
         ensure!(!sparse, "a sparse read cannot use a SubpassData image");
         only_in!(cx, it.inst, FRAGMENT, "reading a SubpassData image");
         ensure!(
-            is_origin(cx, it.arg(1)),
+            is_origin(cx, it.arg(view::ImageAccess::COORDINATE)),
             [cx.vuid(standalone!("SubpassData-04660"))]
             "a SubpassData image must be read at the constant coordinate (0, 0)"
         );

@@ -30,14 +30,16 @@ const USE_STORAGE: u32 = 2;
 
 impl<'a> Image<'a> {
     fn new(ty: Ty<'a>) -> Self {
+        // By position: a faulty `OpTypeSampledImage` may name any type.
+        use view::TypeImage as At;
         Image {
-            sampled_type: ty.arg_ty(0),
-            dim: Dim(ty.arg(1)),
-            depth: ty.arg(2),
-            arrayed: ty.arg(3) != 0,
-            multisampled: ty.arg(4) != 0,
-            sampled: ty.arg(5),
-            format: ImageFormat(ty.arg(6)),
+            sampled_type: ty.arg_ty(At::SAMPLED_TYPE),
+            dim: Dim(ty.arg(At::DIM)),
+            depth: ty.arg(At::DEPTH),
+            arrayed: ty.arg(At::ARRAYED) != 0,
+            multisampled: ty.arg(At::MULTISAMPLED) != 0,
+            sampled: ty.arg(At::SAMPLED),
+            format: ImageFormat(ty.arg(At::IMAGE_FORMAT)),
         }
     }
 
@@ -50,7 +52,7 @@ impl<'a> Image<'a> {
     /// The image in the sampled image in an instruction's operand.
     fn with_sampler(it: &Operation<'a>, at: usize) -> Check<Self> {
         it.operand(at, of(Op::TypeSampledImage))?;
-        Ok(Image::new(it.ty(at).arg_ty(0)))
+        Ok(Image::new(it.ty(at).as_type_sampled_image().image_type()))
     }
 
     /// The coordinates of a position in one layer; for a cube, of a direction.
@@ -133,7 +135,10 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
         SampledImage => combine(&it),
         Op::Image => {
             it.signature(of(TypeImage), &[of(TypeSampledImage)])?;
-            ensure!(it.ty(0).arg_ty(0) == it.result, "the result must be the operand's image type");
+            ensure!(
+                it.ty(0).as_type_sampled_image().image_type() == it.result,
+                "the result must be the operand's image type"
+            );
             Ok(())
         }
         ImageFetch | ImageSparseFetch => access::fetch(&it),
@@ -153,8 +158,9 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
 
 fn combine(it: &Operation) -> Check {
     it.signature(of(Op::TypeSampledImage), &[of(Op::TypeImage), of(Op::TypeSampler)])?;
-    let (given, declared) = (it.ty(0), it.result.arg_ty(0));
-    let depth = 2;
+    let (given, declared) =
+        (it.ty(view::SampledImage::IMAGE), it.result.as_type_sampled_image().image_type());
+    let depth = view::TypeImage::DEPTH;
     ensure!(
         given.args().len() == declared.args().len()
             && (0..given.args().len()).all(|at| at == depth || given.arg(at) == declared.arg(at)),

@@ -43,7 +43,7 @@ fn origin(cx: &Cx, id: Id, part: Part) -> Option<Id> {
     if def.op() == Op::SampledImage {
         def = cx.def(def.arg(part as usize))?;
     }
-    (def.op() == Op::Load).then(|| def.arg(0))
+    (def.op() == Op::Load).then(|| def.as_load().pointer())
 }
 
 fn require(it: &Operation, at: usize, decoration: Decoration, part: Part) -> Check {

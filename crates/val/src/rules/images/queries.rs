@@ -7,7 +7,7 @@ use crate::rules::derivatives;
 pub(super) fn check(it: &Operation) -> Check {
     let (image, op) = (Image::plain(it)?, it.op());
     let load = it.cx.def(it.arg(0)).filter(|def| def.op() == Op::Load);
-    let class = load.and_then(|load| it.cx.arg_type(load, 0).storage_class());
+    let class = load.and_then(|load| it.cx.type_of(load.as_load().pointer()).storage_class());
     ensure!(
         class != Some(StorageClass::TileAttachmentQCOM),
         [it.cx.vuid(standalone!("TileAttachmentQCOM-10697"))] "a tile attachment cannot be queried"

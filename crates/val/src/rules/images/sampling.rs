@@ -65,7 +65,7 @@ pub(super) fn check(it: &Operation, form: Form) -> Check {
     let needed = image.plane_size() + u32::from(image.arrayed) + u32::from(form.projects);
     check_coordinate(it, parameter(cx, if takes_integers { NUMBERS } else { FLOATS }), needed)?;
     if form.compares {
-        it.value("Dref", it.arg(2), F32)?;
+        it.value("Dref", it.arg(view::ImageSampleDref::DREF), F32)?;
         ensure!(
             image.dim != Dim::Dim3D || !cx.is_vulkan(),
             [standalone!("OpImage-04777")] "a depth comparison cannot use a 3D image"
@@ -88,17 +88,17 @@ fn check_gather(it: &Operation, image: Image, form: Form) -> Check {
         image.dim
     );
     if !form.compares {
-        it.operand(2, I32)?;
+        it.operand(view::ImageGather::COMPONENT, I32)?;
         ensure!(
-            !it.cx.is_vulkan() || it.cx.is_constant(it.arg(2)),
+            !it.cx.is_vulkan() || it.cx.is_constant(it.arg(view::ImageGather::COMPONENT)),
             [standalone!("OpImageGather-04664")] "Component must come from a constant instruction"
         );
     }
     if it.op() != Op::ImageGatherQCOM {
         return Ok(());
     }
-    it.operand(3, I32)?;
-    match it.cx.int_constant(it.arg(3)).map(|mode| GatherModes(mode as u32)) {
+    it.operand(view::ImageGather::MODE, I32)?;
+    match it.cx.int_constant(it.arg(view::ImageGather::MODE)).map(|mode| GatherModes(mode as u32)) {
         Some(GatherModes::Gather4x1QCOM) => it.needs(Capability::ImageGatherLinearQCOM, "the mode"),
         Some(mode) => {
             ensure!(mode.info().is_some(), "{mode} is not a gather mode");

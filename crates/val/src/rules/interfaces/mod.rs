@@ -20,7 +20,7 @@ pub(crate) fn entry_point(cx: &Cx, entry: &EntryPoint) -> Check {
     let vuid = cx.vuid(standalone!("None-04633"));
     ensure!(cx.result_type(function).is_void(), [vuid] "the entry point %{id} must return void");
     ensure!(
-        entry.model == M::Kernel || cx.ty(function.arg(1)).args().len() <= 1,
+        entry.model == M::Kernel || cx.ty(function.as_function().function_type()).args().len() <= 1,
         [vuid] "the entry point %{id} cannot have parameters"
     );
     ensure!(cx.linkage(id).is_none(), "the entry point %{id} cannot have LinkageAttributes");

@@ -7,7 +7,7 @@ use Capability as C;
 use StorageClass as S;
 
 pub(crate) fn load(cx: &Cx, inst: Inst) -> Check {
-    let (id, result) = (inst.arg(0), cx.result_type(inst));
+    let (id, result) = (inst.as_load().pointer(), cx.result_type(inst));
     let (source, class) = pointer(cx, id, "source")?;
     ensure!(
         source.points_to(result) || source.is_untyped_pointer(),
@@ -63,12 +63,13 @@ fn narrow_object(cx: &Cx, ty: Ty) -> Check {
 }
 
 pub(crate) fn store(cx: &Cx, inst: Inst) -> Check {
-    let (id, object) = (inst.arg(0), cx.arg_type(inst, 1));
+    let store = inst.as_store();
+    let (id, object) = (store.pointer(), cx.type_of(store.object()));
     let (target, class) = pointer(cx, id, "target")?;
     if class != S::Function {
         classes::writable(cx, inst, id, class)?;
     }
-    ensure!(!object.is_void(), "the object %{} has the void type", inst.arg(1));
+    ensure!(!object.is_void(), "the object %{} has the void type", store.object());
     if !target.points_to(object) && !target.is_untyped_pointer() {
         let pointee = target.pointee();
         ensure!(
@@ -108,11 +109,12 @@ fn offsets_agree(cx: &Cx, a: Ty, b: Ty) -> bool {
 
 /// `OpCopyMemory` and `OpCopyMemorySized`.
 pub(crate) fn copy(cx: &Cx, inst: Inst) -> Check {
-    let (target, target_class) = pointer(cx, inst.arg(0), "target")?;
-    let (source, source_class) = pointer(cx, inst.arg(1), "source")?;
+    let copy = inst.as_any_copy_memory();
+    let (target, target_class) = pointer(cx, copy.target(), "target")?;
+    let (source, source_class) = pointer(cx, copy.source(), "source")?;
     let (to, from) = (target.pointee(), source.pointee());
     if inst.op() == Op::CopyMemorySized {
-        size(cx, inst.arg(2), [target_class, source_class])?;
+        size(cx, inst.as_copy_memory_sized().size(), [target_class, source_class])?;
     } else {
         ensure!(!to.is_void() && !from.is_void(), "what a void pointer points to cannot be copied");
         ensure!(to.exists() || from.exists(), "the target or the source must be a typed pointer");

@@ -17,9 +17,9 @@ pub(crate) fn chain(cx: &Cx, inst: Inst) -> Check {
         ensure!(!base.is_untyped_pointer(), "the base %{} must be a typed pointer", chain.base);
     }
     ensure!(
-        result.arg(0) == class.0,
+        result.arg(view::TypeAnyPointer::STORAGE_CLASS) == class.0,
         "the base points into the storage class {class}, but the result into {}",
-        S(result.arg(0))
+        S(result.arg(view::TypeAnyPointer::STORAGE_CLASS))
     );
     let limit = cx.options.limits.access_chain_indexes;
     limits::at_most(chain.indexes.len(), limit, "the number of indexes", "access-chain-indexes")?;
@@ -74,7 +74,7 @@ fn untyped_base(cx: &Cx, inst: Inst, chain: &Chain) -> Check {
     ensure!(
         stated.exists() && !stated.is_pointer(),
         "the base type %{} must be a type, and not a pointer",
-        inst.arg(0)
+        inst.as_untyped_chain().base_type()
     );
     let is_blocks = |ty: Ty| ty.is_array() && ty.element().is_block();
     let actual =
@@ -127,7 +127,8 @@ pub(crate) fn raw_chain(cx: &Cx, inst: Inst) -> Check {
     use RawAccessChainOperands as R;
     let it = operation!(cx, inst);
     it.signature(of(Op::TypePointer), &[ANY, INT.constant(), I32, I32])?;
-    let (class, pointee) = (S(it.result.arg(0)), it.result.pointee());
+    let (class, pointee) =
+        (S(it.result.arg(view::TypeAnyPointer::STORAGE_CLASS)), it.result.pointee());
     ensure!(
         matches!(class, S::StorageBuffer | S::PhysicalStorageBuffer | S::Uniform),
         "the result must point into StorageBuffer, PhysicalStorageBuffer or Uniform, not {class}"
@@ -136,14 +137,15 @@ pub(crate) fn raw_chain(cx: &Cx, inst: Inst) -> Check {
         !(pointee.is_array() || pointee.is_matrix() || pointee.is_struct()),
         "the result cannot point to an array, a matrix or a struct"
     );
-    let robustness = R(it.arg(4));
+    let robustness = inst.as_raw_access_chain().raw_access_chain_operands();
     ensure!(
         !robustness.contains(R::RobustnessPerComponentNV | R::RobustnessPerElementNV),
         "robustness is either per component or per element"
     );
     ensure!(robustness.0 == 0 || class != S::PhysicalStorageBuffer, "{class} has no robustness");
     ensure!(
-        !robustness.contains(R::RobustnessPerElementNV) || cx.int_constant(it.arg(1)) != Some(0),
+        !robustness.contains(R::RobustnessPerElementNV)
+            || cx.int_constant(inst.as_raw_access_chain().byte_stride()) != Some(0),
         "robustness per element needs a stride above 0"
     );
     Ok(())
@@ -160,7 +162,11 @@ pub(crate) fn array_length(cx: &Cx, inst: Inst) -> Check {
         "%{} is not an untyped pointer",
         inst.arg(at)
     );
-    let holder = if is_untyped { cx.ty(inst.arg(0)) } else { base.pointee() };
+    let holder = if is_untyped {
+        cx.ty(inst.as_untyped_array_length().structure_type())
+    } else {
+        base.pointee()
+    };
     ensure!(holder.is_struct(), "the array must be in a struct, and {holder} is not one");
     ensure!(
         holder.members().next_back().is_some_and(|last| last.op() == Op::TypeRuntimeArray),

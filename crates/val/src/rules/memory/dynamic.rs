@@ -82,7 +82,11 @@ fn descriptor_index(cx: &Cx, chain: &Chain) -> Check {
     let index = chain.indexes.first().filter(|&&index| !cx.is_constant(index));
     let (Some(variable), Some(index)) = (variable, index) else { return Ok(()) };
     let resource = variable.resource();
-    let image = if resource.op() == Op::TypeSampledImage { resource.arg_ty(0) } else { resource };
+    let image = if resource.op() == Op::TypeSampledImage {
+        resource.as_type_sampled_image().image_type()
+    } else {
+        resource
+    };
     macro_rules! row {
         ($capability:ident $number:literal) => {
             (
@@ -91,7 +95,9 @@ fn descriptor_index(cx: &Cx, chain: &Chain) -> Check {
             )
         };
     }
-    let (capability, vuid) = match (variable.class, image.op(), Dim(image.arg(1)), image.arg(5)) {
+    let (dim, sampled) =
+        (Dim(image.arg(view::TypeImage::DIM)), image.arg(view::TypeImage::SAMPLED));
+    let (capability, vuid) = match (variable.class, image.op(), dim, sampled) {
         (S::Uniform, ..) if cx.is_decorated(resource.id(), Decoration::Block) => {
             row!(UniformBufferArrayDynamicIndexing "10127")
         }

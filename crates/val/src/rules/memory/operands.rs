@@ -23,7 +23,7 @@ pub(crate) fn memory_operands(
     access: Access,
 ) -> Check {
     let (mask, pointer) = (A(inst.arg(at)), cx.type_of(pointer));
-    let class = S(pointer.arg(0));
+    let class = S(pointer.arg(view::TypeAnyPointer::STORAGE_CLASS));
     let mut parameters = inst.args().iter().skip(at + 1).copied();
     let mut parameter = |bit| if mask.contains(bit) { parameters.next() } else { None };
     let alignment = parameter(A::Aligned);
@@ -57,12 +57,12 @@ pub(crate) fn memory_operands(
 fn physical_alignment(cx: &Cx, inst: Inst, pointer: Ty, alignment: Option<u32>) -> Check {
     let accessed = match inst.op() {
         Op::Load => cx.result_type(inst),
-        Op::Store => cx.arg_type(inst, 1),
+        Op::Store => cx.type_of(inst.as_store().object()),
         Op::CopyMemory | Op::CopyMemorySized => pointer.pointee(),
         // The memory operands of the cooperative instructions are optional here.
         _ if alignment.is_none() => return Ok(()),
         Op::CooperativeVectorLoadNV => cx.result_type(inst),
-        Op::CooperativeVectorStoreNV => cx.arg_type(inst, 2),
+        Op::CooperativeVectorStoreNV => cx.type_of(inst.as_cooperative_vector_store().object()),
         _ => cx.ty(0),
     };
     let Some(alignment) = alignment else {
@@ -82,8 +82,12 @@ fn physical_alignment(cx: &Cx, inst: Inst, pointer: Ty, alignment: Option<u32>) 
 
 /// One mask is for both sides; of two, the first is for the target.
 pub(super) fn of_copy(cx: &Cx, inst: Inst) -> Check {
-    let (target, source) = (inst.arg(0), inst.arg(1));
-    let first = if inst.op() == Op::CopyMemory { 2 } else { 3 };
+    let copy = inst.as_any_copy_memory();
+    let (target, source) = (copy.target(), copy.source());
+    let first = match inst.op() {
+        Op::CopyMemory => view::CopyMemory::MEMORY_ACCESS,
+        _ => view::CopyMemorySized::MEMORY_ACCESS,
+    };
     let mut masks = inst.operands().filter(|operand| operand.kind == Kind::MemoryAccess);
     let Some(second) = masks.nth(1) else {
         memory_operands(cx, inst, first, target, Access::Both)?;

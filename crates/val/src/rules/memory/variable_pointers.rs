@@ -46,7 +46,7 @@ fn is_logical_pointer(cx: &Cx, ty: Ty) -> bool {
 /// The pointers that a selection or a phi chooses from.
 fn choices<'a>(inst: Inst<'a>) -> impl Iterator<Item = Id> + 'a {
     let (args, step) = match inst.op() {
-        Op::Select => (&inst.args()[1..], 1),
+        Op::Select => (&inst.args()[view::Select::IF_TRUE..], 1),
         Op::Phi => (inst.args(), 2),
         _ => (&[][..], 1),
     };
@@ -71,15 +71,20 @@ impl Flows<'_> {
     fn add(&mut self, inst: Inst) {
         let (cx, own) = (self.cx, inst.index() as u32);
         match inst.op() {
-            Op::Store => self.flow(inst.arg(1), self.content(inst.arg(0))),
-            Op::Variable => self.flow(inst.arg(1), self.content(inst.result_id())),
+            Op::Store => {
+                self.flow(inst.as_store().object(), self.content(inst.as_store().pointer()))
+            }
+            Op::Variable => {
+                self.flow(inst.arg(view::Variable::INITIALIZER), self.content(inst.result_id()))
+            }
             Op::ReturnValue => {
                 self.flow(inst.arg(0), cx.function_of(inst).and_then(|it| self.node(it.id)))
             }
             Op::FunctionCall => {
-                let Some(callee) = cx.function_index(inst.arg(0)) else { return };
+                let call = inst.as_function_call();
+                let Some(callee) = cx.function_index(call.function()) else { return };
                 for (&argument, parameter) in
-                    inst.args()[1..].iter().zip(parameters(cx, &cx.functions[callee as usize]))
+                    call.arguments().iter().zip(parameters(cx, &cx.functions[callee as usize]))
                 {
                     self.flow(argument, Some(parameter.index() as u32));
                 }
@@ -91,13 +96,16 @@ impl Flows<'_> {
         }
         match inst.op() {
             Op::CopyObject | Op::FunctionCall => self.flow(inst.arg(0), Some(own)),
-            Op::Load => self.edges.extend(self.content(inst.arg(0)).zip(Some(own))),
+            Op::Load => self.edges.extend(self.content(inst.as_load().pointer()).zip(Some(own))),
             _ => choices(inst).for_each(|choice| self.flow(choice, Some(own))),
         }
         let chain = Chain::new(cx, inst);
         if let Some(chain) = chain {
             self.flow(chain.base, Some(own));
-            let (mut ty, class) = (chain.base_type, StorageClass(cx.result_type(inst).arg(0)));
+            let (mut ty, class) = (
+                chain.base_type,
+                StorageClass(cx.result_type(inst).arg(view::TypeAnyPointer::STORAGE_CLASS)),
+            );
             for &index in chain.indexes {
                 self.in_matrix.extend(ty.is_matrix().then_some(own));
                 ty = step(cx, ty, index, class).unwrap_or(ty);
@@ -148,9 +156,12 @@ fn user(cx: &Cx, inst: Inst, is_chosen: impl Fn(Id) -> bool) -> Check {
                 "the length of an array cannot be asked through a variable pointer"
             );
         }
-        Op::Load | Op::Store if is_chosen(inst.arg(0)) => {
-            let object =
-                if inst.op() == Op::Load { cx.result_type(inst) } else { cx.arg_type(inst, 1) };
+        Op::Load | Op::Store if is_chosen(inst.as_access().pointer()) => {
+            let object = if inst.op() == Op::Load {
+                cx.result_type(inst)
+            } else {
+                cx.type_of(inst.as_store().object())
+            };
             ensure!(
                 !object.contains(Contains::MATRIX),
                 "a matrix cannot be accessed through a variable pointer"

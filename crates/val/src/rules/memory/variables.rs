@@ -21,9 +21,9 @@ pub(crate) fn variable(cx: &Cx, inst: Inst) -> Check {
         "variables have the storage class Function inside functions, and only there"
     );
     ensure!(
-        pointer.arg(0) == class.0,
+        pointer.arg(view::TypeAnyPointer::STORAGE_CLASS) == class.0,
         "the storage class is {class}, but the result type has {}",
-        S(pointer.arg(0))
+        S(pointer.arg(view::TypeAnyPointer::STORAGE_CLASS))
     );
     if inst.op() != Op::Variable {
         untyped(variable)?;
@@ -44,7 +44,9 @@ pub(crate) fn variable(cx: &Cx, inst: Inst) -> Check {
 }
 
 fn untyped(Variable { inst, class, ty, .. }: Variable) -> Check {
-    ensure!(ty.exists() || inst.args().len() == 1, "the data type %{} is not a type", inst.arg(1));
+    if let Some(id) = inst.as_untyped_variable().data_type() {
+        ensure!(ty.exists(), "the data type %{id} is not a type");
+    }
     ensure!(
         ty.exists() || !matches!(class, S::Function | S::Private | S::Workgroup),
         "an untyped variable in the storage class {class} needs a data type"
@@ -165,7 +167,7 @@ fn global(cx: &Cx, variable: Variable) -> Check {
 
 fn tile(cx: &Cx, variable: Variable) -> Check {
     let (class, resource) = (variable.class, variable.resource());
-    let dimensionality = (resource.op() == Op::TypeImage).then(|| Dim(resource.arg(1)));
+    let dimensionality = (resource.op() == Op::TypeImage).then(|| resource.as_type_image().dim());
     if class == S::TileImageEXT {
         ensure!(
             dimensionality == Some(Dim::TileImageDataEXT),
@@ -175,7 +177,7 @@ fn tile(cx: &Cx, variable: Variable) -> Check {
         // spirv-val does not look into arrays.
         let dimensionality = dimensionality.filter(|_| cx.is_strict() || !variable.ty.is_array());
         ensure!(
-            dimensionality.is_none() || resource.arg(5) != 0,
+            dimensionality.is_none() || resource.as_type_image().sampled() != 0,
             [cx.vuid(standalone!("OpTypeImage-10694"))] "an image in {class} must have Sampled 1 or 2"
         );
         ensure!(

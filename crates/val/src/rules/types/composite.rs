@@ -10,7 +10,7 @@ pub(super) fn vector(cx: &Cx, ty: Ty) -> Check {
     ensure!(
         component.is_scalar() || (component.is_pointer() && cx.has(C::MaskedGatherScatterINTEL)),
         "the component type %{} is not a scalar type",
-        ty.arg(0)
+        ty.arg(view::TypeVector::COMPONENT_TYPE)
     );
     if ty.op() == Op::TypeVectorIdEXT {
         ensure!(
@@ -39,7 +39,7 @@ pub(super) fn matrix(ty: Ty) -> Check {
     ensure!(
         column.is_vector() && column.is_floats(),
         "the column type %{} is not a float vector",
-        ty.arg(0)
+        ty.arg(view::TypeVector::COMPONENT_TYPE)
     );
     ensure!(matches!(ty.count(), 2..=4), "a matrix has 2, 3 or 4 columns, not {}", ty.count());
     Ok(())
@@ -47,7 +47,8 @@ pub(super) fn matrix(ty: Ty) -> Check {
 
 /// The length of an array or a vector: an integer constant whose value, or default, is at least 1.
 fn length(cx: &Cx, whole: Ty, what: &str) -> Check {
-    let (id, ty) = (whole.arg(1), cx.type_of(whole.arg(1)));
+    let id = whole.arg(view::TypeArray::LENGTH);
+    let ty = cx.type_of(id);
     ensure!(
         cx.is_constant(id) && ty.is_int(),
         "the {what} %{id} is not an integer scalar constant"
@@ -69,7 +70,11 @@ fn length(cx: &Cx, whole: Ty, what: &str) -> Check {
 
 pub(super) fn array(cx: &Cx, ty: Ty) -> Check {
     let element = ty.element();
-    ensure!(element.exists(), "the element type %{} is not a type", ty.arg(0));
+    ensure!(
+        element.exists(),
+        "the element type %{} is not a type",
+        ty.arg(view::TypeArray::ELEMENT_TYPE)
+    );
     ensure!(!element.is_void(), "the element type cannot be void");
     if cx.has(C::Shader) && element.is_block() {
         ensure!(

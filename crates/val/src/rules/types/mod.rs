@@ -62,10 +62,14 @@ pub(crate) fn check<'a>(cx: &Cx<'a>, inst: Inst<'a>, declared: &mut Declared<'a>
 
 fn pointer(cx: &Cx, ty: Ty) -> Check {
     use StorageClass as S;
-    let class = S(ty.arg(0));
+    let class = ty.as_type_any_pointer().storage_class();
     environment::storage_class(cx, class)?;
     if !ty.is_untyped_pointer() {
-        ensure!(ty.pointee().exists(), "the pointee %{} is not a type", ty.arg(1));
+        ensure!(
+            ty.pointee().exists(),
+            "the pointee %{} is not a type",
+            ty.arg(view::TypePointer::POINTEE_TYPE)
+        );
     } else if cx.is_vulkan() {
         let allowed = match class {
             S::StorageBuffer | S::PhysicalStorageBuffer | S::Uniform | S::PushConstant => true,
@@ -85,9 +89,11 @@ fn pointer(cx: &Cx, ty: Ty) -> Check {
 
 pub(crate) fn forward_pointer<'a>(cx: &Cx, inst: Inst<'a>, declared: &mut Declared<'a>) -> Check {
     let again = declared.0.insert((inst.op(), inst.args()), 0).is_some();
-    ensure!(!again, "%{} is announced twice", inst.arg(0));
-    let (pointer, class) = (cx.ty(inst.arg(0)), StorageClass(inst.arg(1)));
-    ensure!(pointer.is_pointer(), "%{} is not a pointer type", inst.arg(0));
+    let announced = inst.as_type_forward_pointer();
+    let (id, class) = (announced.pointer_type(), announced.storage_class());
+    ensure!(!again, "%{id} is announced twice");
+    let pointer = cx.ty(id);
+    ensure!(pointer.is_pointer(), "%{id} is not a pointer type");
     ensure!(
         cx.module.def_index(pointer.id()) > Some(inst.index()),
         "{pointer} is announced after its declaration"
@@ -126,7 +132,8 @@ pub(crate) fn match_logically(cx: &Cx, a: Ty, b: Ty, also: impl Fn(Ty, Ty) -> bo
             continue;
         }
         let same_length = || {
-            a.arg(1) == b.arg(1) || a.array_length().is_some_and(|n| b.array_length() == Some(n))
+            a.arg(view::TypeArray::LENGTH) == b.arg(view::TypeArray::LENGTH)
+                || a.array_length().is_some_and(|n| b.array_length() == Some(n))
         };
         match (a.op(), b.op()) {
             (Op::TypeArray, Op::TypeArray) if same_length() => {

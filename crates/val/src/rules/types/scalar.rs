@@ -25,7 +25,8 @@ pub(super) fn integer(cx: &Cx, ty: Ty) -> Check {
     if width != 32 && !cx.is_strict() {
         return Ok(());
     }
-    ensure!(ty.arg(1) <= 1, "the signedness must be 0 or 1, not {}", ty.arg(1));
+    let signedness = ty.as_type_int().signedness();
+    ensure!(signedness <= 1, "the signedness must be 0 or 1, not {signedness}");
     ensure!(
         ty.is_unsigned() || !cx.has(C::Kernel),
         "with the capability Kernel, the signedness must be 0"

@@ -13,8 +13,13 @@ fn integer(cx: &Cx, id: Id, what: &str) -> Check<Option<u64>> {
 }
 
 pub(super) fn matrix(cx: &Cx, inst: Inst) -> Check {
-    let component = cx.ty(inst.arg(0));
-    ensure!(component.is_number(), "the component type %{} is not a numerical scalar", inst.arg(0));
+    let matrix = inst.as_type_cooperative_matrix();
+    let component = cx.ty(matrix.component_type());
+    ensure!(
+        component.is_number(),
+        "the component type %{} is not a numerical scalar",
+        matrix.component_type()
+    );
     let needed = match component.encoding() {
         Some(FPEncoding::BFloat16KHR) => Some(C::BFloat16CooperativeMatrixKHR),
         Some(FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT) => {
@@ -25,10 +30,15 @@ pub(super) fn matrix(cx: &Cx, inst: Inst) -> Check {
     if let Some(needed) = needed {
         ensure!(cx.has(needed), "the component type {component} needs the capability {needed}");
     }
-    for (&id, what) in inst.args()[1..].iter().zip(["scope", "row count", "column count", "use"]) {
+    for (&id, what) in inst.args()[view::TypeCooperativeMatrix::SCOPE..].iter().zip([
+        "scope",
+        "row count",
+        "column count",
+        "use",
+    ]) {
         integer(cx, id, what)?;
     }
-    let Some(scope) = cx.int_constant(inst.arg(1)).map(|scope| Scope(scope as u32)) else {
+    let Some(scope) = cx.int_constant(matrix.scope()).map(|scope| Scope(scope as u32)) else {
         return Ok(());
     };
     ensure!(
@@ -47,7 +57,7 @@ pub(super) fn matrix(cx: &Cx, inst: Inst) -> Check {
         }
         let sizes =
             cx.entry_points.iter().filter_map(|entry| cx.mode(entry, ExecutionMode::LocalSizeId));
-        for &id in sizes.flat_map(|mode| &mode.args()[2..]) {
+        for &id in sizes.flat_map(|mode| mode.as_execution_mode().parameters()) {
             ensure!(
                 cx.module.def_index(id) < Some(inst.index()),
                 "a matrix of Workgroup scope must be declared after the workgroup size %{id}"
@@ -58,11 +68,15 @@ pub(super) fn matrix(cx: &Cx, inst: Inst) -> Check {
 }
 
 pub(super) fn tensor(cx: &Cx, ty: Ty) -> Check {
-    ensure!(ty.element().is_scalar(), "the element type %{} is not a scalar type", ty.arg(0));
-    let Some(&rank) = ty.args().get(1) else { return Ok(()) };
+    ensure!(
+        ty.element().is_scalar(),
+        "the element type %{} is not a scalar type",
+        ty.arg(view::TypeTensor::ELEMENT_TYPE)
+    );
+    let Some(rank) = ty.as_type_tensor().rank() else { return Ok(()) };
     let rank = integer(cx, rank, "rank")?;
     ensure!(rank != Some(0), "the rank must be above 0");
-    let Some(&shape) = ty.args().get(2) else { return Ok(()) };
+    let Some(shape) = ty.as_type_tensor().shape() else { return Ok(()) };
     ensure!(cx.is_constant(shape), "the shape %{shape} is not a constant");
     let array = cx.type_of(shape);
     let lengths_differ = rank.zip(array.array_length()).is_some_and(|(a, b)| a != b);
@@ -83,19 +97,20 @@ pub(super) fn tensor_addressing(cx: &Cx, ty: Ty) -> Check {
         ensure!(cx.type_of(id).is_int32(), "the {what} %{id} is not a 32-bit integer");
         Ok(cx.int_constant(id))
     };
-    let dimensions = int32(ty.arg(0), "number of dimensions")?;
+    let dimensions = int32(ty.arg(view::TypeTensorLayout::DIM), "number of dimensions")?;
     ensure!(dimensions.is_none_or(|n| matches!(n, 1..=5)), "there must be 1 to 5 dimensions");
     if ty.op() == Op::TypeTensorLayoutNV {
-        let mode = int32(ty.arg(1), "clamp mode")?;
+        let id = ty.as_type_tensor_layout().clamp_mode();
+        let mode = int32(id, "clamp mode")?;
         ensure!(
             mode.is_none_or(|mode| TensorClampMode(mode as u32).info().is_some()),
-            "%{} is not a TensorClampMode",
-            ty.arg(1)
+            "%{id} is not a TensorClampMode"
         );
         return Ok(());
     }
-    ensure!(cx.type_of(ty.arg(1)).is_bool(), "HasDimensions, %{}, is not a Boolean", ty.arg(1));
-    let permutation = &ty.args()[2..];
+    let id = ty.as_type_tensor_view().has_dimensions();
+    ensure!(cx.type_of(id).is_bool(), "HasDimensions, %{id}, is not a Boolean");
+    let permutation = ty.as_type_tensor_view().permutation();
     let count = permutation.len() as u64;
     ensure!(
         dimensions.is_none_or(|n| n == count),
