@@ -79,6 +79,9 @@ impl Subject {
         for (at, part) in parts.iter().enumerate() {
             paths.push(folder.join(format!("part{at}.spv")));
             fs::write(&paths[at], spirula::to_bytes(part)).unwrap();
+            // The linker checks less of its result if a part is invalid.
+            spirula::validate(part, &Default::default())
+                .map_err(|it| format!("part {at}: {it}"))?;
         }
 
         let mut options = LinkOptions::default();
