@@ -9,6 +9,7 @@ mod constructs;
 mod cost;
 mod dependence;
 mod equality;
+pub mod interface;
 mod legality;
 mod liveness;
 mod loops;

@@ -33,15 +33,26 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result {
         let mut stdout = io::stdout().lock();
         stdout.write_all(bytes).and_then(|()| stdout.flush())
     } else {
-        write_file(path, bytes)
+        prepare(path, bytes).and_then(Prepared::commit)
     };
-    result.map_err(|error| match error.kind() {
+    result.map_err(|error| failure(if is_dash { Path::new("<stdout>") } else { path }, error))
+}
+
+/// Writes modules that fit only each other: none replaces its file until all are on the disk.
+pub fn write_modules(modules: &[(&Path, &[u32])]) -> Result {
+    let mut ready = Vec::new();
+    for &(path, words) in modules {
+        let prepared = prepare(path, &spirula::to_bytes(words));
+        ready.push((path, prepared.map_err(|error| failure(path, error))?));
+    }
+    ready.into_iter().try_for_each(|(path, it)| it.commit().map_err(|error| failure(path, error)))
+}
+
+fn failure(name: &Path, error: io::Error) -> Failure {
+    match error.kind() {
         ErrorKind::BrokenPipe => Failure::ClosedPipe,
-        _ => {
-            let name = if is_dash { Path::new("<stdout>") } else { path };
-            Failure::about(name.display(), format_args!("cannot write it: {error}"))
-        }
-    })
+        _ => Failure::about(name.display(), format_args!("cannot write it: {error}")),
+    }
 }
 
 /// Whether `path` is standard output, by any name. Ask before writing, which may replace the file.
@@ -80,22 +91,44 @@ pub fn is_replaceable(path: &Path) -> bool {
     !is_stream && fs::metadata(path).map_or(true, |found| found.is_file() || found.is_dir())
 }
 
+/// A temporary file and the path that it is to get; `None` if nothing is left to do.
+struct Prepared(Option<(PathBuf, PathBuf)>);
+
+impl Prepared {
+    fn commit(mut self) -> io::Result<()> {
+        self.0.iter().try_for_each(|(temporary, path)| fs::rename(temporary, path))?;
+        self.0 = None;
+        Ok(())
+    }
+}
+
+impl Drop for Prepared {
+    fn drop(&mut self) {
+        if let Some((temporary, _)) = &self.0 {
+            let _ = fs::remove_file(temporary);
+        }
+    }
+}
+
 /// Follows links by hand, so that a link stays a link even if its target does not exist yet.
-fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn prepare(path: &Path, bytes: &[u8]) -> io::Result<Prepared> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         match fs::symlink_metadata(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                return replace(&path, bytes, None);
+                return write_beside(&path, bytes, None);
             }
             Ok(found) if found.is_symlink() && !is_descriptor(&path) => {
                 path = path.with_file_name(fs::read_link(&path)?);
             }
             Ok(found) if found.is_file() && !is_descriptor(&path) => {
-                return replace(&path, bytes, Some(found));
+                return write_beside(&path, bytes, Some(found));
             }
             // A device or a pipe has no content to keep, and must not be replaced by a file.
-            _ => return File::options().append(true).open(&path)?.write_all(bytes),
+            _ => {
+                File::options().append(true).open(&path)?.write_all(bytes)?;
+                return Ok(Prepared(None));
+            }
         }
     }
     Err(io::Error::other("too many levels of symbolic links"))
@@ -107,8 +140,8 @@ fn is_descriptor(path: &Path) -> bool {
     in_folder_fd && (path.starts_with("/proc") || path.starts_with("/dev"))
 }
 
-/// Writes a temporary file beside `path` and renames it.
-fn replace(path: &Path, bytes: &[u8], old: Option<Metadata>) -> io::Result<()> {
+/// Writes the temporary file that is to replace `path`.
+fn write_beside(path: &Path, bytes: &[u8], old: Option<Metadata>) -> io::Result<Prepared> {
     let permissions = old.map(|old| old.permissions());
     if permissions.as_ref().is_some_and(|permissions| permissions.readonly()) {
         return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
@@ -120,9 +153,8 @@ fn replace(path: &Path, bytes: &[u8], old: Option<Metadata>) -> io::Result<()> {
     }
     let written = file.write_all(bytes);
     drop(file);
-    written.and_then(|()| fs::rename(&temporary, path)).inspect_err(|_| {
-        let _ = fs::remove_file(&temporary);
-    })
+    let prepared = Prepared(Some((temporary, path.to_owned())));
+    written.map(|()| prepared)
 }
 
 /// Not from `tempfile`, which makes the path absolute: that fails where a relative one works, as in a

@@ -12,12 +12,14 @@ mod driver;
 mod passes;
 mod tools;
 
+pub use driver::pipeline::{Handover, JoinedStage, join_stages};
 pub use driver::recipes::Template;
 pub use driver::table::{Argument, FunctionPass, ModulePass, Pass, Run, Step, passes};
 pub use driver::{Driver, Error, Observer, Outcome, Progress, finish, optimize};
 pub use passes::{loops, memory, simplify};
 pub use tools::budget::Budget;
 pub use tools::context::{Context, Goal, Refusal, Remark};
+pub use tools::live_inputs::LiveInputs;
 pub use tools::options::{Options, Tune};
 
 /// What every pass imports.

@@ -17,6 +17,7 @@ mod link;
 mod optimize;
 #[cfg(test)]
 mod panics;
+mod pipeline;
 mod reduce;
 mod specialize;
 mod text;
@@ -34,9 +35,10 @@ pub use exec::{
 pub use inspect::{FunctionStatistics, LoopStatistics, control_flow_graph, statistics};
 pub use link::{LinkOptions, link};
 pub use optimize::{
-    Observer, OptimizeOptions, Optimized, Packing, Pass, PassInfo, Progress, Remark, Tune,
-    optimize, optimize_observed,
+    LiveInputs, Observer, OptimizeOptions, Optimized, Packing, Pass, PassInfo, Progress, Remark,
+    Tune, optimize, optimize_observed,
 };
+pub use pipeline::{Handover, PipelineError, PipelineStage, optimize_pipeline};
 pub use reduce::{ReduceOptions, Reduced, Reducer, reduce};
 pub use specialize::{SpecConstant, SpecKey, Specializer, resolve_constants};
 pub use text::{
@@ -56,5 +58,6 @@ fn options_and_results_cross_threads() {
     fn shared<T: Send + Sync>() {}
     shared::<(AssembleOptions, DisassembleOptions, ValidateOptions, OptimizeOptions)>();
     shared::<(RunOptions, VerifyOptions, ReduceOptions, LinkOptions, Specializer)>();
+    shared::<(PipelineStage, PipelineError)>();
     shared::<(Error, Optimized, Run, Verification, Reduced)>();
 }

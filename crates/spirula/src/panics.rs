@@ -46,6 +46,7 @@ fn functions_that_read_a_module_contain_a_panic() {
     is_contained(validate(&Explosive, &Default::default()));
     is_contained(optimize(&Explosive, &Default::default()));
     is_contained(optimize_observed(&Explosive, &Default::default(), &mut ()));
+    is_contained(optimize_pipeline(&[Explosive], &Default::default()).map_err(Error::from));
     is_contained(disassemble(&Explosive, &Default::default()));
     is_contained(disassemble_to_bytes(&Explosive, &Default::default()));
     is_contained(run(&Explosive, &Default::default()));

@@ -9,6 +9,7 @@ mod link;
 mod long_runs;
 mod optimize;
 mod outputs;
+mod pipeline;
 mod reduce;
 mod support;
 mod validate;

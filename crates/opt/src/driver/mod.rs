@@ -1,5 +1,6 @@
 //! The top layer. It runs passes: import, what happens between passes, and export.
 
+pub mod pipeline;
 pub mod recipes;
 pub mod table;
 
@@ -72,6 +73,7 @@ pub struct Outcome {
     pub changed: bool,
     pub remarks: Vec<Remark>,
     pub warnings: Vec<String>,
+    pub live_inputs: Option<crate::LiveInputs>,
 }
 
 /// Runs `steps` in order on a module, which should be valid.
@@ -99,6 +101,7 @@ pub fn optimize(
         changed,
         remarks: driver.context.remarks,
         warnings: driver.context.warnings,
+        live_inputs: driver.context.live_inputs,
     })
 }
 

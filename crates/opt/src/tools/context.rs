@@ -2,6 +2,7 @@
 
 use super::budget::Budget;
 use super::options::Options;
+use crate::tools::live_inputs::LiveInputs;
 use spirula_analysis::Legality;
 use spirula_ir::{Globals, Module};
 use spirula_spirv::Version;
@@ -50,6 +51,8 @@ pub struct Context {
     pub argument: Option<String>,
     pub remarks: Vec<Remark>,
     pub warnings: Vec<String>,
+    /// What `--analyze-live-input` has found.
+    pub live_inputs: Option<LiveInputs>,
 }
 
 impl Context {
@@ -64,6 +67,7 @@ impl Context {
             argument: None,
             remarks: Vec::new(),
             warnings: Vec::new(),
+            live_inputs: None,
         }
     }
 

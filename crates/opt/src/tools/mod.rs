@@ -6,6 +6,7 @@ pub mod context;
 pub mod emit;
 pub mod global_pointers;
 pub mod graph;
+pub mod live_inputs;
 pub mod loads;
 pub mod long_chains;
 pub mod masks;

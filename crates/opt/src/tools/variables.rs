@@ -1,7 +1,6 @@
 //! What passes ask about module-scope variables, and how they replace them.
 
 use crate::prelude::*;
-use spirula_spirv::BuiltIn;
 
 /// The descriptor set and binding of a resource variable.
 pub fn binding(g: &Globals, variable: Global) -> Option<(u32, u32)> {
@@ -47,22 +46,6 @@ pub fn holds_descriptor(g: &Globals, ty: Type) -> bool {
 pub fn resources(g: &Globals) -> impl Iterator<Item = (Global, Type)> + '_ {
     let bound = g.iter().map(|(global, _)| global).filter(|&global| binding(g, global).is_some());
     bound.filter_map(|variable| Some((variable, content(g, variable)?)))
-}
-
-/// Whether it is an input that makes a fragment shader run once for each sample. For that it need
-/// only be listed by the entry point.
-pub fn causes_sample_shading(g: &Globals, variable: Global) -> bool {
-    let is_per_sample = |annotation: &Annotation| match annotation.kind {
-        Decoration::BuiltIn => matches!(
-            annotation.literal().map(BuiltIn),
-            Some(BuiltIn::SampleId | BuiltIn::SamplePosition)
-        ),
-        kind => kind == Decoration::Sample,
-    };
-    let is_marked = |global: Global| g[global].annotations.iter().any(is_per_sample);
-    g.variable_class(variable) == Some(StorageClass::Input)
-        && (is_marked(variable)
-            || content(g, variable).is_some_and(|ty| is_marked(g.without_arrays(ty).global())))
 }
 
 /// A global's name in quotes, or its id, for messages.

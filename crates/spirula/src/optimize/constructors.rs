@@ -1,7 +1,7 @@
 //! One constructor of [`Pass`] for each flag, so that the compiler checks names and values.
 
 use super::Pass;
-use crate::{Number, Result};
+use crate::{LiveInputs, Number, Result};
 use std::num::NonZeroU32;
 
 /// Constructors for the flags that need no value.
@@ -84,6 +84,11 @@ impl Pass {
         resolve_binding_conflicts = "--resolve-binding-conflicts",
         remove_unused_interface_variables = "--remove-unused-interface-variables",
         eliminate_dead_input_components = "--eliminate-dead-input-components",
+        eliminate_dead_input_components_all_stages = "--eliminate-dead-input-components-all-stages",
+        eliminate_dead_output_components = "--eliminate-dead-output-components",
+        analyze_live_input = "--analyze-live-input",
+        remove_unused_outputs = "--remove-unused-outputs",
+        split_interface_variables = "--split-interface-variables",
         eliminate_dead_members = "--eliminate-dead-members",
         graphics_robust_access = "--graphics-robust-access",
         spread_volatile_semantics = "--spread-volatile-semantics",
@@ -106,6 +111,7 @@ impl Pass {
         fix_storage_class = "--fix-storage-class",
         fix_func_call_param = "--fix-func-call-param",
         interpolate_fixup = "--interpolate-fixup",
+        place_invocation_interlock = "--place-invocation-interlock",
         fix_opextinst_opcodes = "--fix-opextinst-opcodes",
         replace_invalid_opcode = "--replace-invalid-opcode",
         workaround_1209 = "--workaround-1209",
@@ -162,6 +168,11 @@ impl Pass {
         Pass::known(format!("--switch-descriptorset={from}:{to}"))
     }
 
+    /// `--eliminate-dead-output-stores=LIST`, for what the next stage reads.
+    pub fn eliminate_dead_output_stores(live: &LiveInputs) -> Pass {
+        Pass::known(format!("--eliminate-dead-output-stores={live}"))
+    }
+
     /// `--struct-packing=NAME:RULE`, for the struct with this `OpName`.
     pub fn struct_packing(name: &str, packing: Packing) -> Pass {
         let rule = match packing {
@@ -195,6 +206,7 @@ mod tests {
         let defaults = [(1, Number::Bool(true)), (2, Number::Signed(-3)), (3, Number::Float(0.5))];
         vec![
             (Pass::scalar_replacement_up_to(0), "0"),
+            (Pass::eliminate_dead_output_stores(&LiveInputs::default()), "none"),
             (Pass::reduce_load_size_below(0.5).unwrap(), "0.5"),
             (Pass::set_spec_const_default_value(&defaults).unwrap(), "1:true 2:-3 3:0.5"),
             (Pass::set_spec_const_default_value(&[]).unwrap(), ""),

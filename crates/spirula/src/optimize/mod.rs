@@ -6,12 +6,13 @@ mod observer;
 mod options;
 mod pass;
 mod tune;
-mod verify;
+pub(crate) mod verify;
 
 pub use constructors::Packing;
 pub use observer::{Observer, Progress};
 pub use options::OptimizeOptions;
 pub use pass::{Pass, PassInfo};
+pub use spirula_opt::LiveInputs;
 pub use tune::Tune;
 
 use crate::error::contain_panic;
@@ -21,7 +22,7 @@ use spirula_opt::Step;
 use spirula_spirv::Module;
 use verify::Verifier;
 
-const LEGALIZE: &str = "--legalize-hlsl";
+pub(crate) const LEGALIZE: &str = "--legalize-hlsl";
 
 /// The result of [`optimize`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +34,8 @@ pub struct Optimized {
     pub warnings: Vec<Diagnostic>,
     /// What happened to each loop, and what sank from each block, if [`OptimizeOptions::explain`] is set.
     pub remarks: Vec<Remark>,
+    /// What `--analyze-live-input` has found, if it was among the passes.
+    pub live_inputs: Option<LiveInputs>,
 }
 
 /// What was done to a loop or a block, or what stood in the way.
@@ -105,13 +108,16 @@ pub(crate) fn run(
         let verifier = Verifier { input: &module, steps: &steps, output: &outcome.words, options };
         outcome.warnings.extend(verifier.check()?);
     }
-    let warning =
-        |message| Diagnostic { severity: Severity::Warning, ..Diagnostic::error(message) };
     Ok(Optimized {
         words: outcome.words,
         warnings: outcome.warnings.into_iter().map(warning).collect(),
         remarks: outcome.remarks.into_iter().map(remark).collect(),
+        live_inputs: outcome.live_inputs,
     })
+}
+
+pub(crate) fn warning(message: String) -> Diagnostic {
+    Diagnostic { severity: Severity::Warning, ..Diagnostic::error(message) }
 }
 
 fn remark(remark: spirula_opt::Remark) -> Remark {

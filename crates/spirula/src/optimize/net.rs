@@ -38,7 +38,7 @@ pub(crate) fn blame_variant(
     }
 }
 
-fn our_fault(pass: &str) -> String {
+pub(crate) fn our_fault(pass: &str) -> String {
     format!("internal error; please report it: the module is invalid after {pass}")
 }
 

@@ -1,7 +1,7 @@
 //! Compares the result of passes with their input, and finds the pass at fault.
 
 use super::{OptimizeOptions, failure};
-use crate::{Difference, Error, ErrorKind, Result, Verdict, VerifyOptions};
+use crate::{Difference, Error, ErrorKind, Result, Verdict, Verification, VerifyOptions};
 use spirula_opt::{Observer, Progress, Step};
 use spirula_spirv::Module;
 
@@ -53,17 +53,7 @@ impl Verifier<'_> {
         let mut options = self.options.verifier.clone();
         options.strict_floats |= self.options.strict_floats;
         let found = spirula_exec::verify(&before, &after, &options);
-        let with_advice = |gap: String| Some([vec![gap], found.advice()].concat().join("; "));
-        let difference = match found.verdict.clone() {
-            Verdict::Differs(difference) => difference,
-            Verdict::Inconclusive(why) => return Ok(with_advice(format!("not verified: {why}"))),
-            _ if found.rests_on_little() => {
-                let (reached, blocks) = (found.blocks_reached, found.blocks);
-                let gap = format!("verified on little evidence: {reached} of {blocks} blocks ran");
-                return Ok(with_advice(gap));
-            }
-            _ => return Ok(None),
-        };
+        let Verdict::Differs(difference) = found.verdict else { return Ok(doubt(&found)) };
         let options = difference.replay(&options);
         let mut earlier = Count(0);
         self.replay(first, &mut earlier)?;
@@ -76,6 +66,19 @@ impl Verifier<'_> {
         let message = format!("{pass} changed what the module does: {difference}");
         Err(Error::new(ErrorKind::Internal, message))
     }
+}
+
+/// The warning for a comparison that found no difference, if that shows little.
+pub(crate) fn doubt(found: &Verification) -> Option<String> {
+    let (reached, blocks) = (found.blocks_reached, found.blocks);
+    let gap = match &found.verdict {
+        Verdict::Inconclusive(why) => format!("not verified: {why}"),
+        _ if found.rests_on_little() => {
+            format!("verified on little evidence: {reached} of {blocks} blocks ran")
+        }
+        _ => return None,
+    };
+    Some([vec![gap], found.advice()].concat().join("; "))
 }
 
 /// Counts passes, with the parts of recipes.

@@ -12,9 +12,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-struct File {
-    input: Found,
-    output: PathBuf,
+pub struct File {
+    pub input: Found,
+    pub output: PathBuf,
 }
 
 pub fn run(job: &Job, folder: &Path) -> Result<ExitCode> {
@@ -42,7 +42,7 @@ pub fn run(job: &Job, folder: &Path) -> Result<ExitCode> {
 }
 
 /// Pairs each input with its output.
-fn plan(job: &Job, folder: &Path) -> Result<Vec<File>> {
+pub fn plan(job: &Job, folder: &Path) -> Result<Vec<File>> {
     if job.args.operands.is_empty() {
         return Err(job.args.usage_error("--out-dir needs an input folder or file"));
     }
@@ -95,7 +95,7 @@ fn optimize(job: &Job, file: &File) -> Result<Report> {
     Ok(done.report)
 }
 
-fn summary(files: &[File], results: &[Result<Report>], as_json: bool) -> String {
+pub fn summary(files: &[File], results: &[Result<Report>], as_json: bool) -> String {
     let reports = || results.iter().flatten();
     let (optimized, failed) = (reports().count(), results.len() - reports().count());
     let before: usize = reports().map(|report| report.bytes_before).sum();
@@ -105,13 +105,22 @@ fn summary(files: &[File], results: &[Result<Report>], as_json: bool) -> String 
     }
     let row = |(file, result): (&File, &Result<Report>)| {
         let (report, name) = (result.as_ref().ok(), input::name(&file.input.path));
-        json!({
+        let mut row = json!({
             "input": file.input.path.display().to_string(),
             "output": report.map(|_| file.output.display().to_string()),
             "bytes_before": report.map(|report| report.bytes_before),
             "bytes_after": report.map(|report| report.bytes_after),
             "error": result.as_ref().err().map(|failure| failure.bare(Some(&name))),
-        })
+        });
+        if let Some(handover) = report.and_then(|report| report.handover) {
+            row["outputs"] = json!({
+                "locations_before": handover.locations_before,
+                "locations_after": handover.locations_after,
+                "constants": handover.constants,
+                "duplicates": handover.duplicates,
+            });
+        }
+        row
     };
     json::line(&json!({
         "optimized": optimized,

@@ -18,6 +18,12 @@ pub const FLAGS: &[Flag] = &[
         "Write the results under FOLDER. Each INPUT may then be a folder, whose .spv files keep \
          their relative paths.",
     ),
+    Flag::switch(
+        "--pipeline",
+        "With --out-dir, take the inputs for the stages of one graphics pipeline, in any order. \
+         Outputs that the next stage does not read are removed, and constant and duplicate ones \
+         move across. The results fit only each other.",
+    ),
     parallel::JOBS,
     Flag::switch("--json", "With --out-dir, print the summary as JSON."),
     Flag::value(

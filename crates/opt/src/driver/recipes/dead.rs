@@ -1,8 +1,8 @@
-//! `--eliminate-dead-code-aggressive`.
+//! `--eliminate-dead-code-aggressive`, and `--remove-unused-outputs`.
 
 use super::script::Stage::{self, OnBodies, OnFunctions, OnModule, WhenChangedBy};
 use super::script::run_stages;
-use crate::passes::{calls, control, memory, module};
+use crate::passes::{calls, control, interface, memory, module};
 use crate::{Driver, Error};
 
 const NAME: &str = "--eliminate-dead-code-aggressive";
@@ -19,4 +19,16 @@ const STAGES: &[Stage] = &[
 
 pub fn remove_everything_dead(driver: &mut Driver) -> Result<(), Error> {
     run_stages(driver, STAGES)
+}
+
+pub fn remove_unused_outputs(driver: &mut Driver) -> Result<(), Error> {
+    const NAME: &str = "--remove-unused-outputs";
+    const OUTPUTS: Stage = WhenChangedBy(
+        &[OnModule(NAME, interface::dead_outputs::remove_unused_outputs)],
+        // Their types go with them.
+        &[OnModule(NAME, module::remove_dead_globals)],
+    );
+    // Dead code first: it may be all that reads an output back.
+    run_stages(driver, STAGES)?;
+    run_stages(driver, &[OUTPUTS])
 }

@@ -7,6 +7,6 @@ mod optimize;
 mod script;
 mod variants;
 
-pub use dead::remove_everything_dead;
+pub use dead::{remove_everything_dead, remove_unused_outputs};
 pub use optimize::optimize_for;
 pub use variants::Template;

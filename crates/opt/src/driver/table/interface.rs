@@ -1,10 +1,12 @@
 //! The flags of `passes/interface`.
 
 use super::{Argument, Pass};
+use crate::LiveInputs;
+use crate::driver::recipes::remove_unused_outputs;
 use crate::passes::interface::split_descriptors::{Splitting, split_descriptors};
 use crate::passes::interface::{
-    bindings, combine_samplers, dead_members, dynamic_index, entry_points, flatten_arrays,
-    input_arrays, packing, robust, split_samplers, volatile,
+    bindings, combine_samplers, dead_members, dead_outputs, dynamic_index, entry_points,
+    flatten_arrays, packing, robust, split_samplers, split_varyings, unused_tails, volatile,
 };
 
 pub const PASSES: &[Pass] = &[
@@ -86,8 +88,55 @@ pub const PASSES: &[Pass] = &[
     .changing_meaning(),
     Pass::module(
         "--eliminate-dead-input-components",
-        input_arrays::shorten_input_arrays,
+        unused_tails::shorten_vertex_inputs,
         "Shortens a vertex shader's input arrays to the last element that it reads.",
+    )
+    .changing_meaning(),
+    Pass::module(
+        "--eliminate-dead-input-components-all-stages",
+        unused_tails::shorten_inputs,
+        "The same, and in every stage removes the unread members at the end of input blocks. The \
+         stage before must then follow.",
+    )
+    .changing_meaning(),
+    Pass::module(
+        "--eliminate-dead-output-components",
+        unused_tails::shorten_outputs,
+        "Removes the unwritten members at the end of output blocks, and the unwritten elements at \
+         the end of a fragment shader's output arrays. The next stage must not declare them.",
+    )
+    .changing_meaning(),
+    Pass::module(
+        "--analyze-live-input",
+        dead_outputs::analyze_live_inputs,
+        "Changes nothing, and prints the inputs that a tessellation, geometry or fragment shader \
+         reads, as --eliminate-dead-output-stores takes them.",
+    ),
+    Pass::module(
+        "--eliminate-dead-output-stores",
+        dead_outputs::remove_dead_stores,
+        "Removes the stores to output locations, PointSize, ClipDistance and CullDistance, except \
+         those in LIST, such as 0,3,PointSize or `none`. What is captured or read back stays.",
+    )
+    .taking(Argument {
+        name: "LIST",
+        required: true,
+        check: |text| text.parse::<LiveInputs>().map(drop),
+    })
+    .changing_meaning(),
+    Pass::recipe(
+        "--remove-unused-outputs",
+        remove_unused_outputs,
+        "As --eliminate-dead-code-aggressive, and removes the outputs that no instruction uses, apart \
+         from built-ins and transform feedback. The next stage must not declare them.",
+    )
+    .pruning()
+    .changing_meaning(),
+    Pass::module(
+        "--split-interface-variables",
+        split_varyings::split_varyings,
+        "Gives each scalar or vector of an input or output array or matrix its own variable, at the \
+         same location.",
     )
     .changing_meaning(),
     Pass::module(

@@ -2,7 +2,7 @@
 
 use super::Pass;
 use crate::passes::repair::{
-    call_arguments, forward_references, interpolants, stage_opcodes, storage_classes,
+    call_arguments, forward_references, interlock, interpolants, stage_opcodes, storage_classes,
     unreachable_in_loops,
 };
 
@@ -22,6 +22,12 @@ pub const PASSES: &[Pass] = &[
         interpolants::fix_interpolants,
         "Where InterpolateAtCentroid, InterpolateAtSample or InterpolateAtOffset takes a loaded \
          input, makes it take the pointer.",
+    ),
+    Pass::module(
+        "--place-invocation-interlock",
+        interlock::place_critical_sections,
+        "Leaves each entry point one critical section, which it enters once: outside all calls and \
+         control flow, and around all the sections that it had.",
     ),
     Pass::module(
         "--fix-opextinst-opcodes",

@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use crate::tools::variables::{self, StaticUses};
+use spirula_analysis::interface::causes_sample_shading;
 use spirula_spirv::Version;
 
 pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
@@ -25,7 +26,7 @@ pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result
             (options.preserve_interface && is_varying(variable))
                 || is_initialized(variable)
                 || variables::initializes_shared_blocks(g, variable)
-                || variables::causes_sample_shading(g, variable)
+                || causes_sample_shading(g, variable)
                 || (options.preserve_bindings && variables::binding(g, variable).is_some())
         };
         let used = uses.of(entry.function);

@@ -3,7 +3,8 @@
 //! Debug information keeps its own types and constants alive, but never a variable or a function.
 
 use crate::prelude::*;
-use crate::tools::variables::{causes_sample_shading, initializes_shared_blocks};
+use crate::tools::variables::initializes_shared_blocks;
+use spirula_analysis::interface::causes_sample_shading;
 use spirula_spirv::{BuiltIn, ShaderDebug};
 
 /// Which of the dead globals go.

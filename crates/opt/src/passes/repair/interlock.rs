@@ -24,6 +24,35 @@ pub fn expose_critical_sections(module: &mut Module, _: &mut Context) -> Result<
     Ok(())
 }
 
+/// Needs no inlining: a call is bracketed in place of what its callee had.
+pub fn place_critical_sections(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
+    let graph = CallGraph::new(module);
+    let entries: EntitySet<Global> =
+        module.globals.entry_points.iter().map(|it| it.function).collect();
+    let roots = entries.iter().filter_map(|entry| graph.positions[entry]);
+    let mut lifted: FxHashSet<(Global, Op)> = FxHashSet::default();
+    for position in graph.bottom_up(roots) {
+        let f = &mut module.functions[position as usize];
+        for (call, callee) in CallGraph::sites(f).collect::<Vec<_>>() {
+            for (op, at) in [(BEGIN, At::Before(call)), (END, At::After(call))] {
+                if lifted.contains(&(callee, op)) {
+                    f.insert(at, op, None, &[]);
+                }
+            }
+        }
+        if entries.contains(f.global) {
+            join_critical_sections(f, &mut module.globals, context);
+            continue;
+        }
+        for mark in f.all_insts().filter(|&it| matches!(f.op(it), BEGIN | END)).collect::<Vec<_>>()
+        {
+            lifted.insert((f.global, f.op(mark)));
+            f.remove(mark);
+        }
+    }
+    Ok(())
+}
+
 /// For an entry point whose calls are inlined.
 pub fn join_critical_sections(f: &mut Function, _: &mut Globals, _: &mut Context) {
     if !f.all_insts().any(|inst| f.op(inst) == BEGIN) {
