@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 /// No value counts for more: a driver keeps a larger one in memory.
 const MAX_REGISTERS_PER_VALUE: u32 = 64;
-/// How many members of a type are looked at.
+/// How many members of a type are looked at. Nested structs can have exponentially many.
 const MAX_MEMBERS_SEEN: u32 = 64;
 
 /// The 32-bit registers that an instruction's result takes: one per scalar, two if that has 64 bits,

@@ -1,7 +1,7 @@
 //! The instructions that a GPU spends on one of SPIR-V. It has no vector arithmetic, so a `vec4` costs
 //! four times as much as a `float`.
 
-use spirula_ir::{Function, Globals, Inst, Shape, Value};
+use spirula_ir::{Function, Globals, Inst, Shape, Value, ViewsAt};
 use spirula_spirv::{Class, Glsl, Op, StorageClass};
 
 /// A reciprocal, a root, a sine, an exponential or a logarithm runs at a quarter of the rate.
@@ -33,12 +33,14 @@ pub fn work(f: &Function, g: &Globals, inst: Inst) -> u32 {
         AccessChain | InBoundsAccessChain => {
             args.iter().skip(1).filter(|index| index.local().is_some()).count() as u32
         }
-        Load | Store => match f.type_of(g, args[0]).and_then(|ty| g.storage_class(ty)) {
-            // A handle is read with the image.
-            Some(StorageClass::UniformConstant) => 0,
-            Some(StorageClass::Input | StorageClass::PushConstant) => results,
-            _ => MEMORY,
-        },
+        Load | Store => {
+            match f.type_of(g, f.as_access(inst).pointer()).and_then(|ty| g.storage_class(ty)) {
+                // A handle is read with the image.
+                Some(StorageClass::UniformConstant) => 0,
+                Some(StorageClass::Input | StorageClass::PushConstant) => results,
+                _ => MEMORY,
+            }
+        }
         FDiv if args[1].local().is_none() => results,
         FDiv => results * (SLOW + 1),
         FRem | FMod => results * (SLOW + 3),

@@ -86,7 +86,10 @@ impl Dependences<'_> {
 
     /// What holds when two subscripts are equal. `block` is where one of them is used.
     pub(super) fn equation(&self, a: &Subscript, b: &Subscript, block: Block) -> Option<Equation> {
-        let full_width = Some(a.fixed.width).filter(|&width| width == b.fixed.width)?;
+        let full_width = a.fixed.width;
+        if full_width != b.fixed.width {
+            return None;
+        }
         let gap = self.ev.sum(a.fixed.clone(), &b.fixed, -1);
         let slack = gap.terms.iter().fold(a.varying.minus(b.varying), |slack, &(term, factor)| {
             slack.plus(factor.into(), self.extent(term, full_width, block))

@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use spirula_ir::{Function, Global, Globals, Inst, Shape, Traits, Type, Value, ViewsAt, view};
 use spirula_spirv::{Decoration, ImageOperands, MemoryAccess, Op, StorageClass};
 
-/// How many access chains and copies are followed back from a pointer.
+/// How many access chains and copies are followed back from a pointer. Every access asks, so
+/// without a bound a long chain would take quadratic time.
 const MAX_CHAIN_DEPTH: usize = 32;
 
 /// The object that a pointer is derived from.

@@ -12,7 +12,8 @@ use super::{Address, Effect, Legality, Root};
 use spirula_ir::{Function, Global, Globals, Inst, Value, ViewsAt};
 use spirula_spirv::{Op, StorageClass};
 
-/// How many definitions of an image are followed back to its variable.
+/// How many definitions of an image are followed back to its variable. Front ends write a load and
+/// one combination; the rest is room for copies.
 const MAX_HANDLE_DEPTH: usize = 8;
 
 fn is_buffer(class: StorageClass) -> bool {

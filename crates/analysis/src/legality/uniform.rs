@@ -70,7 +70,10 @@ fn capability_to_diverge(g: &Globals, class: StorageClass, element: Type) -> Opt
         }
         _ => return Some(C::StorageBufferArrayNonUniformIndexing),
     };
-    let image = Some(&g[image]).filter(|image| image.op == Op::TypeImage)?.as_type_image();
+    if g[image].op != Op::TypeImage {
+        return None;
+    }
+    let image = g[image].as_type_image();
     let is_storage = image.sampled() == 2;
     Some(match (image.dim(), is_storage) {
         (Dim::SubpassData, _) => C::InputAttachmentArrayNonUniformIndexing,

@@ -170,9 +170,8 @@ enum StorageKind {
 
 impl StorageKind {
     fn of(g: &Globals, variable: Global) -> Option<StorageKind> {
-        /// An image type's `Sampled` operand, and its value for one that is read and written.
-        const SAMPLED: usize = 5;
-        const STORAGE: Value = Value::Literal(2);
+        /// The `Sampled` operand of an image type that is read and written.
+        const STORAGE: u32 = 2;
         let element = element_type(g, variable);
         match g.variable_class(variable)? {
             StorageClass::StorageBuffer => Some(StorageKind::Buffer),
@@ -180,7 +179,7 @@ impl StorageKind {
                 Some(StorageKind::Buffer)
             }
             StorageClass::UniformConstant if g[element?].op == Op::TypeImage => {
-                (g[element?].args.get(SAMPLED) == Some(&STORAGE)).then_some(StorageKind::Image)
+                (g[element?].as_type_image().sampled() == STORAGE).then_some(StorageKind::Image)
             }
             _ => None,
         }

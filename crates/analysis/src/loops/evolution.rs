@@ -10,7 +10,7 @@ use spirula_spirv::{Glsl, Op};
 
 /// How many instructions one query looks at. It also bounds the depth of recursion.
 const FUEL: u32 = 40;
-/// A longer sum stays a symbol.
+/// A longer sum stays a symbol. Each operation copies its terms, so the bound keeps that cheap.
 const MAX_TERMS: usize = 8;
 
 /// A header phi that changes by the same amount in each iteration.

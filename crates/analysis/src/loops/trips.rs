@@ -8,9 +8,11 @@ use smallvec::SmallVec;
 use spirula_ir::{Block, Value, ViewsAt};
 use spirula_spirv::Op;
 
-/// The most iterations that are run to find a count that has no formula.
+/// The most iterations that are run to find a count that has no formula. Every such loop pays for
+/// them at each analysis.
 const MAX_EVALUATED: u64 = 1024;
-/// The most parts that one condition is taken apart into.
+/// The most parts that one condition is taken apart into. Parts may be shared, so a short
+/// expression can have exponentially many.
 const MAX_CLAUSES: usize = 8;
 
 /// `start + iteration × step` compared with `bound`. Both forms are invariant; `step` is not 0.

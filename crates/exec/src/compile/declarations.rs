@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use spirula_scalar::Type;
 use spirula_spirv::{
     AccessQualifier, BuiltIn, Decoration, Dim, FPRoundingMode, FunctionParameterAttribute, Id,
-    Inst, Op, StorageClass,
+    Inst, Op, StorageClass, Views, view,
 };
 
 /// A length that specialization makes larger is taken to be negative.
@@ -75,8 +75,8 @@ impl Compiler<'_> {
                 Op::DecorateId if b == Decoration::UniformId.0 => decorate((a, None), b, c),
                 Op::MemberDecorate => decorate((a, Some(b)), c, d),
                 op @ (Op::GroupDecorate | Op::GroupMemberDecorate) => {
-                    for target in
-                        args_from(inst, 1).chunks(if op == Op::GroupDecorate { 1 } else { 2 })
+                    for target in args_from(inst, view::GroupDecorate::TARGETS)
+                        .chunks(if op == Op::GroupDecorate { 1 } else { 2 })
                     {
                         for (&decoration, &value) in groups.get(&a).into_iter().flatten() {
                             decorate((target[0], target.get(1).copied()), decoration, value);
@@ -124,7 +124,9 @@ impl Compiler<'_> {
         match op {
             Op::TypeVoid => Ok(TypeInfo { slots: 0, ..leaf(Shape::Void, Type::I32) }),
             Op::TypeBool => scalar(Some(Type::Bool), false),
-            Op::TypeInt => scalar(Type::int(inst.arg(0)), inst.arg(1) != 0),
+            Op::TypeInt => {
+                scalar(Type::int(inst.as_type_int().width()), inst.as_type_int().signedness() != 0)
+            }
             Op::TypeFloat => scalar(Type::of_float_operands(inst.args()), true),
             Op::TypeSampler
             | Op::TypeAccelerationStructureKHR
@@ -134,21 +136,30 @@ impl Compiler<'_> {
                 Ok(TypeInfo { slots: RAY_QUERY_SLOTS, ..leaf(Shape::RayQuery, Type::I64) })
             }
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => self.matrix_type(inst),
-            Op::TypeSampledImage => Ok(self.inner(inst.arg(0), inst)?.1.clone()),
+            Op::TypeSampledImage => {
+                Ok(self.inner(inst.as_type_sampled_image().image_type(), inst)?.1.clone())
+            }
             Op::TypeImage => {
-                let (dim, arrayed) = (Dim(inst.arg(1)), inst.arg(3) != 0);
+                let image = inst.as_type_image();
+                let (dim, arrayed) = (image.dim(), image.arrayed() != 0);
                 let (storage, texel) = if self.program.stage.is_kernel {
-                    let written =
-                        self.kernel.texel.filter(|_| inst.arg(7) != AccessQualifier::ReadOnly.0);
+                    let access = image.access_qualifier().unwrap_or(AccessQualifier::ReadOnly);
+                    let written = self.kernel.texel.filter(|_| access != AccessQualifier::ReadOnly);
                     (written.is_some(), written.unwrap_or(0))
                 } else {
-                    (inst.arg(5) == 2 && dim != Dim::SubpassData, self.inner(inst.arg(0), inst)?.0)
+                    (
+                        image.sampled() == 2 && dim != Dim::SubpassData,
+                        self.inner(image.sampled_type(), inst)?.0,
+                    )
                 };
                 Ok(leaf(Shape::Image(Image { texel, dim, arrayed, storage }), Type::I64))
             }
             Op::TypePointer | Op::TypeUntypedPointerKHR => {
-                let pointee = self.module.def_index(inst.arg(1)).map(|index| index as TypeId);
-                let class = StorageClass(inst.arg(0));
+                let pointee = self
+                    .module
+                    .def_index(inst.arg(view::TypePointer::POINTEE_TYPE))
+                    .map(|index| index as TypeId);
+                let class = inst.as_type_any_pointer().storage_class();
                 Ok(leaf(Shape::Pointer { class, pointee, stride }, Type::I64))
             }
             Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray => {
@@ -198,10 +209,11 @@ impl Compiler<'_> {
     /// The first constant that leaves an array or a cooperative matrix without a length.
     pub(super) fn bad_length(&self) -> Option<Id> {
         let mut lengths = globals(self.module).flat_map(|inst| match inst.op() {
-            Op::TypeArray => args_from(inst, 1),
-            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
-                inst.args().get(2..4).unwrap_or(&[])
-            }
+            Op::TypeArray => args_from(inst, view::TypeArray::LENGTH),
+            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => inst
+                .args()
+                .get(view::TypeCooperativeMatrix::ROWS..=view::TypeCooperativeMatrix::COLUMNS)
+                .unwrap_or(&[]),
             _ => &[],
         });
         let is_bad = |&&id: &&Id| {

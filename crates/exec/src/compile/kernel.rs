@@ -17,7 +17,7 @@ use crate::types::{Member, Packing, Shape, TypeId, TypeInfo, View, byte_size};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 use spirula_scalar::Type;
-use spirula_spirv::{AddressingModel, Id, Inst, Op, StorageClass};
+use spirula_spirv::{AddressingModel, Id, Inst, Op, StorageClass, Views, view};
 
 /// The size of an argument in local memory, which the host chooses: more than any device has.
 const LOCAL_ARGUMENT_BYTES: u64 = 1 << 20;
@@ -38,7 +38,8 @@ impl Compiler<'_> {
     pub(super) fn survey_kernel(&mut self) {
         let (module, facts) = (self.module, &mut self.kernel);
         let model = globals(module).find(|inst| inst.op() == Op::MemoryModel);
-        facts.has_short_pointers = model.is_some_and(|m| m.arg(0) == AddressingModel::Physical32.0);
+        facts.has_short_pointers = model
+            .is_some_and(|m| m.as_memory_model().addressing_model() == AddressingModel::Physical32);
         for inst in module.insts().skip(self.first_function) {
             let accesses = matches!(inst.op(), Op::Load | Op::Store);
             if inst.ext_inst().is_none_or(|(set, _)| !set.is_debug_info()) {
@@ -46,9 +47,9 @@ impl Compiler<'_> {
             }
             if inst.op() == Op::ImageWrite && facts.texel.is_none() {
                 facts.texel = module
-                    .type_of(inst.arg(2))
+                    .type_of(inst.as_image_write().texel())
                     .and_then(|ty| match ty.op() {
-                        Op::TypeVector => module.def_index(ty.arg(0)),
+                        Op::TypeVector => module.def_index(ty.as_type_vector().component_type()),
                         _ => Some(ty.index()),
                     })
                     .map(|index| index as TypeId);
@@ -136,7 +137,7 @@ impl Compiler<'_> {
     /// Makes the address of a global variable a constant, as other constants may be made from it.
     /// One that is not supported is reported where it is used.
     pub(super) fn declare_kernel_variable(&mut self, variable: Inst) -> Result<()> {
-        let (id, class) = (variable.result_id(), StorageClass(variable.arg(0)));
+        let (id, class) = (variable.result_id(), variable.as_any_variable().storage_class());
         let is_input = class == StorageClass::Input || self.decorated(id).built_in.is_some();
         let Ok(contents) = self.contents(variable) else { return Ok(()) };
         let start = initializer(variable);
@@ -154,7 +155,8 @@ impl Compiler<'_> {
     /// The value of a constant access chain with these operands.
     pub(super) fn constant_chain(&self, ids: &[Id], has_element: bool) -> Option<u64> {
         let (&base, mut ids) = ids.split_first()?;
-        let pointee = self.ty(self.module.type_of(base)?.arg(1)).ok()?;
+        let pointee =
+            self.ty(self.module.type_of(base)?.arg(view::TypePointer::POINTEE_TYPE)).ok()?;
         let index = |id: Id| {
             let ty = self.program.types[self.ty(self.module.def(id)?.type_id()).ok()?].scalar;
             Some(spirula_scalar::Scalar::new(ty, self.constant_scalar(id)?).signed() as u64)

@@ -30,6 +30,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_spirv::{BuiltIn, ExecutionMode, ExecutionModel, Id, Inst, Module, Op, Views, view};
 use std::ops::Range;
 
+/// All invocations of a workgroup hold their registers at once. Devices mostly allow 1024.
 const MAX_WORKGROUP_INVOCATIONS: u64 = 4096;
 
 /// What one slot may cost in all tables together, for a single invocation.

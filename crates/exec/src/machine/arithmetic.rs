@@ -6,7 +6,7 @@ use crate::program::registers::{Kernel, Mask, Registers, lanes};
 use crate::program::{Arg, Function, Leeway, Move, Operation};
 use smallvec::SmallVec;
 use spirula_scalar::{self as scalar, Fault, Scalar, Scalars, Type, float, int};
-use spirula_spirv::{Glsl, Op};
+use spirula_spirv::{Glsl, Op, view};
 
 pub fn kernel_for(operation: &Operation) -> Option<Kernel> {
     macro_rules! kernels {
@@ -223,7 +223,9 @@ impl Registers {
             let index = index.ok_or_else(outside)? as u32;
             self.fill(operation.to, 1 << lane, |registers, component, lane| {
                 let from = match inserts {
-                    true if component == index => operation.arg(1).slot,
+                    true if component == index => {
+                        operation.arg(view::VectorInsertDynamic::COMPONENT).slot
+                    }
                     true => vector.at(component),
                     false => vector.at(index),
                 };

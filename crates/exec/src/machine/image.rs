@@ -14,7 +14,7 @@ use crate::program::registers::{Registers, lanes};
 use crate::program::{Arg, ImageAccess};
 use crate::types::Image;
 use spirula_scalar::Scalar;
-use spirula_spirv::{Dim, ImageOperands, Op};
+use spirula_spirv::{Dim, ImageOperands, Op, view};
 
 /// The texels of a storage image along its three coordinates, and the samples of each.
 const STORAGE_EXTENT: [u64; 4] = [1024, 1024, 16, 4];
@@ -86,7 +86,9 @@ impl Machine<'_, '_> {
         match op {
             SampledImage => subgroup.registers.fill(to, mask, |registers, _, lane| {
                 Some(
-                    registers.get(image, lane)? | registers.get(operation.arg(1).slot, lane)? >> 32,
+                    registers.get(image, lane)?
+                        | registers.get(operation.arg(view::SampledImage::SAMPLER).slot, lane)?
+                            >> 32,
                 )
             }),
             Image => subgroup.registers.fill(to, mask, |registers, _, lane| {
@@ -132,9 +134,11 @@ impl Machine<'_, '_> {
             Op::ImageQuerySamples => STORAGE_EXTENT[3],
             _ if access.image.storage => STORAGE_EXTENT[component as usize % 3],
             _ if component + 1 == operation.to.len && access.image.arrayed => 1 + key % 4,
-            Op::ImageQuerySizeLod => {
-                (size >> registers.get(operation.arg(1).slot, lane)?.min(6)).max(1)
-            }
+            Op::ImageQuerySizeLod => (size
+                >> registers
+                    .get(operation.arg(view::ImageQuerySizeLod::LEVEL_OF_DETAIL).slot, lane)?
+                    .min(6))
+            .max(1),
             _ => size,
         })
     }
@@ -147,11 +151,14 @@ impl Machine<'_, '_> {
             (subgroup.pointer(operation.arg(0).slot, lane)?, &mut subgroup.registers);
         let sample = access.optional.iter().find(|(bit, _)| *bit == ImageOperands::Sample.0);
         let sample =
-            sample.map(|&(_, arg)| arg).or((op == Op::ImageTexelPointer).then(|| operation.arg(2)));
+            sample.map(|&(_, arg)| arg).or((op == Op::ImageTexelPointer)
+                .then(|| operation.arg(view::ImageTexelPointer::SAMPLE)));
         let used = (image.axes() + u32::from(image.arrayed)).min(3);
         let coordinate = |axis| match (axis, sample) {
             (3, Some(sample)) => registers.get(sample.slot, lane),
-            _ if axis < used => registers.get(operation.arg(1).at(axis), lane),
+            _ if axis < used => {
+                registers.get(operation.arg(view::ImageAccess::COORDINATE).at(axis), lane)
+            }
             _ => Some(0),
         };
         let coordinates = [0, 1, 2, 3].map(coordinate);
@@ -166,7 +173,7 @@ impl Machine<'_, '_> {
         match (op, address) {
             (Op::ImageTexelPointer, _) => registers.set(operation.to.slot, lane, address),
             (Op::ImageWrite, Some(address)) => {
-                let texel = operation.arg(2);
+                let texel = operation.arg(view::ImageWrite::TEXEL);
                 for at in 0..texel.len.min(4) {
                     self.write(
                         component_at(address, at),
@@ -251,7 +258,7 @@ fn angle(
         (0..len).map(|at| Some(weight(operand, at) * real(registers.scalar(arg, at, lane)?))).sum()
     };
     // A coordinate may have further components, which are unused.
-    let coordinate = operation.arg(1);
+    let coordinate = operation.arg(view::ImageAccess::COORDINATE);
     let used = image.axes() + u32::from(image.arrayed) + u32::from(sampling.projective);
     let mut angle = 3.0 * sum(coordinate, used.min(coordinate.len), 0)?;
     if image.dim == Dim::SubpassData {

@@ -3,6 +3,7 @@
 use super::Side;
 use super::budget::{heaviness, weighted};
 use super::wires::Wires;
+use crate::compile::entry_name;
 use crate::error::{Result, Stop};
 use crate::hazards::{Hazard, Subject};
 use crate::inputs::{Dispatch, Inputs};
@@ -240,7 +241,7 @@ impl<'a> Case<'a> {
     }
 
     fn difference(&self, output: String, before: String, after: String) -> Difference {
-        let (entry, seed) = (self.sides[0].entry.string_arg(2), self.inputs.seed);
+        let (entry, seed) = (entry_name(self.sides[0].entry), self.inputs.seed);
         let (spec_constants, overrides) = (self.constants.to_vec(), self.inputs.overrides.clone());
         Difference { entry, seed, spec_constants, overrides, output, before, after }
     }

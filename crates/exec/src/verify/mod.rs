@@ -13,13 +13,13 @@ mod wires;
 
 pub use chain::verify_chain;
 
-use crate::compile::{Source, compile, entry_points};
+use crate::compile::{Source, compile, entry_name, entry_points};
 use crate::error::Stop;
 use crate::program::Program;
 use crate::report::{Verdict, Verification};
 use crate::{Error, ErrorKind, Number, RunLimits, VerifyOptions};
 use exports::MAX_EXPORTS;
-use spirula_spirv::{Inst, Module};
+use spirula_spirv::{Inst, Module, view};
 use trial::Trial;
 use wires::Feed;
 
@@ -96,10 +96,11 @@ fn modules(
     };
     let mut verdict = Ok(Verdict::Same);
     for &entry in &entries {
-        let name = entry.string_arg(2);
+        let name = entry_name(entry);
         let named = entry_points(&after, Some(&name)).unwrap_or_default();
+        let model = |entry: Inst| entry.arg(view::EntryPoint::EXECUTION_MODEL);
         let alike: Vec<_> =
-            named.into_iter().filter(|other| other.arg(0) == entry.arg(0)).collect();
+            named.into_iter().filter(|&other| model(other) == model(entry)).collect();
         let &[other] = &alike[..] else {
             let fault = if alike.is_empty() { "missing" } else { "declared twice" };
             let message = format!("{AFTER}the entry point {name:?} is {fault}");
@@ -145,7 +146,7 @@ pub fn find_defined(words: &[u32], options: &VerifyOptions) -> Vec<VerifyOptions
         let finding = Trial::new(side, side, options).run(entries.len(), &mut Verification::new());
         let input = finding.ok()?.defined?;
         Some(VerifyOptions {
-            entry: Some(entry.string_arg(2)),
+            entry: Some(entry_name(entry)),
             first_seed: input.seed,
             spec_constants: [options.spec_constants.clone(), input.constants].concat(),
             overrides: options.overrides.with(&input.overrides),

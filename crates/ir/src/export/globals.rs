@@ -4,7 +4,8 @@ use super::Exporter;
 use crate::{Global, GlobalData, Value, Views};
 use spirula_spirv::{Id, Op, ShaderDebug};
 
-/// The most operands that a type or a constant gets before the rest go to a continuation.
+/// The most operands that a type or a constant gets before the rest go to a continuation. An
+/// instruction counts its words in 16 bits, with those of its opcode, type and id.
 const MAX_OPERANDS: usize = 0xffff - 3;
 
 fn continuation(op: Op) -> Option<Op> {

@@ -53,11 +53,11 @@ impl Importer<'_> {
             Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
                 self.decoration(inst, Some(inst.as_member_decorate().member()))?
             }
-            Op::GroupDecorate => {
-                args[1..].iter().try_for_each(|&target| self.apply_group(inst, target, None))?
-            }
+            Op::GroupDecorate => args[view::GroupDecorate::TARGETS..]
+                .iter()
+                .try_for_each(|&target| self.apply_group(inst, target, None))?,
             Op::GroupMemberDecorate => {
-                args[1..]
+                args[view::GroupDecorate::TARGETS..]
                     .chunks(2)
                     .try_for_each(|pair| self.apply_group(inst, pair[0], Some(pair[1])))?;
             }

@@ -12,7 +12,8 @@ use crate::prelude::*;
 use spirula_analysis::Constructs;
 use std::cell::OnceCell;
 
-/// The most copies of copies that are followed.
+/// The most copies of copies that are followed. Each declared variable repeats the walk, and copies
+/// may form a cycle.
 const MAX_COPIES: usize = 8;
 /// The most uses of an original that are checked: it may have any number of copies.
 const MAX_USES: usize = 1024;

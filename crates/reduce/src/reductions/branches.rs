@@ -19,7 +19,7 @@ pub static PLAIN_BRANCH: Reduction = Reduction::new("plain-branch", find_equal, 
 pub static SELECTION_MERGES: Reduction =
     Reduction::new("selection-merges", find_needless_merges, remove_each);
 
-const DEFAULT_SLOT: usize = 1;
+const DEFAULT_SLOT: usize = view::Switch::DEFAULT;
 
 fn find_cases(survey: &Survey) -> Vec<Edit> {
     let mut edits = Vec::new();

@@ -103,7 +103,7 @@ fn remove_continuations(editor: &mut Editor, after: usize) {
 }
 
 /// `OpSource` and `DebugSource` both have their text from this argument on.
-const TEXT_SLOT: usize = 3;
+const TEXT_SLOT: usize = view::Source::SOURCE;
 
 fn find_sources(survey: &Survey) -> Vec<Edit> {
     edits_where(survey.globals(), |inst| {

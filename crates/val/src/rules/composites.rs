@@ -3,6 +3,7 @@
 use super::types;
 use crate::operation::*;
 
+/// One of the specification's universal limits.
 const MAX_INDEXES: usize = 255;
 /// In `OpVectorShuffle`: a component without a source.
 const UNDEFINED_COMPONENT: u32 = u32::MAX;

@@ -54,7 +54,7 @@ pub(crate) fn check_module(cx: &Cx, report: &mut Report) {
                 it.returns(TENSOR)
             }
             Op::GraphEntryPointARM => {
-                let name = inst.string_arg(1);
+                let name = inst.as_graph_entry_point().name();
                 ensure!(names.insert(name.clone()), "two graph entry points are named {name:?}");
                 check_entry_point(&it)
             }

@@ -97,10 +97,12 @@ fn interlock(cx: &Cx, inst: Inst) -> Check {
 fn predicated_access(it: &Operation, value: Ty) -> Check {
     let pointee = it.pointer(0, &[])?.pointee();
     ensure!(pointee == value || !pointee.exists(), "Pointer must point to a {value}");
+    // A store has its mask in the same place.
+    let mask_at = view::PredicatedLoad::MEMORY_ACCESS;
     ensure!(
-        !MemoryAccess(it.arg(3)).contains(MemoryAccess::Volatile),
+        !MemoryAccess(it.arg(mask_at)).contains(MemoryAccess::Volatile),
         "a predicated access cannot be Volatile"
     );
     let access = if it.result.exists() { Access::Read } else { Access::Write };
-    memory_operands(it.cx, it.inst, 3, it.arg(0), access)
+    memory_operands(it.cx, it.inst, mask_at, it.arg(0), access)
 }

@@ -9,8 +9,9 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     ensure!(tensor.args().len() > 1, "the tensor type {tensor} must have a rank");
     if it.op() == Op::TensorQuerySizeARM {
         it.signature(INT, &[ANY, INT.constant()])?;
-        if let Some((dimension, rank)) =
-            cx.int_constant(it.arg(1)).zip(cx.int_constant(tensor.arg(view::TypeTensor::RANK)))
+        if let Some((dimension, rank)) = cx
+            .int_constant(it.arg(view::TensorQuerySize::DIMENSION))
+            .zip(cx.int_constant(tensor.arg(view::TypeTensor::RANK)))
         {
             ensure!(dimension < rank, "a tensor of rank {rank} has no dimension {dimension}");
         }

@@ -15,6 +15,7 @@ pub(super) const MAX_MEMBERS: u32 = 128;
 /// How many instructions are followed for one member. A composite may be built by one insert each.
 const MAX_STEPS: u32 = 2 * MAX_MEMBERS;
 /// How many users of a composite are searched for the wanted member, or of an operand for a twin.
+/// Each record asks, and a value may have any number of users.
 const MAX_USERS: usize = 32;
 
 type Path = SmallVec<[u32; 4]>;

@@ -7,9 +7,10 @@ use crate::prelude::*;
 use spirula_spirv::{ExtSet, ShaderDebug};
 
 /// The position of the enclosing call among the operands of a `DebugInlinedAt`.
-const OUTER_CALL: usize = 4;
+const OUTER_CALL: usize = view::DebugInlinedAt::INLINED;
 
-/// How many calls of a chain are kept. A longer one loses its outer part.
+/// How many calls of a chain are kept. A longer one loses its outer part. Each inlining copies the
+/// chain, which would be quadratic in the depth of calls.
 const MAX_CHAIN: usize = 64;
 
 /// Maps the locations of a callee to those of its copy for one call.

@@ -84,12 +84,15 @@ fn hide_from_debugger(functions: &mut [Function], g: &mut Globals, renumbering: 
 fn indexing(f: &Function, g: &Globals, inst: Inst) -> Option<(Type, usize)> {
     let operand = || f.type_of(g, f.arg(inst, 0));
     match f.op(inst) {
-        Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength => {
-            Some((g.pointee(operand()?)?, 1))
+        Op::AccessChain | Op::InBoundsAccessChain => {
+            Some((g.pointee(operand()?)?, view::AccessChain::INDEXES))
         }
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Some((g.pointee(operand()?)?, 2)),
-        Op::CompositeExtract => Some((operand()?, 1)),
-        Op::CompositeInsert => Some((f.ty(inst)?, 2)),
+        Op::ArrayLength => Some((g.pointee(operand()?)?, view::ArrayLength::ARRAY_MEMBER)),
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+            Some((g.pointee(operand()?)?, view::PtrAccessChain::INDEXES))
+        }
+        Op::CompositeExtract => Some((operand()?, view::CompositeExtract::INDEXES)),
+        Op::CompositeInsert => Some((f.ty(inst)?, view::CompositeInsert::INDEXES)),
         _ => None,
     }
 }
@@ -103,10 +106,18 @@ fn members_on_path(f: &Function, g: &Globals, inst: Inst) -> Members {
 
 /// `None` unless the global is a specialization constant that extracts or inserts.
 fn members_in_constant(g: &Globals, global: Global) -> Option<Members> {
-    let data = Some(&g[global]).filter(|data| data.op == Op::SpecConstantOp)?;
+    let data = &g[global];
+    if data.op != Op::SpecConstantOp {
+        return None;
+    }
+    // The opcode comes before the operands of its operation.
+    let shifted = |at: usize| at + 1;
     let start = match Op::lookup(data.as_spec_constant_op().opcode())?.op {
-        Op::CompositeExtract => (g[data.args.get(1)?.global()?].ty?, 2),
-        Op::CompositeInsert => (data.ty?, 3),
+        Op::CompositeExtract => (
+            g[data.args.get(shifted(view::CompositeExtract::COMPOSITE))?.global()?].ty?,
+            shifted(view::CompositeExtract::INDEXES),
+        ),
+        Op::CompositeInsert => (data.ty?, shifted(view::CompositeInsert::INDEXES)),
         _ => return None,
     };
     Some(follow(g, &data.args, start))

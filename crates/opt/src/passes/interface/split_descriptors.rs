@@ -13,7 +13,8 @@ use crate::tools::global_pointers::{Pointer, Pointers, load_descriptors_singly};
 use crate::tools::variables::{self, describe};
 use std::collections::BTreeMap;
 
-/// The most variables that one resource becomes when its unused elements must be kept.
+/// The most variables that one resource becomes when its unused elements must be kept. An array
+/// states its length in one word, so a tiny module could ask for billions.
 const MAX_PRESERVED: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

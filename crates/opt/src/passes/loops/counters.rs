@@ -14,7 +14,8 @@ use crate::prelude::*;
 use crate::tools::stages::has_only_essl_stages;
 use spirula_analysis::{Count, Loop, Order, Relation, Term};
 
-/// The most counters of one loop that are compared with each other.
+/// The most counters of one loop that are compared with each other. The comparisons are quadratic
+/// in it.
 const MAX_COUNTERS: usize = 16;
 
 /// `phi = start, next` with `next = phi + step`.

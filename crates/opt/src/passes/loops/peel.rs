@@ -17,7 +17,7 @@ use spirula_analysis::{Comparison, Count, Evolution, Order, Trips};
 use spirula_spirv::text::counted;
 use std::fmt;
 
-/// The most iterations that are peeled as straight code.
+/// The most iterations that are peeled as straight code. Each is a copy of the whole body.
 const MAX_STRAIGHT: u64 = 2;
 
 /// `--loop-peeling`.

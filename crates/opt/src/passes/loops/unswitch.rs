@@ -13,7 +13,8 @@ use spirula_analysis::Loop;
 use spirula_spirv::text::counted;
 use std::fmt;
 
-/// The most instructions that lifting one branch may copy.
+/// The most instructions that lifting one branch may copy. The saving is one branch in each
+/// iteration, which counts for little in a larger loop.
 const MAX_GROWTH: u64 = 2000;
 /// What all copies in a function may add up to, besides its own size. Each branch doubles a loop.
 const BUDGET: u64 = 4000;

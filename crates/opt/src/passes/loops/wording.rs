@@ -3,7 +3,7 @@
 use crate::prelude::*;
 use spirula_analysis::{Access, Address, Affine, Effect, Evolution, Loop, Place, Term};
 
-/// How many loads deep an index is spelled out.
+/// How many loads deep an index is spelled out. A remark should fit a line.
 const MAX_DEPTH: u32 = 2;
 
 /// What an instruction does: `read`, and `` `a[i + 1]` ``.

@@ -4,10 +4,11 @@
 
 use crate::prelude::*;
 
-/// How many instructions one query looks at.
+/// How many instructions one query looks at. Members may share their sources, so the search could
+/// be exponential.
 const MAX_STEPS: usize = 4096;
 
-/// How deep composites may nest in a copy.
+/// How deep composites may nest in a copy. It bounds the recursion.
 const MAX_DEPTH: usize = 8;
 
 type Origin = (Inst, SmallVec<[u32; 4]>);

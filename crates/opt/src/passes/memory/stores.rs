@@ -5,7 +5,7 @@ use crate::prelude::*;
 use crate::tools::pointers::{all_uses, derives, pointee_of, typed_variables};
 use spirula_analysis::{Address, Legality, Root, Touch};
 
-/// How many later stores an earlier one is compared with.
+/// How many later stores an earlier one is compared with. It keeps a long block linear.
 const MAX_PENDING: usize = 16;
 
 pub fn remove_dead_stores(f: &mut Function, g: &mut Globals, context: &mut Context) {

@@ -11,7 +11,7 @@ use spirula_spirv::Glsl;
 /// It is the first operand of each interpolation.
 const INTERPOLANT: usize = view::ExtInst::OPERANDS;
 
-/// How many swizzles and extracts are followed back from the operand.
+/// How many swizzles and extracts are followed back from the operand. It bounds the recursion.
 const MAX_DEPTH: u32 = 4;
 
 /// The operand of an `InterpolateAt*` that is not a pointer to an input.

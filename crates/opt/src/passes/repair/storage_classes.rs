@@ -9,10 +9,11 @@ use crate::tools::global_pointers::in_order;
 use crate::tools::masks::{Mask, split_copy};
 use spirula_spirv::Version;
 
-/// The most members that are copied one by one to change a value's layout.
+/// The most members that are copied one by one to change a value's layout. Nested arrays let a tiny
+/// module ask for billions.
 const MAX_COPIED_MEMBERS: u32 = 1 << 16;
 
-/// The deepest nesting of types that is copied that way.
+/// The deepest nesting of types that is copied that way. It bounds the recursion.
 const MAX_DEPTH: u32 = 64;
 
 pub fn fix_storage_classes(f: &mut Function, g: &mut Globals, _: &mut Context) {

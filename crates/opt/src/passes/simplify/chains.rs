@@ -66,7 +66,7 @@ fn add_element(
     physical: bool,
     inst: Inst,
 ) -> Option<(Op, Args)> {
-    let inner = f.arg(inst, 0).local()?;
+    let inner = f.args(inst).get(view::Chain::BASE)?.local()?;
     let (inner_kind, kind) = (Kind::of(f, inner)?, Kind::of(f, inst).filter(|it| it.has_element)?);
     let ([base, path @ .., last], [_, element, rest @ ..]) = (f.args(inner), f.args(inst)) else {
         return None;

@@ -173,7 +173,9 @@ fn hide_unread(
         let mut drops = false;
         operand_demands(f, g, inst, read[inst], |index, members| {
             // The second operand of a swizzle is only there to fill its place.
-            drops |= members == 0 && !(index == 1 && f.arg(inst, 0) == f.arg(inst, 1));
+            let is_filler = index == view::VectorShuffle::VECTOR_2
+                && f.arg(inst, view::VectorShuffle::VECTOR_1) == f.arg(inst, index);
+            drops |= members == 0 && !is_filler;
         });
         drops
     });

@@ -4,7 +4,8 @@ use crate::prelude::*;
 use spirula_analysis::{known_scalar, scalar_type};
 use spirula_scalar::{self as scalar, Scalar, Scalars};
 
-/// The most scalars in a vector or a matrix.
+/// The most scalars in a vector or a matrix. A long vector may have thousands, and folding lists
+/// them one by one.
 const MAX_SCALARS: u32 = 64;
 
 /// The scalar type of a scalar, vector or matrix type, and how many of them it holds.

@@ -11,11 +11,14 @@ use crate::prelude::*;
 use crate::tools::comparison::{Comparison, Order};
 use spirula_graph::Dominators;
 
-/// How many of the innermost comparisons a query looks at.
+/// How many of the innermost comparisons a query looks at. Every comparison asks, so deep nesting
+/// would be quadratic.
 const MAX_COMPARISONS: usize = 8;
-/// How many parts of one condition are taken apart.
+/// How many parts of one condition are taken apart. Parts may be shared, so a short expression can
+/// have exponentially many.
 const MAX_PARTS: usize = 8;
-/// How many definitions are searched for the phi that makes a comparison change in its loop.
+/// How many definitions are searched for the phi that makes a comparison change in its loop. Every
+/// branch asks, so the search must not cover the loop.
 const MAX_VARYING_STEPS: usize = 16;
 
 /// Follows a walk over the dominator tree in pre-order.

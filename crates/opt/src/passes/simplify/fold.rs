@@ -6,7 +6,8 @@ use spirula_analysis::{Legality, known_scalar, scalar_type};
 use spirula_scalar::{self as scalar, Fault, Scalar, Scalars};
 use spirula_spirv::{ExecutionMode, ExtSet, Glsl};
 
-/// The largest constant composite that an insert may copy.
+/// The largest constant composite that an insert may copy. A table that is filled one insert at a
+/// time would leave quadratically many.
 pub(super) const MAX_COPIED_MEMBERS: u32 = 16;
 
 /// The modes that do not round to the nearest number, as the folder does.

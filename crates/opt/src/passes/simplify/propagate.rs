@@ -14,7 +14,8 @@ use spirula_graph::Dominators;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// How many inserts and constructions are followed back from an extract.
+/// How many inserts and constructions are followed back from an extract. Every extract asks, so a
+/// long chain would be quadratic.
 const MAX_TRACED: usize = 32;
 
 /// What is known of a value. It only ever moves down this list.

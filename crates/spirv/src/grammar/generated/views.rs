@@ -311,6 +311,19 @@ view! { CooperativeMatrixReduce:
     2 => COMBINE_FUNC combine_func: value,
 }
 
+view! { CooperativeMatrixPerElement:
+    [CooperativeMatrixPerElementOpEXT]
+    0 => MATRIX matrix: value,
+    1 => FUNC func: value,
+    2 => OPERANDS operands: list,
+}
+
+view! { CooperativeVectorMatrixMul:
+    [CooperativeVectorMatrixMulNV CooperativeVectorMatrixMulAddNV]
+    0 => INPUT input: value,
+    1 => INPUT_INTERPRETATION input_interpretation: value,
+}
+
 view! { CooperativeVectorStore:
     [CooperativeVectorStoreNV]
     0 => POINTER pointer: value,
@@ -364,6 +377,12 @@ view! { GroupDecorate:
     1 => TARGETS targets: list,
 }
 
+view! { GraphEntryPoint:
+    [GraphEntryPointARM]
+    0 => GRAPH graph: value,
+    1 => NAME name: string,
+}
+
 view! { ImageGather:
     [ImageGatherQCOM]
     0 => SAMPLED_IMAGE sampled_image: value,
@@ -372,6 +391,19 @@ view! { ImageGather:
     3 => MODE mode: value,
     4 => IMAGE_OPERANDS image_operands: enumerant ImageOperands,
     5 => PARAMETERS parameters: list,
+}
+
+view! { ImageQuerySizeLod:
+    [ImageQuerySizeLod]
+    0 => IMAGE image: value,
+    1 => LEVEL_OF_DETAIL level_of_detail: value,
+}
+
+view! { ImageTexelPointer:
+    [ImageTexelPointer]
+    0 => IMAGE image: value,
+    1 => COORDINATE coordinate: value,
+    2 => SAMPLE sample: value,
 }
 
 view! { ImageSampleDref:
@@ -436,6 +468,15 @@ view! { Name:
     1 => NAME name: string,
 }
 
+view! { PredicatedLoad:
+    [PredicatedLoadINTEL]
+    0 => POINTER pointer: value,
+    1 => PREDICATE predicate: value,
+    2 => DEFAULT_VALUE default_value: value,
+    3 => MEMORY_ACCESS memory_access: enumerant MemoryAccess,
+    4 => PARAMETERS parameters: list,
+}
+
 view! { QuadSwap:
     [GroupNonUniformQuadSwap]
     0 => EXECUTION execution: value,
@@ -460,9 +501,21 @@ view! { Source:
     3 => SOURCE source: string,
 }
 
+view! { Switch:
+    [Switch]
+    0 => SELECTOR selector: value,
+    1 => DEFAULT default: value,
+}
+
 view! { SpecConstantOp:
     [SpecConstantOp]
     0 => OPCODE opcode: word,
+}
+
+view! { TensorQuerySize:
+    [TensorQuerySizeARM]
+    0 => TENSOR tensor: value,
+    1 => DIMENSION dimension: value,
 }
 
 view! { TypeArray:
@@ -487,6 +540,15 @@ view! { TypeCooperativeMatrix:
     1 => SCOPE scope: value,
     2 => ROWS rows: value,
     3 => COLUMNS columns: value,
+}
+
+view! { TypeCooperativeMatrixKHR:
+    [TypeCooperativeMatrixKHR]
+    0 => COMPONENT_TYPE component_type: type,
+    1 => SCOPE scope: value,
+    2 => ROWS rows: value,
+    3 => COLUMNS columns: value,
+    4 => MATRIX_USE matrix_use: value,
 }
 
 view! { TypeFloat:
@@ -729,6 +791,8 @@ views! {
     as_conditional_extension: ConditionalExtension,
     as_cooperative_matrix_mul_add: CooperativeMatrixMulAdd,
     as_cooperative_matrix_reduce: CooperativeMatrixReduce,
+    as_cooperative_matrix_per_element: CooperativeMatrixPerElement,
+    as_cooperative_vector_matrix_mul: CooperativeVectorMatrixMul,
     as_cooperative_vector_store: CooperativeVectorStore,
     as_decorate: Decorate,
     as_entry_point: EntryPoint,
@@ -737,7 +801,10 @@ views! {
     as_generic_cast_to_ptr_explicit: GenericCastToPtrExplicit,
     as_any_group_decorate: AnyGroupDecorate,
     as_group_decorate: GroupDecorate,
+    as_graph_entry_point: GraphEntryPoint,
     as_image_gather: ImageGather,
+    as_image_query_size_lod: ImageQuerySizeLod,
+    as_image_texel_pointer: ImageTexelPointer,
     as_image_sample_dref: ImageSampleDref,
     as_lifetime: Lifetime,
     as_line: Line,
@@ -747,14 +814,18 @@ views! {
     as_memory_model: MemoryModel,
     as_merge: Merge,
     as_name: Name,
+    as_predicated_load: PredicatedLoad,
     as_quad_swap: QuadSwap,
     as_raw_access_chain: RawAccessChain,
     as_source: Source,
+    as_switch: Switch,
     as_spec_constant_op: SpecConstantOp,
+    as_tensor_query_size: TensorQuerySize,
     as_type_array: TypeArray,
     as_type_any_array: TypeAnyArray,
     as_type_any_pointer: TypeAnyPointer,
     as_type_cooperative_matrix: TypeCooperativeMatrix,
+    as_type_cooperative_matrix_khr: TypeCooperativeMatrixKHR,
     as_type_float: TypeFloat,
     as_type_forward_pointer: TypeForwardPointer,
     as_type_function: TypeFunction,

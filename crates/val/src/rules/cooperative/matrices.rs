@@ -100,7 +100,7 @@ fn reduce(it: &Operation) -> Check {
 
 fn per_element(it: &Operation) -> Check {
     it.signature(MATRIX, &[RESULT])?;
-    let function = callback(it.cx, it.arg(1))?;
+    let function = callback(it.cx, it.arg(view::CooperativeMatrixPerElement::FUNC))?;
     // The return type; the row, the column and the element; then one parameter for each operand.
     ensure!(
         function.args().len() == it.args.len() + 2,

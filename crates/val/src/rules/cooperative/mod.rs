@@ -15,10 +15,10 @@ use crate::operation::*;
 const MATRIX: Shape = of(Op::TypeCooperativeMatrixKHR);
 
 // Arguments of a cooperative matrix type. The NV type has no use.
-const SCOPE: usize = 1;
-const ROWS: usize = 2;
-const COLUMNS: usize = 3;
-const USE: usize = 4;
+const SCOPE: usize = view::TypeCooperativeMatrixKHR::SCOPE;
+const ROWS: usize = view::TypeCooperativeMatrixKHR::ROWS;
+const COLUMNS: usize = view::TypeCooperativeMatrixKHR::COLUMNS;
+const USE: usize = view::TypeCooperativeMatrixKHR::MATRIX_USE;
 
 fn use_of(cx: &Cx, matrix: Ty) -> Option<CooperativeMatrixUse> {
     cx.int_constant(matrix.arg(USE)).map(|value| CooperativeMatrixUse(value as u32))

@@ -56,7 +56,9 @@ fn multiply(it: &Operation) -> Check {
         may_be_equal(it.cx, it.result.arg(view::TypeVectorId::COMPONENT_COUNT), it.arg(at)),
         "the result must have M components"
     );
-    let interpretation = it.cx.int_constant(it.arg(1)).map(|value| ComponentType(value as u32));
+    let interpretation = it.arg(view::CooperativeVectorMatrixMul::INPUT_INTERPRETATION);
+    let interpretation =
+        it.cx.int_constant(interpretation).map(|value| ComponentType(value as u32));
     let may_be_packed = matches!(
         interpretation,
         None | Some(ComponentType::SignedInt8PackedNV | ComponentType::UnsignedInt8PackedNV)

@@ -3,7 +3,8 @@
 use crate::prelude::*;
 use spirula_analysis::{Loop, LoopNest};
 
-/// How many instructions may lie between a branch and the load of a counter.
+/// How many instructions may lie between a branch and the load of a counter. The search follows two
+/// operands of each, so its cost doubles with every level.
 const MAX_DEPTH: u32 = 4;
 
 /// Whether an exit of the loop tests a local variable that the loop stores to.

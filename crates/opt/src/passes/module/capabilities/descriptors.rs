@@ -50,8 +50,12 @@ pub(super) fn indexing(module: &Module) -> FxHashSet<C> {
                 let is_array = |ty: &Inst| matches!(ty.op(), Op::TypeArray | Op::TypeRuntimeArray);
                 // Only an invalid type could hold one that does not precede it.
                 let element = |ty: &Inst| {
-                    let array = Some(ty).filter(|ty| is_array(ty))?.as_type_any_array();
-                    module.def(array.element_type()).filter(|it| it.index() < ty.index())
+                    if !is_array(ty) {
+                        return None;
+                    }
+                    module
+                        .def(ty.as_type_any_array().element_type())
+                        .filter(|it| it.index() < ty.index())
                 };
                 let levels: Vec<Inst> = std::iter::successors(pointee, element).collect();
                 let Some((&element, levels @ [_, ..])) = levels.split_last() else { continue };

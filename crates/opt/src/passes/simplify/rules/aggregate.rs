@@ -5,7 +5,8 @@ use super::{Outcome, Rewrite, Rules, becomes};
 use crate::passes::simplify::fold::{self, MAX_COPIED_MEMBERS};
 use crate::prelude::*;
 
-/// How many inserts are followed back from one instruction.
+/// How many inserts are followed back from one instruction. Every extract asks, so a long chain
+/// would be quadratic.
 const MAX_INSERTS: usize = 256;
 
 fn joined(head: &[Value], tail: &[Value]) -> Args {

@@ -6,7 +6,8 @@ use crate::tools::comparison::{EQUAL, GREATER, LESS, Order};
 use spirula_scalar::Scalar;
 use spirula_spirv::Glsl;
 
-/// How many definitions deep a query looks.
+/// How many definitions deep a query looks. Nothing is cached, and most operations follow two
+/// operands, so the cost doubles with every level.
 const MAX_DEPTH: u32 = 3;
 
 /// What holds for every lane of an integer, read as unsigned.
@@ -137,7 +138,13 @@ impl Rules<'_> {
                 Bounds::range(a.low.checked_div(by)?, a.high / by)
             }
             // A remainder by zero can be anything.
-            Op::UMod => Bounds::range(0, Some(of(1)).filter(|by| by.low > 0)?.high.checked_sub(1)?),
+            Op::UMod => {
+                let by = of(view::Division::DIVISOR);
+                if by.low == 0 {
+                    return None;
+                }
+                Bounds::range(0, by.high.checked_sub(1)?)
+            }
             Op::Select => {
                 let (a, b) = (of(view::Select::IF_TRUE), of(view::Select::IF_FALSE));
                 Bounds::new(a.low.min(b.low), a.high.max(b.high), a.ones | b.ones)
@@ -145,7 +152,11 @@ impl Rules<'_> {
             Op::Bitcast if self.differ_in_sign(args[0], inst.into()) => of(0),
             Op::UConvert => {
                 let source = self.int_type_of(args[0])?.mask();
-                Some(self.bounds_within(args[0], source, depth)).filter(|it| it.high <= mask)?
+                let bounds = self.bounds_within(args[0], source, depth);
+                if bounds.high > mask {
+                    return None;
+                }
+                bounds
             }
             Op::BitCount => Bounds::range(0, self.int_type_of(args[0])?.width().into()),
             Op::BitFieldUExtract => {

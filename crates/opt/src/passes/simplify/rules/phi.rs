@@ -5,7 +5,7 @@ use crate::passes::simplify::joins::Choice;
 use crate::prelude::*;
 use spirula_graph::Dominators;
 
-/// How many phis that feed each other are looked at together.
+/// How many phis that feed each other are looked at together. Each of them repeats the search.
 const MAX_WEB: usize = 8;
 
 /// The one value that a phi can take, directly or through other phis, if it is available there.
