@@ -143,7 +143,9 @@ macro_rules! view {
             #[inline]
             #[cfg_attr(debug_assertions, track_caller)]
             fn new(inst: I) -> Self {
-                debug_assert!(is_among(inst.opcode(), $view::OPCODES), "{}", inst.opcode());
+                if cfg!(debug_assertions) {
+                    check_opcode(inst.opcode(), $view::OPCODES, stringify!($view));
+                }
                 $view(inst)
             }
 
@@ -152,9 +154,10 @@ macro_rules! view {
     };
 }
 
-/// Not generic, so that unoptimized builds have one copy of the search.
-fn is_among(op: Op, opcodes: &[Op]) -> bool {
-    opcodes.contains(&op)
+/// Not generic, so that there is one copy of it.
+#[track_caller]
+fn check_opcode(op: Op, opcodes: &[Op], view: &str) {
+    assert!(opcodes.contains(&op), "a view of {view} does not fit {op}");
 }
 
 macro_rules! views {

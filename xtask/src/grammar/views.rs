@@ -179,7 +179,7 @@ fn snake_case(name: &str) -> String {
 }
 
 /// The instructions of `grammar` that `view` lists, in its order and each once.
-fn instructions<'a>(view: View, grammar: &'a Value) -> Result<Vec<&'a Value>> {
+fn instructions(view: View, grammar: &Value) -> Result<Vec<&Value>> {
     let mut found: Vec<&Value> = Vec::new();
     for pattern in view.opcodes.split_whitespace() {
         let matches = |inst: &&Value| match pattern.strip_suffix('*') {

@@ -3,7 +3,7 @@
 use super::Features;
 use rustc_hash::FxHashMap;
 use spirula_graph::{EntitySet, SideMap};
-use spirula_ir::{Annotation, Global, Globals, Shape, Traits, Type, Value, Views};
+use spirula_ir::{Annotation, Global, Globals, Shape, Traits, Type, Views};
 use spirula_spirv::{BuiltIn, Capability, Decoration, ExecutionModel, Op, StorageClass};
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use spirula_scalar::Type;
 use spirula_spirv::{
     AccessQualifier, BuiltIn, Decoration, Dim, FPRoundingMode, FunctionParameterAttribute, Id,
-    Inst, Op, StorageClass, Views, view,
+    Inst, Op, Views, view,
 };
 
 /// A length that specialization makes larger is taken to be negative.

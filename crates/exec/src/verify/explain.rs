@@ -39,7 +39,7 @@ impl<'a> Case<'a> {
             program.steps.iter().any(|step| matches!(step.action, Action::Jitter(..)))
         };
         self.spend(self.sides[side].decoding_steps());
-        (!self.options.strict_floats).then(|| compile().ok().filter(inexact))?
+        if self.options.strict_floats { None } else { compile().ok().filter(inexact) }
     }
 
     fn run_jittered<'b>(
