@@ -155,13 +155,30 @@ impl Case {
         )
     }
 
+    /// The options that run the first `count` flags.
+    fn options(&self, count: usize) -> spirula::Result<OptimizeOptions> {
+        let mut options = OptimizeOptions::with_passes(&self.flags[..count])?;
+        (options.target_env, options.strict_floats) = (self.program.env, self.strict_floats);
+        Ok(options)
+    }
+
+    /// Whether the flag at `position` changes what the flags before it leave. A failure counts as a
+    /// change, so that such a case is kept for [`Case::check`].
+    pub fn acts(&self, position: usize) -> bool {
+        let after = |count| {
+            let mut options = self.options(count)?;
+            options.validate_input = false;
+            Ok(spirula::optimize(&self.program.words()?, &options)?.words)
+        };
+        let results: [spirula::Result<Vec<u32>>; 2] = [after(position), after(position + 1)];
+        results[0] != results[1]
+    }
+
     /// Succeeds if the passes give a valid module that does what the program does. The error names
     /// the pass at fault, unless only a run in place shows it.
     pub fn check(&self) -> Result<Checked, String> {
         let words = self.program.words().map_err(|error| error.to_string())?;
-        let mut options =
-            OptimizeOptions::with_passes(&self.flags).map_err(|error| error.to_string())?;
-        (options.target_env, options.strict_floats) = (self.program.env, self.strict_floats);
+        let mut options = self.options(self.flags.len()).map_err(|error| error.to_string())?;
         let checked = match spirula::optimize(&words, &options) {
             Ok(optimized) => self.compare(&words, &optimized.words),
             Err(error) if error.kind() == ErrorKind::Unsupported => Ok(Checked::Refused),

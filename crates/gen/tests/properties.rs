@@ -2,13 +2,15 @@
 //!
 //! `SEEDS=1000..5000` replaces the few seeds of each test, and `PASS=text` keeps only the flags
 //! that have that text. A failure leaves its program in a file, and prints the command for it.
+//!
+//! A pass that never acts keeps any meaning, so each test also fails if one of its passes did nothing.
 
 use spirula::{
-    ErrorKind, Number, OptimizeOptions, SpecConstant, SpecKey, Specializer, ValidateOptions,
-    Verdict,
+    ErrorKind, Number, OptimizeOptions, PassInfo, SpecConstant, SpecKey, Specializer,
+    ValidateOptions, Verdict,
 };
-use spirula_gen::{Case, Choices, Family, Program, flag, passes};
-use std::collections::HashMap;
+use spirula_gen::{Case, Checked, Choices, Family, Program, flag, passes};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 fn seeds(usual: u64) -> Range<u64> {
@@ -17,9 +19,48 @@ fn seeds(usual: u64) -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
+/// The passes that find nothing to do in any random program, with what the programs lack. Only their
+/// file tests show them at work.
+const IDLE: &[(&str, &str)] = &[
+    ("--inline-entry-points-opaque", "a call that passes an image or a sampler"),
+    ("--wrap-opkill", "a discard that a continue construct calls"),
+    ("--fold-spec-const-op-composite", "a specialization operation on fixed constants"),
+    ("--spread-volatile-semantics", "a built-in that must be volatile"),
+    ("--flatten-decorations", "decoration groups"),
+    ("--amd-ext-to-khr", "AMD's instructions"),
+    ("--fix-storage-class", "a fault to repair"),
+    ("--fix-func-call-param", "a fault to repair"),
+    ("--interpolate-fixup", "a fault to repair"),
+    ("--fix-opextinst-opcodes", "a fault to repair"),
+];
+
+/// How many more programs are searched for one that a pass acts on.
+const TRIES: u64 = 200;
+
+/// Checks the cases, and returns the flags that changed no program whose result was then compared.
+fn check_all(test: &str, cases: impl Iterator<Item = Case>) -> Vec<String> {
+    let (mut failures, mut acted) = (Vec::new(), BTreeMap::<String, bool>::new());
+    for case in cases {
+        let checked = case.check();
+        for (position, flag) in case.flags.iter().enumerate() {
+            let name = flag.split('=').next().unwrap_or(flag);
+            let acted = acted.entry(name.into()).or_default();
+            *acted = *acted || (checked == Ok(Checked::Compared) && case.acts(position));
+        }
+        failures.extend(checked.err().map(|fault| (fault, case)));
+    }
+    report(test, failures);
+    acted.into_iter().filter(|(_, acted)| !acted).map(|(flag, _)| flag).collect()
+}
+
+/// Other seeds than the usual ones may be too few for every pass to act.
+#[track_caller]
+fn assert_all_acted(idle: Vec<String>) {
+    assert!(idle.is_empty() || std::env::var("SEEDS").is_ok(), "these never acted: {idle:?}");
+}
+
 /// Of failures that start alike, shows those with the shortest programs.
-fn check_all(test: &str, cases: impl Iterator<Item = Case>) {
-    let mut failures: Vec<_> = cases.filter_map(|case| Some((case.check().err()?, case))).collect();
+fn report(test: &str, mut failures: Vec<(String, Case)>) {
     failures.sort_by_key(|(_, case)| case.program.text.len());
     let mut shown = HashMap::new();
     let is_news = |(fault, _): &&(String, Case)| {
@@ -85,39 +126,62 @@ fn any_bytes_give_a_case() {
 }
 
 /// Each pass gets programs of its own.
-fn cases_of(recipes: bool, usual: u64) -> impl Iterator<Item = Case> {
+fn case_of(pass: PassInfo, seed: u64) -> Case {
+    let salt = pass.flag.bytes().fold(0u64, |hash, byte| hash.rotate_left(7) ^ u64::from(byte));
+    let choices = &mut Choices::from_seed(salt.wrapping_add(seed));
+    let family = match seed % 4 {
+        2 => Family::Bindless,
+        3 => Family::Crowded,
+        _ => Family::General,
+    };
+    Case::with_flags(family, vec![flag(pass, choices)], choices)
+}
+
+/// Checks each pass on its usual seeds, and then on the first program that it acts on, if it has not yet.
+fn check_each(test: &str, recipes: bool, usual: u64) {
     let wanted = std::env::var("PASS").unwrap_or_default();
-    let chosen = passes()
-        .filter(move |pass| pass.flag.starts_with("-O") == recipes && pass.flag.contains(&wanted));
-    chosen.flat_map(move |pass| {
-        let salt = pass.flag.bytes().fold(0u64, |hash, byte| hash.rotate_left(7) ^ u64::from(byte));
-        seeds(usual).map(move |seed| {
-            let choices = &mut Choices::from_seed(salt.wrapping_add(seed));
-            let family = if seed % 3 == 2 { Family::Bindless } else { Family::General };
-            Case::with_flags(family, vec![flag(pass, choices)], choices)
-        })
-    })
+    let is_chosen =
+        |pass: &PassInfo| pass.flag.starts_with("-O") == recipes && pass.flag.contains(&wanted);
+    let mut never = Vec::new();
+    for pass in passes().filter(is_chosen) {
+        let test = format!("{test}{}", pass.flag);
+        let is_idle = |idle: Vec<String>| idle.iter().any(|flag| flag == pass.flag);
+        let was_idle = is_idle(check_all(&test, seeds(usual).map(|seed| case_of(pass, seed))));
+        if !was_idle || IDLE.iter().any(|row| row.0 == pass.flag) {
+            continue;
+        }
+        let cases = (0..TRIES).map(|seed| case_of(pass, seeds(usual).end + seed));
+        let mut acting = cases.filter(|case| case.acts(case.flags.len() - 1));
+        if acting.all(|case| is_idle(check_all(&test, [case].into_iter()))) {
+            never.push(pass.flag.to_owned());
+        }
+    }
+    assert_all_acted(never);
 }
 
 #[test]
 fn each_pass_keeps_meaning() {
-    check_all("pass", cases_of(false, 3));
+    check_each("pass", false, 3);
 }
 
 #[test]
 fn recipes_keep_meaning() {
-    check_all("recipe", cases_of(true, 25));
+    check_each("recipe", true, 25);
 }
 
 #[test]
 fn random_orders_keep_meaning() {
-    check_all("order", seeds(50).map(|seed| Case::random(&mut Choices::from_seed(seed))));
+    let case = |seed| Case::random(&mut Choices::from_seed(seed));
+    let idle = check_all("order", seeds(50).map(case));
+    // Each pass is drawn only a few times here, so it is enough that many of them act.
+    let is_enough = idle.len() * 3 < passes().count() * 2;
+    assert_all_acted(if is_enough { Vec::new() } else { idle });
 }
 
 #[test]
 fn loops_keep_their_dependences() {
     let case = |seed| Case::aimed(Family::Crowded, &mut Choices::from_seed(seed));
-    check_all("crowded", seeds(500).map(case));
+    assert_all_acted(check_all("crowded", seeds(500).map(case)));
 }
 
 #[test]
@@ -133,11 +197,15 @@ fn resources_are_reached_only_as_before() {
             _ => Case::aimed(Family::Bindless, choices),
         }
     };
-    check_all("bindless", seeds(300).map(case));
+    let mut idle = check_all("bindless", seeds(300).map(case));
+    // These two find nothing in so few of these programs. They act on the other families.
+    idle.retain(|flag| flag != "--combine-access-chains" && flag != "--loop-fusion");
+    assert_all_acted(idle);
 }
 
 #[test]
 fn variants_keep_meaning() {
+    let mut made = 0;
     for seed in seeds(20) {
         let choices = &mut Choices::from_seed(seed);
         let program = Program::random(choices);
@@ -158,9 +226,11 @@ fn variants_keep_meaning() {
             specializer.specialize(&values),
             specializer.specialize_partly(&values[values.len() / 2..]),
         ] {
+            made += u32::from(variant.as_ref().is_ok_and(|variant| *variant != words));
             // A float that overflows can leave nothing to compare.
             let fault = variant.err().filter(|error| error.kind() != ErrorKind::Unsupported);
             assert!(fault.is_none(), "seed {seed}: {fault:?}");
         }
     }
+    assert_all_acted(Vec::from_iter((made == 0).then(|| "specialization".into())));
 }

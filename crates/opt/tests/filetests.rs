@@ -10,17 +10,23 @@
 //! | `; count: N TEXT` | exactly N lines do |
 //! | `; unchanged` | no pass changes anything; without it, one must |
 //! | `; remark: TEXT`, `; warning: TEXT`, `; error: TEXT` | the run reports TEXT |
+//! | `; unverified: WHY` | the interpreter cannot compare input and output; without it, they must do the same |
 //!
 //! The output keeps the file's own `%names`; a new constant reads like `%uint_7`, and other new ids
-//! are numbers. `*` in TEXT matches anything. The IR is verified after every pass, and input and
-//! output are validated. `FILETEST=text` runs only the files whose path has that text, and
+//! are numbers. `*` in TEXT matches anything. A comment that looks like a directive and is none is an
+//! error. The IR is verified after every pass, and input and output are validated. `--nocapture` shows
+//! how many files the interpreter compared. `FILETEST=text` runs only the files whose path has that text, and
 //! `FILETEST_INPUTS=folder` saves each input there as a binary.
 
+mod harness;
+
+use harness::directives::Directives;
+use harness::meaning::{self, Meaning};
 use spirula_opt::{Observer, Options, Outcome, Progress, Step, Tune, optimize};
 use spirula_spirv::binary::bytes_from_words;
 use spirula_spirv::text::{self, AssembleOptions, DisassembleOptions};
 use spirula_spirv::{Module, TargetEnv};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -173,11 +179,11 @@ fn validate(words: &[u32], options: &spirula_val::Options, what: &str) -> Result
         .map_err(|errors| format!("the {what} is invalid: {errors:?}").into())
 }
 
-fn check(directives: &[(&str, &str)], outcome: &Outcome, output: &str) -> Result {
+fn check(directives: &Directives, outcome: &Outcome, output: &str) -> Result {
     let lines: Vec<&str> = output.lines().collect();
     let count = |pattern: &str| lines.iter().filter(|line| matches(line, pattern)).count();
     let mut at = 0;
-    for &(key, pattern) in directives {
+    for &(key, pattern) in &directives.0 {
         let holds = match key {
             "check" | "next" => {
                 let found = lines[at..].iter().position(|line| matches(line, pattern));
@@ -201,7 +207,7 @@ fn check(directives: &[(&str, &str)], outcome: &Outcome, output: &str) -> Result
             .into());
         }
     }
-    let has = |keys: &[&str]| directives.iter().any(|directive| keys.contains(&directive.0));
+    let has = |keys: &[&str]| keys.iter().any(|key| directives.has(key));
     match (outcome.changed, has(&["unchanged"])) {
         (true, true) => Err("the module changed".into()),
         (false, false) => Err("the module did not change".into()),
@@ -210,13 +216,10 @@ fn check(directives: &[(&str, &str)], outcome: &Outcome, output: &str) -> Result
     }
 }
 
-fn run(path: &Path) -> Result {
+fn run(path: &Path) -> Result<Meaning> {
     let source = std::fs::read_to_string(path)?;
-    let comments = source.lines().filter_map(|line| line.trim().strip_prefix("; "));
-    let directives: Vec<(&str, &str)> =
-        comments.map(|line| line.split_once(": ").unwrap_or((line, ""))).collect();
-    let directive =
-        |key| directives.iter().find(|directive| directive.0 == key).map(|directive| directive.1);
+    let directives = Directives::parse(&source)?;
+    let directive = |key| directives.get(key);
     let command = command(directive("flags").ok_or("no `; flags:` line")?)?;
     let (input, names) =
         assemble(&with_prelude(&source, directive("prelude"))?, command.options.env)?;
@@ -237,17 +240,39 @@ fn run(path: &Path) -> Result {
         Err(error)
             if directive("error").is_some_and(|pattern| matches(&error.to_string(), pattern)) =>
         {
-            return Ok(());
+            return Ok(Meaning::NothingToCompare);
         }
         outcome => outcome?,
     };
     let output = disassemble(&outcome.words, names)?;
     let strict = spirula_val::Options { env: command.options.env, ..Default::default() };
     let checked = validate(&outcome.words, &strict, "output")
-        .and_then(|()| check(&directives, &outcome, &output));
+        .and_then(|()| check(&directives, &outcome, &output))
+        .and_then(|()| verify(&source, &directives, &command, [&input, &outcome.words]));
     let shown =
         output.find(" = OpFunction ").filter(|_| directive("prelude").is_some()).unwrap_or(0);
     checked.map_err(|error| format!("{error}\n{}", &output[shown..]).into())
+}
+
+fn verify(
+    source: &str,
+    directives: &Directives,
+    command: &Command,
+    modules: [&[u32]; 2],
+) -> Result<Meaning> {
+    let Command { steps, options, .. } = command;
+    let strict = spirula_val::Options { env: options.env, ..Default::default() };
+    let is_valid = validate(modules[0], &strict, "input").is_ok();
+    let excuse = directives.get("unverified");
+    let compare = |modules| meaning::compare(modules, steps, options, is_valid, excuse);
+    if directives.get("prelude") != Some("values") || !is_valid || modules[0] == modules[1] {
+        return Ok(compare(modules)?);
+    }
+    let source = with_prelude(&harness::live::connect(source), Some("values"))?;
+    let input = assemble(&source, options.env)?.0;
+    validate(&input, &strict, "input with buffers")?;
+    let output = optimize(&Module::parse(&input)?, steps, options, &mut ())?.words;
+    Ok(compare([&input, &output])?)
 }
 
 fn tests() -> PathBuf {
@@ -257,22 +282,20 @@ fn tests() -> PathBuf {
 #[test]
 fn every_file_holds() -> Result {
     let filter = std::env::var("FILETEST").unwrap_or_default();
-    let (mut pending, mut failures, mut count) = (vec![tests().join("files")], Vec::new(), 0);
-    while let Some(path) = pending.pop() {
-        if path.is_dir() {
-            pending.extend(std::fs::read_dir(path)?.flatten().map(|entry| entry.path()));
-        } else if path.to_string_lossy().contains(&filter) {
-            count += 1;
-            let outcome =
-                std::panic::catch_unwind(|| run(&path).map_err(|error| error.to_string()));
-            failures.extend(
-                outcome
-                    .unwrap_or(Err("panicked".into()))
-                    .err()
-                    .map(|error| format!("{}: {error}", path.display())),
-            );
+    let (mut failures, mut meanings, mut count) = (Vec::new(), BTreeMap::new(), 0);
+    for entry in walkdir::WalkDir::new(tests().join("files")).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path.is_dir() || !path.to_string_lossy().contains(&filter) {
+            continue;
+        }
+        count += 1;
+        let outcome = std::panic::catch_unwind(|| run(&path).map_err(|error| error.to_string()));
+        match outcome.unwrap_or(Err("panicked".into())) {
+            Ok(meaning) => *meanings.entry(meaning).or_insert(0) += 1,
+            Err(error) => failures.push(format!("{}: {error}", path.display())),
         }
     }
+    println!("{count} files: {meanings:?}");
     assert!(count > 0, "no file matches");
     assert!(
         failures.is_empty(),

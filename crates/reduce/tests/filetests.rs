@@ -72,8 +72,22 @@ fn validate(words: &[u32], what: &str) -> Result {
         .map_err(|faults| format!("the {what} is invalid: {}", faults[0].message).into())
 }
 
+/// A comment of one word, or with a colon after its first, is taken for a directive.
+fn refuse_unknown_directives(source: &str) -> Result {
+    const KEYS: [&str; 5] =
+        ["edits", "version", "target-function", "keep-defined", "no-validation"];
+    for comment in source.lines().filter_map(|line| line.strip_prefix("; ")) {
+        let key = comment.split(':').next().unwrap_or(comment);
+        if !key.contains([' ', '.']) && !KEYS.contains(&key) {
+            return Err(format!("there is no directive `{key}`").into());
+        }
+    }
+    Ok(())
+}
+
 fn run(path: &Path) -> Result {
     let source = std::fs::read_to_string(path)?;
+    refuse_unknown_directives(&source)?;
     let directive = |key: &str| {
         let mut comments = source.lines().filter_map(|line| line.strip_prefix("; "));
         comments.find_map(|line| Some(line.strip_prefix(key)?.trim_start_matches([':', ' ', '%'])))

@@ -1,0 +1,5 @@
+//! Parts of `filetests.rs`.
+
+pub mod directives;
+pub mod live;
+pub mod meaning;
