@@ -3,3 +3,4 @@
 pub mod directives;
 pub mod live;
 pub mod meaning;
+mod swizzles;

@@ -1,10 +1,12 @@
 //! Replaces three AMD extensions by core and Khronos instructions.
 
+mod ballot;
+
 use crate::prelude::*;
 use crate::tools::emit::Emit;
 use crate::tools::variables;
 use spirula_spirv::{
-    AmdBallot, AmdGcn, AmdTrinaryMinMax, Capability, ExtSet, Glsl, GroupOperation, Scope, Version,
+    AmdBallot, AmdGcn, AmdTrinaryMinMax, Capability, ExtSet, Glsl, Scope, Version,
 };
 
 const BALLOT: &str = "SPV_AMD_shader_ballot";
@@ -61,7 +63,7 @@ fn replace_inst(emit: &mut Emit, inst: Inst) -> Result<bool, Refusal> {
     let result = match set {
         ExtSet::AmdTrinaryMinMax => trinary(emit, AmdTrinaryMinMax(number), ty, &args),
         ExtSet::AmdGcn => gcn(emit, AmdGcn(number), ty, &args),
-        ExtSet::AmdBallot => ballot(emit, AmdBallot(number), ty, &args),
+        ExtSet::AmdBallot => ballot::replace(emit, AmdBallot(number), ty, &args),
         _ => return Ok(false),
     };
     let name = set.instruction(number).map_or("an AMD instruction", |info| info.name());
@@ -189,72 +191,4 @@ impl Cube {
         let planar = select(self.y_beats_x, y, x);
         select(self.z_is_major, z, planar)
     }
-}
-
-fn ballot(emit: &mut Emit, which: AmdBallot, ty: Type, args: &[Value]) -> Option<Value> {
-    emit.g.add_capability(Capability::GroupNonUniformBallot);
-    let (uint, bool) = (emit.g.int_type(32, false), emit.g.bool_type());
-    let uvec4 = emit.g.vector_type(uint, 4);
-    if which == AmdBallot::MbcntAMD {
-        let (mask, zero) = (*args.first()?, emit.g.u32_constant(0));
-        let words = emit.g.scalar_width(emit.type_of(mask)?)?.div_ceil(32);
-        let low = emit.g.vector_type(uint, words);
-        let low =
-            if emit.type_of(mask) == Some(low) { mask } else { emit.op(Op::Bitcast, low, &[mask]) };
-        let mask =
-            emit.op(Op::CompositeConstruct, uvec4, &[low, zero, zero, zero][..5 - words as usize]);
-        return Some(bits_below(emit, mask));
-    }
-    // Counting the bits below an invocation in a full mask gives its index, with no new built-in.
-    let everyone = emit.g.splat_constant(uvec4, u32::MAX.into());
-    let own = bits_below(emit, everyone);
-    let source = match (which, args) {
-        (AmdBallot::WriteInvocationAMD, &[kept, written, index]) => {
-            let is_chosen = emit.op(Op::IEqual, bool, &[own, index]);
-            return Some(select(emit, ty, is_chosen, written, kept));
-        }
-        (AmdBallot::SwizzleInvocationsAMD, &[_, offsets]) => {
-            let three = emit.g.u32_constant(3);
-            let in_quad = emit.op(Op::BitwiseAnd, uint, &[own, three]);
-            let quad = emit.op(Op::ISub, uint, &[own, in_quad]);
-            let component = emit.g.components(emit.type_of(offsets)?).0;
-            let offset = emit.op(Op::VectorExtractDynamic, component, &[offsets, in_quad]);
-            emit.op(Op::IAdd, uint, &[quad, offset])
-        }
-        (AmdBallot::SwizzleInvocationsMaskedAMD, &[_, masks]) => {
-            let component = emit.g.components(emit.type_of(masks)?).0;
-            let [and, or, xor] = [0, 1, 2].map(|at| emit.extract(component, masks, at));
-            // The masks work within each group of 32.
-            let group = emit.g.u32_constant(!31);
-            let and = emit.op(Op::BitwiseOr, uint, &[and, group]);
-            [(Op::BitwiseAnd, and), (Op::BitwiseOr, or), (Op::BitwiseXor, xor)]
-                .into_iter()
-                .fold(own, |index, (op, mask)| emit.op(op, uint, &[index, mask]))
-        }
-        _ => return None,
-    };
-    emit.g.add_capability(Capability::GroupNonUniformShuffle);
-    let (scope, yes) = (emit.g.u32_constant(Scope::Subgroup.0), emit.g.bool_constant(true));
-    let active = emit.op(Op::GroupNonUniformBallot, uvec4, &[scope, yes]);
-    let is_active = emit.op(Op::GroupNonUniformBallotBitExtract, bool, &[scope, active, source]);
-    let theirs = emit.op(Op::GroupNonUniformShuffle, ty, &[scope, args[0], source]);
-    let zero = emit.g.null_constant(ty);
-    Some(select(emit, ty, is_active, theirs, zero))
-}
-
-/// The number of bits of a ballot that belong to invocations before this one.
-fn bits_below(emit: &mut Emit, ballot: Value) -> Value {
-    let (uint, scope) = (emit.g.int_type(32, false), emit.g.u32_constant(Scope::Subgroup.0));
-    let scan = Value::Literal(GroupOperation::ExclusiveScan.0);
-    emit.op(Op::GroupNonUniformBallotBitCount, uint, &[scope, scan, ballot])
-}
-
-/// Selects a scalar or a vector by one condition, in any version of SPIR-V.
-fn select(emit: &mut Emit, ty: Type, mut condition: Value, a: Value, b: Value) -> Value {
-    let (bool, count) = (emit.g.bool_type(), emit.g.components(ty).1);
-    if count > 1 {
-        let conditions = emit.g.vector_type(bool, count);
-        condition = emit.op(Op::CompositeConstruct, conditions, &vec![condition; count as usize]);
-    }
-    emit.op(Op::Select, ty, &[condition, a, b])
 }
