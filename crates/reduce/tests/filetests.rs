@@ -72,13 +72,13 @@ fn validate(words: &[u32], what: &str) -> Result {
         .map_err(|faults| format!("the {what} is invalid: {}", faults[0].message).into())
 }
 
-/// A comment of one word, or with a colon after its first, is taken for a directive.
+/// A word in lower case is taken for a directive if it stands alone or before a colon.
 fn refuse_unknown_directives(source: &str) -> Result {
     const KEYS: [&str; 5] =
         ["edits", "version", "target-function", "keep-defined", "no-validation"];
     for comment in source.lines().filter_map(|line| line.strip_prefix("; ")) {
         let key = comment.split(':').next().unwrap_or(comment);
-        if !key.contains([' ', '.']) && !KEYS.contains(&key) {
+        if key.chars().all(|it| it.is_ascii_lowercase() || it == '-') && !KEYS.contains(&key) {
             return Err(format!("there is no directive `{key}`").into());
         }
     }
