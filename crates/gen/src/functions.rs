@@ -4,7 +4,7 @@ use crate::builder::{Id, list};
 use crate::interface::Stage;
 use crate::places::Variable;
 use crate::types::Ty;
-use crate::{Body, Flow, Focus, Generator, Item, Program, in_place};
+use crate::{Flow, Focus, Generator, Item, OpenFunction, Program, in_place};
 
 /// About the most statements that one call site may run in all.
 const MAX_CALL_COST: u32 = 600;
@@ -66,7 +66,8 @@ impl Generator<'_, '_> {
         let uniform = main || self.choices.one_in(5);
         let [in_callee, in_main] = if self.focus == Focus::Resources { [2, 7] } else { [6, 20] };
         let statements_left = self.choices.between(2, if main { in_main } else { in_callee });
-        self.body = Body { result: result.clone(), statements_left, ..Body::default() };
+        self.body =
+            OpenFunction { result: result.clone(), statements_left, ..OpenFunction::default() };
         self.flow = Flow { repeats: 1, uniform, may_return: true, ..Flow::default() };
         self.scope.clear();
         self.open_interface();
@@ -87,7 +88,7 @@ impl Generator<'_, '_> {
         self.observe(sum, &Ty::UINT);
         self.final_return();
         self.out.end_function(&head);
-        let Body { cost, kills, .. } = self.body;
+        let OpenFunction { cost, kills, .. } = self.body;
         Function { id, result, parameters, cost, needs_convergence: uniform, kills }
     }
 

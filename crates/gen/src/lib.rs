@@ -95,7 +95,7 @@ impl Program {
             functions: Vec::new(),
             scope: Vec::new(),
             flow: Flow::default(),
-            body: Body::default(),
+            body: OpenFunction::default(),
         };
         generator.program()
     }
@@ -129,7 +129,7 @@ struct Generator<'a, 'b> {
     /// What dominates the current block.
     scope: Vec<Item>,
     flow: Flow,
-    body: Body,
+    body: OpenFunction,
 }
 
 #[derive(Clone)]
@@ -160,7 +160,7 @@ struct Flow {
 
 /// The function being written.
 #[derive(Default)]
-struct Body {
+struct OpenFunction {
     result: Option<Ty>,
     /// A local integer that takes up what is read from resources.
     sum: Id,

@@ -54,7 +54,8 @@ pub fn run_stages(driver: &mut Driver, stages: &[Stage]) -> Result<(), Error> {
     Ok(())
 }
 
-/// Takes the function at `position` through `parts`, unless it is only declared.
+/// Takes the function at `position` through `parts`, unless it is only declared. Its debug records are
+/// settled once at the end, since that walks the function.
 pub fn run_parts(driver: &mut Driver, position: usize, parts: &[Part]) -> Result<(), Error> {
     if !driver.module.functions[position].has_body() {
         return Ok(());

@@ -5,6 +5,7 @@ use crate::prelude::*;
 use spirula_analysis::{Count, Effect, Loop, Trips};
 
 /// The most instructions that are followed back from a value to counters.
+/// Many values of a loop ask, so a search of the whole loop would be quadratic.
 const MAX_STEPS: usize = 32;
 
 /// In instructions of the binary, so with labels and merges.

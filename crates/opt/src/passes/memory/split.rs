@@ -13,7 +13,7 @@ use crate::tools::pointers::{
 };
 use spirula_analysis::Legality;
 
-/// The most members that `--scalar-replacement` splits by default.
+/// The most members that `--scalar-replacement` splits by default, as in spirv-opt.
 const DEFAULT_LIMIT: u32 = 100;
 
 /// The most members, at all levels, for which one load or store of the whole is spelled out. It bounds

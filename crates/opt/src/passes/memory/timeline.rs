@@ -9,9 +9,11 @@ use crate::prelude::*;
 use spirula_analysis::{Address, Legality, Root, Touch};
 
 /// How many writes one query looks at before it gives up.
+/// Every load asks, so a long run of stores would be quadratic.
 const MAX_WRITES_CHECKED: usize = 64;
 
 /// How often each instruction may be scanned, on average, for the loops around it.
+/// Each loop scans its inner ones again, so deep nesting would be quadratic.
 const MAX_SCANS: usize = 16;
 
 pub(super) type Time = u32;

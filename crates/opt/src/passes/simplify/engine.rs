@@ -13,6 +13,7 @@ use spirula_analysis::{Effect, Legality, Reach};
 use spirula_graph::{Dominators, Entity};
 
 /// How often the walk repeats because a loop phi went away.
+/// Each covers the function, and a chain of loops could give up one phi a walk.
 const MAX_WALKS: usize = 4;
 /// Bounds the rewrites of one run, in case rules should ever undo each other.
 const REWRITES_PER_INSTRUCTION: usize = 32;

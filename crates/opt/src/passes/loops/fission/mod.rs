@@ -23,6 +23,7 @@ use spirula_spirv::text::counted;
 
 const NAME: &str = "fission";
 /// How many places to cut a loop are weighed.
+/// Each costs a walk over the loop.
 const MAX_CUTS: usize = 8;
 /// Both halves compute what they share, so a function may grow: to this many times its size.
 const MAX_GROWTH: usize = 8;

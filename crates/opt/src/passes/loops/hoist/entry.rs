@@ -15,6 +15,7 @@ use crate::tools::unused::remove_unused;
 use spirula_analysis::{Constructs, Legality, Loop};
 
 /// The most instructions up to the test, all of which are copied.
+/// The copy costs code, whatever the hoisting saves.
 const MAX_HEAD_SIZE: usize = 32;
 /// Wrapping every loop may double the nesting, whose limit in the specification is 1,023.
 const MAX_DEPTH: u32 = 500;

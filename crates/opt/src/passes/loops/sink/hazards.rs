@@ -6,6 +6,7 @@ use spirula_analysis::{Address, Legality, LoopNest, Touch, Uniformity};
 use std::cell::OnceCell;
 
 /// How many blocks, and how many writes in them, a load may pass.
+/// Every load asks, so a search of the whole function would be quadratic.
 const MAX_BLOCKS_PASSED: usize = 32;
 const MAX_WRITES_PASSED: usize = 64;
 

@@ -5,6 +5,7 @@ use crate::prelude::*;
 use spirula_analysis::Address;
 
 /// The most instructions that are computed again.
+/// They are new code ahead of the loop, and each request searches for them anew.
 const MAX_STEPS: usize = 32;
 
 /// The instructions between the loop's phis and some values, operands first. Operands are as they
