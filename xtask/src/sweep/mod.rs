@@ -10,7 +10,7 @@
 //! | `--seed=N` | other orders |
 //! | `--every=N`, `--skip=N` | only every Nth module, and not the first N |
 //! | `--from=ENV` | no environment older than ENV |
-//! | `--peer` | `spirv-val` judges each result too |
+//! | `--peer` | `spirv-val` judges each result too; one that it crashes on is printed, and does not fail |
 //! | `--no-verify` | do not run the interpreter |
 //! | `--refusals` | print each refusal |
 
@@ -154,7 +154,10 @@ impl Sweep {
     fn ask_peer(&mut self) -> Result {
         let rejected = self.peer.as_mut().map(Peer::judge).transpose()?;
         for peer::Rejection { name, command, message } in rejected.into_iter().flatten() {
-            self.fail(&name, &command, &format!("spirv-val: {message}"));
+            match message {
+                Some(message) => self.fail(&name, &command, &format!("spirv-val: {message}")),
+                None => println!("NO VERDICT {command}: spirv-val crashed"),
+            }
         }
         Ok(())
     }

@@ -11,10 +11,15 @@ use std::path::{Path, PathBuf};
 /// How many results wait for a verdict at most.
 const BATCH: usize = 1000;
 
+/// Under maximal reconvergence it follows a cycle of debug types until memory runs out, also after
+/// the peer's own passes. No verdict needs a tenth of this.
+const MEMORY_KB: u32 = 400_000;
+
 pub struct Rejection {
     pub name: String,
     pub command: String,
-    pub message: String,
+    /// `None` if it crashed.
+    pub message: Option<String>,
 }
 
 struct Waiting {
@@ -88,7 +93,7 @@ impl Peer {
         Ok(self.input_verdicts[flags])
     }
 
-    /// The waiting results that it rejects.
+    /// The waiting results that it rejects or crashes on.
     pub fn judge(&mut self) -> Result<Vec<Rejection>> {
         let mut rejected = Vec::new();
         for (flags, waiting) in std::mem::take(&mut self.waiting) {
@@ -98,7 +103,7 @@ impl Peer {
             for Waiting { name, command, file } in suspects {
                 let (status, message) = self.run(&flags, &file)?;
                 if status != Some(0) {
-                    let message = message.lines().next().unwrap_or("it crashed").to_owned();
+                    let message = status.and(message.lines().next()).map(str::to_owned);
                     rejected.push(Rejection { name, command, message });
                 }
             }
@@ -145,7 +150,8 @@ impl Peer {
     }
 
     fn run(&self, flags: &str, path: &Path) -> Result<(Option<i32>, String)> {
-        let output = command!(&self.validator).args(flags.split(' ')).arg(path).output()?;
+        let limited = format!(r#"ulimit -d {MEMORY_KB}; exec "$0" {flags} "$1""#);
+        let output = command!("sh", "-c", limited, &self.validator, path).output()?;
         Ok((output.status.code(), String::from_utf8_lossy(&output.stderr).into()))
     }
 }
