@@ -37,15 +37,20 @@ pub fn in_order(f: &Function) -> Vec<Inst> {
 /// Gives each use in another block a copy of `inst`, which goes if it has no other.
 pub fn copy_to_far_users(f: &mut Function, inst: Inst) {
     let far: Vec<Use> = f.uses(inst).filter(|&it| f.use_block(it) != f.block_of(inst)).collect();
+    copy_to_uses(f, inst, &far);
+}
+
+/// Gives each of `uses` a copy of `inst` right before it. `inst` goes if it has no other.
+pub fn copy_to_uses(f: &mut Function, inst: Inst, uses: &[Use]) {
     let args = f.args(inst).to_vec();
-    for &found in &far {
+    for &found in uses {
         let is_phi = f.op(found.user) == Op::Phi;
         let at = if is_phi { At::End(f.use_block(found)) } else { At::Before(found.user) };
         let copy = f.insert(at, f.op(inst), f.ty(inst), &args);
         f.set_decor(copy, f.decor(inst));
         f.set_arg(found.user, found.index, copy);
     }
-    if !far.is_empty() && !f.is_used(inst) {
+    if !uses.is_empty() && !f.is_used(inst) {
         f.remove(inst);
     }
 }

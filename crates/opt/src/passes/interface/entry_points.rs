@@ -3,7 +3,7 @@
 use crate::prelude::*;
 use crate::tools::variables::{self, StaticUses};
 use spirula_analysis::interface::causes_sample_shading;
-use spirula_spirv::Version;
+use spirula_spirv::{Capability, Version};
 
 pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     let uses = StaticUses::new(module);
@@ -22,9 +22,15 @@ pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result
         let is_initialized = |variable: Global| {
             g.variable_class(variable) == Some(StorageClass::Output) && g[variable].args.len() > 1
         };
+        // `OpTraceNV` and `OpExecuteCallableNV` name their data by its location.
+        let may_be_named_by_location = |variable: Global| {
+            g.has_capability(Capability::RayTracingNV)
+                && g.has_decoration(variable, Decoration::Location)
+        };
         let is_preserved = |variable| {
             (options.preserve_interface && is_varying(variable))
                 || is_initialized(variable)
+                || (may_be_named_by_location(variable) && !is_varying(variable))
                 || variables::initializes_shared_blocks(g, variable)
                 || causes_sample_shading(g, variable)
                 || (options.preserve_bindings && variables::binding(g, variable).is_some())

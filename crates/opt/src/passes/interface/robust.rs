@@ -6,7 +6,7 @@
 
 use crate::prelude::*;
 use crate::tools::emit::Emit;
-use crate::tools::global_pointers::{copy_to_far_users, derives_pointer, in_order};
+use crate::tools::global_pointers::{copy_to_uses, derives_pointer, in_order};
 use crate::tools::variables::describe;
 use spirula_analysis::{Address, Mark, Root};
 use spirula_spirv::{AddressingModel, Capability, Glsl};
@@ -36,13 +36,19 @@ pub fn clamp_indices(module: &mut Module, _: &mut Context) -> Result<(), Refusal
 }
 
 /// Asking for the length of a runtime array accesses its buffer, which making a pointer does not. So
-/// a chain into one is made again for each user in another block, behind the branches that keep its
-/// descriptor bound and its index uniform. One without users goes.
+/// a chain into one is made again for each user in another block or past a call, behind the branches
+/// and exits that keep its descriptor bound and its index uniform. One without users goes.
 ///
 /// `None` if a select or a phi chooses such a chain: the buffer that is not chosen may be unbound.
 fn bring_chains_to_users(f: &mut Function, g: &mut Globals) -> Option<()> {
     let (mut chains, mut is_listed) = (Vec::new(), EntitySet::default());
+    // Instructions with the same number have no branch and no call between them.
+    let (mut stretches, mut stretch) = (FxHashMap::default(), 0);
     for inst in in_order(f) {
+        stretches.insert(inst, stretch);
+        if f.op(inst) == Op::FunctionCall || f.op(inst).is_terminator() {
+            stretch += 1;
+        }
         if derives_pointer(f.op(inst)) {
             let base = f.arg(inst, 0);
             let whole = f.type_of(g, base).and_then(|ty| g.pointee(ty));
@@ -64,7 +70,9 @@ fn bring_chains_to_users(f: &mut Function, g: &mut Globals) -> Option<()> {
             return None;
         }
         mark_like_accesses(f, g, chain);
-        copy_to_far_users(f, chain);
+        let is_far = |found: &Use| stretches.get(&found.user) != stretches.get(&chain);
+        let far: Vec<Use> = f.uses(chain).filter(is_far).collect();
+        copy_to_uses(f, chain, &far);
     }
     Some(())
 }

@@ -164,6 +164,15 @@ fn merge_equal_signatures(g: &Globals, replacements: &mut FxHashMap<Type, Type>)
 /// Restates an instruction that takes a type from its pointer; `None` if that cannot be done.
 fn convert_inst(emit: &mut Emit, inst: Inst, going: &FxHashMap<Type, Type>) -> Option<()> {
     let args = Args::from_slice(emit.f.args(inst));
+    // A bitcast must change the type.
+    let converted = |ty: Option<Type>| ty.map(|ty| *going.get(&ty).unwrap_or(&ty));
+    if emit.f.op(inst) == Op::Bitcast
+        && emit.f.ty(inst) != emit.type_of(args[0])
+        && converted(emit.f.ty(inst)) == converted(emit.type_of(args[0]))
+    {
+        emit.f.rewrite(inst, Op::CopyObject, &args);
+        return Some(());
+    }
     let pointee =
         |&arg: &Value| emit.g.pointee(emit.type_of(arg).filter(|ty| going.contains_key(ty))?);
     let is_call = emit.f.op(inst) == Op::FunctionCall;
@@ -186,14 +195,6 @@ fn convert_inst(emit: &mut Emit, inst: Inst, going: &FxHashMap<Type, Type>) -> O
         // Only an unbroken sequence of access chains gives an untyped pointer a matrix's layout.
         Op::CopyObject if may_be_matrix_or_column(emit.g, pointee) => {
             emit.f.replace(inst, args[0]);
-            return Some(());
-        }
-        // A bitcast must change the type.
-        Op::Bitcast
-            if emit.f.ty(inst).and_then(|ty| going.get(&ty))
-                == going.get(&emit.type_of(args[0])?) =>
-        {
-            emit.f.rewrite(inst, Op::CopyObject, &args);
             return Some(());
         }
         // A rounding mode is allowed only for a store through a pointer to 16-bit floats.
