@@ -161,7 +161,7 @@ pub struct Diagnostic {
 }
 
 /// A place in the source from which a module was compiled.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SourceLocation {
     /// The file's name as the module has it.

@@ -20,6 +20,7 @@ use crate::validate::validate_module;
 use crate::{Binary, Diagnostic, Error, ErrorKind, Result, Severity, SourceLocation};
 use spirula_opt::Step;
 use spirula_spirv::Module;
+use std::collections::HashSet;
 use verify::Verifier;
 
 pub(crate) const LEGALIZE: &str = "--legalize-hlsl";
@@ -33,13 +34,14 @@ pub struct Optimized {
     /// What could not be done as asked.
     pub warnings: Vec<Diagnostic>,
     /// What happened to each loop, and what sank from each block, if [`OptimizeOptions::explain`] is set.
+    /// No two are equal.
     pub remarks: Vec<Remark>,
     /// What `--analyze-live-input` has found, if it was among the passes.
     pub live_inputs: Option<LiveInputs>,
 }
 
 /// What was done to a loop or a block, or what stood in the way.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Remark {
     /// The transformation, such as `fusion`.
@@ -111,13 +113,19 @@ pub(crate) fn run(
     Ok(Optimized {
         words: outcome.words,
         warnings: outcome.warnings.into_iter().map(warning).collect(),
-        remarks: outcome.remarks.into_iter().map(remark).collect(),
+        remarks: each_once(outcome.remarks.into_iter().map(remark)),
         live_inputs: outcome.live_inputs,
     })
 }
 
 pub(crate) fn warning(message: String) -> Diagnostic {
     Diagnostic { severity: Severity::Warning, ..Diagnostic::error(message) }
+}
+
+/// The copies that inlining and unrolling make of a loop all have its name, and mostly its fate.
+pub(crate) fn each_once(remarks: impl Iterator<Item = Remark>) -> Vec<Remark> {
+    let mut seen = HashSet::new();
+    remarks.filter(|remark| seen.insert(remark.clone())).collect()
 }
 
 fn remark(remark: spirula_opt::Remark) -> Remark {

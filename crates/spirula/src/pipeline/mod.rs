@@ -108,7 +108,7 @@ fn run<B: Binary>(modules: &[B], options: &OptimizeOptions) -> Result<Vec<Pipeli
         let so_far = &mut stage.optimized;
         so_far.words = later.words;
         so_far.warnings.extend(later.warnings);
-        so_far.remarks.extend(later.remarks);
+        so_far.remarks = optimize::each_once(so_far.remarks.drain(..).chain(later.remarks));
         so_far.live_inputs = later.live_inputs.or(so_far.live_inputs.take());
     }
     let mut numbered: Vec<_> = chain.iter().map(|link| link.module).zip(stages).collect();
