@@ -1,18 +1,25 @@
 //! Gives like things like ids in all modules, so that modules compress better together.
 //!
-//! Each id comes from a hash of what it stands for: a global's name or its definition, or the opcodes
-//! around an instruction. Where two hashes meet, the later id takes the next free number.
+//! Each id comes from a hash of what it stands for: a global's name or its definition, or the type and opcode
+//! of an instruction and the opcodes that follow it. Where two hashes meet, the later id takes the next free number.
 
 use crate::prelude::*;
 use spirula_spirv::{self as spirv, Id};
 use std::ops::Range;
 
-/// Where hashes land. Both ranges fit two bytes, and leave room for collisions.
-const GLOBAL_IDS: Range<Id> = 1..6000;
-const LOCAL_IDS: Range<Id> = 6000..25000;
+// These three were chosen by compressing whole sets of shaders; `docs/performance.md` has the figures.
 
-/// How many instructions before and after a local one its id depends on.
-const WINDOW: usize = 2;
+/// Where the hashes of names and declarations land. With a quarter of this room, collisions made a
+/// set of compute kernels a tenth larger; four times the room gained 2% there and nothing elsewhere.
+const GLOBAL_IDS: Range<Id> = 1..1 << 12;
+
+/// Where the others land. Twice the room made no difference. This leaves as much again for collisions
+/// before an id needs a third byte.
+const LOCAL_IDS: Range<Id> = 1 << 12..1 << 15;
+
+/// How many of the following instructions a local id depends on. With fewer, large shaders have too many
+/// equal hashes; with more, one edit changes more ids. Looking back as well gained nothing.
+const LOOK_AHEAD: usize = 3;
 
 pub fn canonicalize_ids(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     module.functions.iter_mut().for_each(|f| f.finish_records(&mut module.globals));
@@ -66,8 +73,8 @@ fn choose_ids(module: &spirv::Module) -> Vec<Id> {
                 (Some(&name), _) => (name, GLOBAL_IDS),
                 (None, false) => (definition_hash(inst, hash_of), GLOBAL_IDS),
                 (None, true) => {
-                    let around = index.saturating_sub(WINDOW)..hashes.len().min(index + WINDOW + 1);
-                    let opcodes = around.map(|at| module.inst(at).words()[0]);
+                    let run = index..hashes.len().min(index + LOOK_AHEAD + 1);
+                    let opcodes = run.map(|at| module.inst(at).words()[0]);
                     (hash(opcodes.chain([hash_of(inst.type_id())])), LOCAL_IDS)
                 }
             };
