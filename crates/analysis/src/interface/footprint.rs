@@ -59,6 +59,11 @@ impl Footprint {
         self.components.keys().copied().chain(open).collect()
     }
 
+    /// How many locations it has, where all those without a known end count as one.
+    pub fn location_count(&self) -> usize {
+        self.components.len() + usize::from(self.from.is_some())
+    }
+
     /// The first location that it is known to have, and of which `other` has nothing.
     pub fn first_location_beyond(&self, other: &Footprint) -> Option<u32> {
         let whole = |location| Slot::Components { location, first: 0, count: 4 };

@@ -73,14 +73,23 @@ pub struct StageVariable {
 }
 
 impl StageVariable {
-    pub fn new(g: &Globals, stage: ExecutionModel, global: Global) -> StageVariable {
+    /// Unless it `is_examined`, it may lie anywhere and counts as escaping.
+    pub(super) fn new(
+        g: &Globals,
+        stage: ExecutionModel,
+        global: Global,
+        is_examined: bool,
+    ) -> StageVariable {
         let pointer = g[global].ty.expect("a variable has a type");
         let whole = g.pointee(pointer).filter(|_| g[global].op == Op::Variable);
         let element = whole.and_then(|ty| one_vertex(g, stage, global, ty));
         let (content, mut walk) = (element.or(whole), Walk::new(g));
         let place = walk.enter(Place::default(), g[global].annotations.iter());
-        walk.visit(content.unwrap_or(pointer), &place);
-        let (is_arrayed, escapes) = (element.is_some(), whole.is_none());
+        match content.filter(|_| is_examined) {
+            Some(content) => walk.visit(content, &place),
+            None => walk.push(place.built_in.map_or(Slot::From(0), Slot::BuiltIn), pointer, &place),
+        }
+        let (is_arrayed, escapes) = (element.is_some(), whole.is_none() || !is_examined);
         let initializer = whole.and_then(|_| g[global].as_variable().initializer());
         StageVariable {
             global,

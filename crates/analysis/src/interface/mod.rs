@@ -15,6 +15,10 @@ use rustc_hash::FxHashMap;
 use spirula_ir::{Global, Module};
 use spirula_spirv::{Decoration, ExecutionModel, StorageClass};
 
+/// Variables beyond this many leaves in all are left alone. Only those that overlap get so far, and
+/// a short module could otherwise take gigabytes.
+const MAX_TOTAL_LEAVES: usize = 1 << 16;
+
 /// The inputs or the outputs of a module's entry points.
 pub struct Interface {
     /// The stage of all entry points; `None` if there is none, or they differ.
@@ -37,11 +41,15 @@ impl Interface {
     pub fn new(module: &Module, class: StorageClass) -> Interface {
         let g = &module.globals;
         let (mut variables, mut numbers) = (Vec::new(), FxHashMap::<Global, usize>::default());
+        let mut leaves = 0;
         for entry in &g.entry_points {
             let is_chosen = |&at: &Global| !g.is_removed(at) && g.variable_class(at) == Some(class);
             for global in entry.interface.iter().copied().filter(is_chosen) {
                 let number = *numbers.entry(global).or_insert_with(|| {
-                    variables.push(StageVariable::new(g, entry.model, global));
+                    let variable =
+                        StageVariable::new(g, entry.model, global, leaves < MAX_TOTAL_LEAVES);
+                    leaves += variable.leaves.len();
+                    variables.push(variable);
                     variables.len() - 1
                 });
                 // Two stages may lay one variable out in two ways.

@@ -15,7 +15,8 @@ use spirula_spirv::{Capability, ExecutionModel};
 /// need two.
 const MAX_ROUNDS: usize = 8;
 
-/// What became of the outputs of one stage. All are numbers of locations.
+/// What became of the outputs of one stage. All are numbers of locations, and an array whose length
+/// is a specialization constant counts as one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Handover {
@@ -124,16 +125,16 @@ impl Stage<'_> {
         }
         let values = Values::of(written, &writer.driver.context.options.legality(&written.globals));
         let mut handover =
-            Handover { locations_before: declared.locations().len(), ..Handover::default() };
+            Handover { locations_before: declared.location_count(), ..Handover::default() };
         let before = self.driver.changes;
         self.driver.on_module("constant inputs", |module, context| {
             let taken = across::take_constants(module, &context.legality, &values, is_exact);
-            handover.constants = taken.locations().len();
+            handover.constants = taken.location_count();
             Ok(())
         })?;
         self.driver.on_module("duplicate inputs", |module, context| {
             let merged = across::merge_duplicates(module, &context.legality, &values);
-            handover.duplicates = merged.locations().len();
+            handover.duplicates = merged.location_count();
             Ok(())
         })?;
         writer.handover = Some(handover);
@@ -160,7 +161,7 @@ impl Stage<'_> {
         }
         if let Some(handover) = &mut self.handover {
             handover.locations_after =
-                Interface::outputs(&self.driver.module).declared().locations().len();
+                Interface::outputs(&self.driver.module).declared().location_count();
         }
         Ok(())
     }

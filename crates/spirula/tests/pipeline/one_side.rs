@@ -155,3 +155,13 @@ fn interpolation_follows_a_split_and_a_blend_index_stays() {
     ));
     assert_eq!((count(&text, "InterpolateAtCentroid"), count(&text, "%c_0_ Index 1")), (2, 1));
 }
+
+#[test]
+fn overlapping_variables_without_number_are_left_alone() {
+    let outputs: String = (0..70).map(|n| format!("out a{n} float_1024 0; ")).collect();
+    let module = vertex(&format!("{outputs} put %x float a0 0; put %x float a69 0"));
+    let mut options = options(&["--eliminate-dead-output-stores=none"]);
+    (options.verify, options.validate_input) = (false, false);
+    let text = show(&spirula::optimize(&module, &options).unwrap().words);
+    assert_eq!(count(&text, "OpStore"), 2);
+}

@@ -137,3 +137,13 @@ fn positions_do_not_depend_on_the_next_stage() {
     assert_eq!(with_colour.len(), 16);
     assert_eq!(with_colour, position_with("%r = OpCopyObject %float %f1"));
 }
+
+#[test]
+fn an_array_of_unknown_length_is_reported_as_one_location() {
+    let array = "%n = OpSpecConstant %uint 2; %A = OpTypeArray %float %n";
+    let writer = vertex(&format!("{array}; out low float 0; out a A 1; put %y float a 1"));
+    let stages =
+        joined_with(&[writer, fragment("%r = OpCopyObject %float %f1")], &options(&["-O"]));
+    let handover = stages[0].handover.unwrap();
+    assert_eq!((handover.locations_before, handover.locations_after), (2, 0));
+}

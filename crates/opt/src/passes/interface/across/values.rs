@@ -9,9 +9,14 @@ use crate::tools::global_pointers::in_order;
 use spirula_analysis::Legality;
 use spirula_analysis::interface::{Access, AccessKind, Interface, Leaf, Slot, StageVariable};
 use spirula_spirv::ExecutionModel;
+use std::cell::LazyCell;
 
 /// How many constructs and shuffles a scalar is followed through. Simplified code has two or three.
 const MAX_STEPS: usize = 32;
+
+/// A geometry shader has at most 256 vertices on most devices, so an unrolled one has no more stores
+/// to a scalar. A longer history is given up, which bounds time and memory.
+const MAX_WRITES: usize = 256;
 
 /// What is known of one scalar.
 #[derive(Clone, Copy)]
@@ -128,15 +133,15 @@ fn histories(
         let is_exact = is_plain_store(module, legality, access)
             && !indices.contains(&None)
             && vertex.is_some() == output.is_arrayed;
-        let (stretch, is_certain) =
-            (timeline.moment(access).stretch, timeline.is_certain(module, access));
+        let stretch = timeline.moment(access).stretch;
+        let is_certain = LazyCell::new(|| timeline.is_certain(module, access));
         for (number, leaf) in output.leaves_under(&access.indices) {
             let history = &mut histories[number];
-            history.is_exact &= is_exact;
+            history.is_exact &= is_exact && history.writes.len() < MAX_WRITES;
             if let Some(rest) = leaf.path.get(indices.len()..).filter(|_| history.is_exact) {
                 let source = source(Some(f), g, f.as_store(access.inst).object(), rest);
                 history.writes.push(Write { stretch: Some(stretch), vertex, source });
-                history.is_always_written |= is_certain;
+                history.is_always_written = history.is_always_written || *is_certain;
             }
         }
     }
