@@ -76,7 +76,7 @@ pub const PASSES: &[Pass] = &[
         "--set-spec-const-default-value",
         spec::set_defaults,
         "Sets the defaults of specialization constants, as in \"1:100 2:true 3:0.5\". Ids that the \
-         module lacks are ignored.",
+         module lacks are ignored. A value may also be the words of the literal, as in 4:[0,1].",
     )
     .taking(Argument {
         name: "\"ID:VALUE ...\"",

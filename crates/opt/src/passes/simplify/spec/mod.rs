@@ -27,11 +27,23 @@ pub fn parse_defaults(text: &str) -> Result<Vec<(u32, &str)>, String> {
     Ok(pairs)
 }
 
+/// Reads `[1,2]`: the words of a literal, low one first.
+fn listed_words(text: &str) -> Option<Vec<u32>> {
+    let list = text.strip_prefix('[')?.strip_suffix(']')?;
+    list.split_terminator(',').map(|word| word.parse().ok()).collect()
+}
+
 /// Ids that the module lacks are ignored, so that one list can serve many modules.
 pub fn set_defaults(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
     let g = &mut module.globals;
     let constants = SpecConstants::new(g);
     for (id, text) in parse_defaults(context.argument.as_deref().unwrap_or("")).map_err(Refusal)? {
+        if let Some(words) = listed_words(text) {
+            let key = Key::Id(id);
+            let fitting = constants.find(&key).filter_map(|it| it.assign_words(&words));
+            fitting.for_each(|assignment| assignment.set_default(g));
+            continue;
+        }
         // A hexadecimal float has an exponent, so digits alone can be the bits of any type.
         let bits = text.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
         let value = bits.map_or_else(|| SpecValue::Text(text.to_owned()), SpecValue::Bits);

@@ -129,6 +129,21 @@ impl SpecConstant {
         Ok(Assignment { global: self.global, bits })
     }
 
+    /// Takes words as the validation layers copy them from `VkSpecializationInfo`, which knows no
+    /// types: the bits above a narrow type mean nothing. `None` if they are not as many as the type
+    /// has. The layers report that themselves, and need the run to go on.
+    pub fn assign_words(&self, words: &[u32]) -> Option<Assignment> {
+        let bits = match self.ty {
+            None if !words.is_empty() => u64::from(words.iter().any(|&word| word != 0)),
+            Some(ty) if words.len() == ty.words() => {
+                let whole = words.iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
+                whole & u64::MAX >> (64 - ty.width())
+            }
+            _ => return None,
+        };
+        self.assign(&SpecValue::Bits(bits)).ok()
+    }
+
     fn encode(&self, value: &SpecValue) -> Result<u64, String> {
         let text = match (value, self.ty) {
             (&SpecValue::Bits(bits), None) => return Ok(u64::from(bits != 0)),
