@@ -20,6 +20,7 @@ pub struct Options {
     pub preserve_bindings: bool,
     pub preserve_interface: bool,
     pub preserve_spec_constants: bool,
+    pub preserve_glsl_import: bool,
     pub max_id_bound: u32,
     /// The validator's limits on the depth of control flow, and on the variables of a function.
     pub max_nesting: u32,
@@ -44,6 +45,7 @@ impl Default for Options {
             preserve_bindings: false,
             preserve_interface: false,
             preserve_spec_constants: false,
+            preserve_glsl_import: false,
             max_id_bound: spirula_spirv::DEFAULT_MAX_ID_BOUND,
             max_nesting: 1023,
             max_local_variables: 524_287,

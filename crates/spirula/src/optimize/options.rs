@@ -35,6 +35,8 @@ pub struct OptimizeOptions {
     pub preserve_interface: bool,
     /// Keep unused specialization constants.
     pub preserve_spec_constants: bool,
+    /// Keep the import of `GLSL.std.450` even if nothing uses it, as spirv-opt does.
+    pub preserve_glsl_import: bool,
     /// The largest id bound of the input and the result.
     pub max_id_bound: u32,
     /// The kind of GPU that `-O` optimizes for. By default it does only what no kind loses by.
@@ -63,6 +65,7 @@ impl Default for OptimizeOptions {
             preserve_bindings: inner.preserve_bindings,
             preserve_interface: inner.preserve_interface,
             preserve_spec_constants: inner.preserve_spec_constants,
+            preserve_glsl_import: inner.preserve_glsl_import,
             max_id_bound: inner.max_id_bound,
             tune: None,
             max_registers: inner.max_registers,
@@ -100,6 +103,7 @@ impl OptimizeOptions {
             preserve_bindings: self.preserve_bindings,
             preserve_interface: self.preserve_interface,
             preserve_spec_constants: self.preserve_spec_constants,
+            preserve_glsl_import: self.preserve_glsl_import,
             max_id_bound: self.max_id_bound,
             tune: self.tune.map(Tune::to_internal),
             max_registers: self.max_registers,

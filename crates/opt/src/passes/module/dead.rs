@@ -57,7 +57,10 @@ fn is_optional(g: &Globals, global: Global, context: &Context) -> bool {
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
             g.debug_kind(global).is_some_and(is_description)
         }
-        Op::String | Op::ExtInstImport | Op::Undef => true,
+        Op::ExtInstImport => {
+            !context.options.preserve_glsl_import || g.string(global) != "GLSL.std.450"
+        }
+        Op::String | Op::Undef => true,
         op => op.is_type() || op.is_constant(),
     };
     by_kind && !data.trailing && !data.annotations.iter().any(is_kept)
