@@ -3,6 +3,7 @@
 mod bench;
 mod counts;
 mod debug_info;
+mod dropin;
 mod essl;
 mod flags;
 mod fuzz;
@@ -62,6 +63,8 @@ const TASKS: &[Task] = &[
     ),
     ("hlsl", ": legalize the shaders in tools/hlsl, and check them with spirv-val", hlsl::run),
     ("essl", ": the loops of tools/readers stay fit for WebGL 1 after SPIRV-Cross", essl::run),
+    ("dropin", "PREFIX [--profile=NAME]: install in place of SPIRV-Tools", dropin::run),
+    ("dropin-test", "PREFIX [--profile=NAME]: lint and test the C and C++ there", dropin::test),
     // Keep one task a line.
 ];
 
