@@ -14,6 +14,7 @@ mod interpreter;
 mod measure;
 mod mutate;
 mod plot;
+mod prove;
 mod reducer;
 mod reference;
 mod rules;
@@ -51,6 +52,7 @@ const TASKS: &[Task] = &[
     ("wasm", ": build with the oldest supported Rust, and run under Node", wasm::run),
     ("mutate", "[--by-opcode] COUNT SEED DIR...: compare with spirv-val", mutate::run),
     ("rules", "[DIR]: the validator's own cases against spirv-val", rules::run),
+    ("prove", "[NAME]: z3 proves the integer rules of the simplifier", prove::run),
     ("lavapipe", "COUNT|DIR...: the interpreter against a driver", interpreter::lavapipe::run),
     ("mutants", "COUNT|DIR...: how many faults verify catches", interpreter::mutants::run),
     ("bench-verify", "DIR... [FLAGS] [--spirv-opt]: verdicts and speed", interpreter::bench::run),

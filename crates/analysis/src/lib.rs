@@ -9,6 +9,7 @@ mod constructs;
 mod cost;
 mod dependence;
 mod equality;
+mod evaluate;
 pub mod interface;
 mod legality;
 mod liveness;
@@ -21,10 +22,13 @@ pub use constructs::Constructs;
 pub use cost::{Costs, is_move, occupancy_step, work};
 pub use dependence::{Access, Accesses, Conflict, Dependences, Place, Range};
 pub use equality::same_computation;
+pub use evaluate::{
+    Floats, Operation, evaluate, evaluate_whole, fold_scalar, known_scalar, scalar_type,
+};
 pub use legality::{Address, Effect, Features, Legality, Mark, Reach, Root, Touch, effect_of_op};
 pub use liveness::{Liveness, LoopPressure, Pressure, registers};
 pub use loops::{
     Affine, Comparison, Count, Counter, Evolution, Loop, LoopNest, Order, Relation, Term, Trips,
-    code_size, fold_scalar, known_scalar, scalar_type,
+    code_size,
 };
 pub use uniformity::Uniformity;

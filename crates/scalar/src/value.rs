@@ -180,6 +180,21 @@ impl Scalar {
         let magnitude = self.bits & !self.ty.sign_bit();
         self.ty.is_float() && magnitude != 0 && magnitude >> self.ty.fraction_bits() == 0
     }
+
+    /// False for an infinity and a NaN.
+    pub fn is_finite(self) -> bool {
+        !self.ty.is_float() || self.to_f64().is_finite()
+    }
+
+    /// Whether an unsigned integer, or the magnitude of a normal float, is a power of two.
+    pub fn is_power_of_two(self) -> bool {
+        match self.ty.is_float() {
+            true => {
+                self.bits.trailing_zeros() >= self.ty.fraction_bits() && self.to_f64().is_normal()
+            }
+            false => self.bits.is_power_of_two(),
+        }
+    }
 }
 
 /// Why an operation has no value.

@@ -1,70 +1,14 @@
 //! Trip counts by running the few instructions that a loop's test depends on.
 
 use super::{Evolution, Loop};
-use crate::Legality;
+use crate::{Floats, Operation, fold_scalar, known_scalar};
 use smallvec::SmallVec;
-use spirula_ir::{Function, Globals, Inst, Type, Value};
+use spirula_ir::{Globals, Inst, Value};
 use spirula_scalar::Scalar;
 use spirula_spirv::{Glsl, Op};
 
 /// The most instructions that a test may depend on.
 const MAX_SLICE: usize = 24;
-
-/// The type of a boolean, an integer or an IEEE float.
-#[inline]
-pub fn scalar_type(g: &Globals, ty: Type) -> Option<spirula_scalar::Type> {
-    match (g[ty].op, g[ty].args.as_slice()) {
-        (Op::TypeFloat, &[width]) => spirula_scalar::Type::float(width.word()),
-        (Op::TypeInt, &[width, _]) => spirula_scalar::Type::int(width.word()),
-        (Op::TypeBool, _) => Some(spirula_scalar::Type::Bool),
-        _ => None,
-    }
-}
-
-/// A scalar constant.
-#[inline]
-pub fn known_scalar(g: &Globals, value: Value) -> Option<Scalar> {
-    let data = &g[value.global()?];
-    let bits = match (data.op, data.args.as_slice()) {
-        (Op::Constant, &[low]) => low.word().into(),
-        (Op::Constant, &[low, high]) => u64::from(high.word()) << 32 | u64::from(low.word()),
-        (Op::ConstantTrue, _) => 1,
-        (Op::ConstantFalse | Op::ConstantNull, _) => 0,
-        _ => return None,
-    };
-    Some(Scalar::new(scalar_type(g, data.ty?)?, bits))
-}
-
-/// The result of a scalar instruction, if `known` gives all its operands and it is defined for them.
-pub fn fold_scalar(
-    f: &Function,
-    g: &Globals,
-    legality: &Legality,
-    inst: Inst,
-    known: impl Fn(Value) -> Option<Scalar>,
-) -> Option<Scalar> {
-    let glsl = f.glsl(g, inst);
-    let operands = glsl.map_or(f.args(inst), |glsl| glsl.1);
-    let args: SmallVec<[Scalar; 4]> =
-        operands.iter().map(|&arg| known(arg)).collect::<Option<_>>()?;
-    let ty = scalar_type(g, f.ty(inst)?)?;
-    let has_floats = ty.is_float() || args.iter().any(|arg| arg.ty.is_float());
-    let result = match glsl {
-        // A decoration may make a conversion saturate.
-        _ if f.decor(inst).has_others() => return None,
-        _ if has_floats && !legality.may_relax_float(f, inst) => return None,
-        // Other functions are left to the simplifier, which knows their domains.
-        Some((which, _))
-            if !has_floats || matches!(which, Glsl::FAbs | Glsl::FMin | Glsl::FMax) =>
-        {
-            spirula_scalar::eval_glsl(which, ty, &args).ok()?
-        }
-        Some(_) => return None,
-        None if f.op(inst) == Op::CopyObject => *args.first()?,
-        None => spirula_scalar::eval(f.op(inst), ty, &args).ok()?,
-    };
-    Some(result).filter(|result| !ty.is_float() || result.to_f64().is_finite())
-}
 
 /// The instructions that a value depends on, operands first.
 #[derive(Default)]
@@ -84,6 +28,25 @@ impl Slice {
 }
 
 impl Evolution<'_> {
+    /// The value of an instruction in one iteration. A count must also hold where the loop still runs
+    /// on the device, so it rests on no function that devices approximate, on no float that must keep
+    /// its bits, and on none that is not finite.
+    fn step(&self, inst: Inst, slice: &Slice) -> Option<Scalar> {
+        let (f, g) = (self.f, self.g);
+        let result = fold_scalar(f, g, self.legality, inst, |arg| slice.get(g, arg))?;
+        let (operation, operands) = Operation::of(f, g, inst);
+        let is_float = |&arg: &Value| slice.get(g, arg).is_some_and(|it| it.ty.is_float());
+        if !result.ty.is_float() && !operands.iter().any(is_float) {
+            return Some(result);
+        }
+        let is_basic = matches!(
+            operation,
+            Operation::Core(_) | Operation::Glsl(Glsl::FAbs | Glsl::FMin | Glsl::FMax)
+        );
+        let is_relaxed = Floats::of(f, self.legality, inst) == Floats::Any;
+        (is_basic && is_relaxed && result.is_finite()).then_some(result)
+    }
+
     /// Adds `value` to the slice, with what it is in the first iteration.
     fn gather(&self, id: Loop, value: Value, slice: &mut Slice, depth: usize) -> Option<()> {
         if slice.get(self.g, value).is_some() {
@@ -96,9 +59,9 @@ impl Evolution<'_> {
             slice.phis.push((slice.insts.len(), next));
             slice.get(self.g, start)?
         } else {
-            let operands = self.f.glsl(self.g, inst).map_or(self.f.args(inst), |glsl| glsl.1);
+            let (_, operands) = Operation::of(self.f, self.g, inst);
             operands.iter().try_for_each(|&arg| self.gather(id, arg, slice, depth + 1))?;
-            fold_scalar(self.f, self.g, self.legality, inst, |arg| slice.get(self.g, arg))?
+            self.step(inst, slice)?
         };
         slice.insts.push((inst, first));
         Some(())
@@ -135,8 +98,7 @@ impl Evolution<'_> {
             for at in 0..slice.insts.len() {
                 let inst = slice.insts[at].0;
                 if f.op(inst) != Op::Phi {
-                    slice.insts[at].1 =
-                        fold_scalar(f, g, self.legality, inst, |arg| slice.get(g, arg))?;
+                    slice.insts[at].1 = self.step(inst, &slice)?;
                 }
                 if condition == inst.into() && slice.insts[at].1 != Scalar::bool(stays) {
                     return Some(count);

@@ -8,7 +8,6 @@ mod relation;
 mod trips;
 
 pub use affine::{Affine, Term};
-pub use evaluate::{fold_scalar, known_scalar, scalar_type};
 pub use evolution::{Counter, Evolution};
 pub use nest::{Loop, LoopNest, code_size};
 pub use relation::{Order, Relation};

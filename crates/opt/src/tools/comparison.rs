@@ -62,17 +62,27 @@ pub fn is_comparison(op: Op) -> bool {
     row(op).is_some()
 }
 
+/// How two integers can compare, given the least and the greatest value of each.
+pub fn outcomes_between(a: (i128, i128), b: (i128, i128)) -> u8 {
+    let outcomes = [(a.0 < b.1, LESS), (a.0 <= b.1 && b.0 <= a.1, EQUAL), (a.1 > b.0, GREATER)];
+    outcomes.iter().filter(|it| it.0).fold(0, |all, it| all | it.1)
+}
+
 impl Comparison {
-    /// With a constant operand on the right.
+    /// With a constant operand on the right; `None` if `op` is no comparison.
+    #[inline]
+    pub fn new(op: Op, a: Value, b: Value) -> Option<Comparison> {
+        let &(_, order, outcomes) = row(op)?;
+        let is_reversed = a.global().is_some() && b.local().is_some();
+        Some(Comparison { a, b, order, outcomes }.swapped_if(is_reversed))
+    }
+
+    /// The comparison that defines a value, as [`Comparison::new`] gives it.
     #[inline]
     pub fn of(f: &Function, value: Value) -> Option<Comparison> {
         let inst = value.local()?;
-        let (&(_, order, outcomes), &[a, b]) = (row(f.op(inst))?, f.args(inst)) else {
-            return None;
-        };
-        let comparison = Comparison { a, b, order, outcomes };
-        let is_reversed = a.global().is_some() && b.local().is_some();
-        (!f.decor(inst).has_others()).then(|| comparison.swapped_if(is_reversed))
+        let &[a, b] = f.args(inst) else { return None };
+        Comparison::new(f.op(inst), a, b).filter(|_| !f.decor(inst).has_others())
     }
 
     fn swapped_if(self, swap: bool) -> Comparison {

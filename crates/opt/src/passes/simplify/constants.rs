@@ -33,6 +33,14 @@ pub(super) fn splatted(g: &Globals, constant: Global) -> Option<Scalar> {
     }
 }
 
+/// One lane of a vector constant. A scalar constant counts for every lane.
+pub(super) fn lane_of(g: &Globals, value: Value, at: u32) -> Option<Scalar> {
+    match g.constant(value)? {
+        Constant::Composite(members) => known_scalar(g, *members.get(at as usize)?),
+        _ => splatted(g, value.global()?),
+    }
+}
+
 /// The scalars of a constant scalar, vector or matrix, column after column.
 pub(super) fn scalars(g: &Globals, value: Value) -> Option<Scalars> {
     let mut flat = Scalars::new();

@@ -1,36 +1,17 @@
-//! Evaluates one instruction whose operands are constants. The arithmetic is `spirula_scalar`'s.
+//! Turns one instruction whose operands are constants into a constant. Composites are put together
+//! here, and numbers go to the evaluator of `spirula_analysis`.
 
 use super::constants::{from_scalars, layout, scalars};
 use crate::prelude::*;
-use spirula_analysis::{Legality, known_scalar, scalar_type};
-use spirula_scalar::{self as scalar, Fault, Scalar, Scalars};
-use spirula_spirv::{ExecutionMode, ExtSet, Glsl};
+use spirula_analysis::{
+    Floats, Legality, Operation, evaluate, evaluate_whole, known_scalar, scalar_type,
+};
+use spirula_scalar::{self as scalar, Scalar, Scalars};
+use spirula_spirv::{ExtSet, Glsl};
 
 /// The largest constant composite that an insert may copy. A table that is filled one insert at a
 /// time would leave quadratically many.
 pub(super) const MAX_COPIED_MEMBERS: u32 = 16;
-
-/// The modes that do not round to the nearest number, as the folder does.
-const DIRECTED_ROUNDINGS: [ExecutionMode; 3] = [
-    ExecutionMode::RoundingModeRTZ,
-    ExecutionMode::RoundingModeRTPINTEL,
-    ExecutionMode::RoundingModeRTNINTEL,
-];
-
-/// Which float operations may be evaluated now.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Floats {
-    /// All, to a precision that the target may not reach; but finite numbers give only finite ones.
-    Any,
-    /// Those that every target rounds correctly, on finite numbers that are not denormal.
-    Exact,
-}
-
-impl Floats {
-    pub fn of(f: &Function, legality: &Legality, inst: Inst) -> Floats {
-        if legality.may_relax_float(f, inst) { Floats::Any } else { Floats::Exact }
-    }
-}
 
 /// Whether the instruction's result may be replaced by a constant.
 pub(super) fn may_fold(f: &Function, g: &Globals, legality: &Legality, inst: Inst) -> bool {
@@ -67,9 +48,9 @@ pub(super) fn fold(
             Some(if g.bool_value(condition)? { a } else { b }).filter(|&it| is_constant(g, it))
         }
         (Op::ExtInst, [import, number, rest @ ..]) if g.ext_set(*import)? == ExtSet::Glsl => {
-            evaluate(g, Operation::Glsl(Glsl(number.word())), ty, rest, floats)
+            fold_numbers(g, Operation::Glsl(Glsl(number.word())), ty, rest, floats)
         }
-        _ => evaluate(g, Operation::Core(op), ty, args, floats),
+        _ => fold_numbers(g, Operation::Core(op), ty, args, floats),
     }
 }
 
@@ -118,55 +99,7 @@ fn insert(g: &mut Globals, object: Value, mut inner: Value, path: &[Value]) -> O
     }))
 }
 
-#[derive(Clone, Copy)]
-enum Operation {
-    Core(Op),
-    Glsl(Glsl),
-}
-
-impl Operation {
-    /// Whether its float result has one right value, given the rounding mode.
-    fn is_exact(self) -> bool {
-        use Glsl as G;
-        match self {
-            Operation::Core(op) => !matches!(
-                op,
-                Op::FDiv
-                    | Op::FRem
-                    | Op::FMod
-                    | Op::Dot
-                    | Op::VectorTimesMatrix
-                    | Op::MatrixTimesVector
-                    | Op::MatrixTimesMatrix
-            ),
-            Operation::Glsl(op) => {
-                matches!(op, G::FAbs | G::Floor | G::Ceil | G::Trunc | G::RoundEven | G::Step)
-            }
-        }
-    }
-
-    /// Whether IEEE 754 says when it gives a NaN. For the others, drivers disagree.
-    fn is_ieee(self) -> bool {
-        matches!(self, Operation::Core(op) if !matches!(op, Op::FRem | Op::FMod))
-    }
-
-    fn on_lane(self, result: scalar::Type, args: &[Scalar]) -> Result<Scalar, Fault> {
-        match self {
-            Operation::Core(op) => scalar::eval(op, result, args),
-            Operation::Glsl(op) => scalar::eval_glsl(op, result, args),
-        }
-    }
-
-    fn on_whole(self, result: scalar::Type, count: usize, args: &[Scalars]) -> Option<Scalars> {
-        let args: SmallVec<[&[Scalar]; 3]> = args.iter().map(Scalars::as_slice).collect();
-        match self {
-            Operation::Core(op) => scalar::eval_whole(op, result, count, &args).ok(),
-            Operation::Glsl(op) => scalar::eval_glsl_whole(op, result, count, &args).ok(),
-        }
-    }
-}
-
-fn evaluate(
+fn fold_numbers(
     g: &mut Globals,
     operation: Operation,
     ty: Type,
@@ -177,76 +110,29 @@ fn evaluate(
     g.constant(*args.first()?)?;
     let numbers: Option<SmallVec<[Scalar; 4]>> =
         args.iter().map(|&arg| known_scalar(g, arg)).collect();
-    if let Some(numbers) = numbers
-        && let Some(Ok(result)) = scalar_type(g, ty).map(|ty| operation.on_lane(ty, &numbers))
+    if let (Some(numbers), Some(lane)) = (numbers, scalar_type(g, ty))
+        && let Some(result) = evaluate(g, operation, lane, &numbers, floats)
     {
-        return is_portable(g, operation, floats, numbers.iter(), &[result])
-            .then(|| g.scalar_constant(ty, result.bits));
+        return Some(g.scalar_constant(ty, result.bits));
     }
     let inputs: Vec<Scalars> = args.iter().map(|&arg| scalars(g, arg)).collect::<Option<_>>()?;
     if g[ty].op == Op::TypeStruct {
-        return evaluate_pair(g, operation, ty, &inputs, floats);
+        return fold_pair(g, operation, ty, &inputs, floats);
     }
-    let (element, count) = layout(g, ty)?;
     let result = match operation {
         Operation::Core(Op::Transpose) => {
-            let columns = g.member_count(ty)? as usize;
+            let (count, columns) = (layout(g, ty)?.1, g.member_count(ty)? as usize);
             let rows = count / columns;
             let at = |index: usize| inputs[0].get(index % rows * columns + index / rows).copied();
             (0..count).map(at).collect()
         }
-        _ => lane_by_lane(operation, element, count, &inputs)
-            .or_else(|| operation.on_whole(element, count, &inputs)),
+        _ => evaluate_whole(g, operation, layout(g, ty)?, &inputs, floats),
     }?;
-    is_portable(g, operation, floats, inputs.iter().flatten(), &result)
-        .then(|| from_scalars(g, ty, &result))
-}
-
-pub(super) fn is_non_finite(number: &Scalar) -> bool {
-    number.ty.is_float() && !number.to_f64().is_finite()
-}
-
-/// Whether every target may give this result.
-fn is_portable<'a>(
-    g: &Globals,
-    operation: Operation,
-    floats: Floats,
-    mut inputs: impl Iterator<Item = &'a Scalar>,
-    result: &'a [Scalar],
-) -> bool {
-    if floats == Floats::Any {
-        let is_nan = |it: &Scalar| it.ty.is_float() && it.to_f64().is_nan();
-        // naga refuses a module with such a constant, so none is made from finite ones.
-        return (!result.iter().any(is_non_finite) || inputs.any(is_non_finite))
-            && (operation.is_ieee() || !result.iter().any(is_nan));
-    }
-    let mut reals = inputs.chain(result).filter(|it| it.ty.is_float()).peekable();
-    reals.peek().is_none()
-        || (operation.is_exact()
-            && !DIRECTED_ROUNDINGS.into_iter().any(|mode| g.has_mode(mode))
-            && reals.all(|it| it.to_f64().is_finite() && !it.is_denormal()))
-}
-
-/// A scalar operand of a vector operation counts for every lane.
-fn lane_by_lane(
-    operation: Operation,
-    element: scalar::Type,
-    count: usize,
-    inputs: &[Scalars],
-) -> Option<Scalars> {
-    if inputs.iter().any(|input| input.len() != count && input.len() != 1) {
-        return None;
-    }
-    let lane = |index: usize| {
-        let args: SmallVec<[Scalar; 4]> =
-            inputs.iter().map(|input| input[index % input.len()]).collect();
-        operation.on_lane(element, &args).ok()
-    };
-    (0..count).map(lane).collect()
+    Some(from_scalars(g, ty, &result))
 }
 
 /// An operation whose result is a struct of two.
-fn evaluate_pair(
+fn fold_pair(
     g: &mut Globals,
     operation: Operation,
     ty: Type,

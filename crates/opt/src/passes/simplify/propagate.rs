@@ -5,10 +5,11 @@
 //! x = 1; while (c) { if (x != 1) x = 2; } use(x);   =>   while (c) { if (false) {} } use(1);
 //! ```
 
-use super::fold::{Floats, fold, may_fold};
+use super::fold::{fold, may_fold};
 use super::rules::trace_member;
 use crate::prelude::*;
 use crate::tools::unused::remove_unused;
+use spirula_analysis::Floats;
 use spirula_analysis::{Effect, Legality};
 use spirula_graph::Dominators;
 use std::cmp::Reverse;

@@ -59,10 +59,6 @@ impl Rules<'_> {
         Some(self.narrow(value, order, (signed(low), signed(high))))
     }
 
-    pub(super) fn is_non_negative(&self, value: Value) -> bool {
-        self.range(value, Order::Signed).is_some_and(|(low, _)| low >= 0)
-    }
-
     /// Applies the comparisons with constants that are known to hold. Contradictory ones guard code
     /// that never runs, and are ignored.
     fn narrow(&self, value: Value, order: Order, range: (i128, i128)) -> (i128, i128) {

@@ -2,9 +2,8 @@
 
 use super::{Outcome, Rewrite, Rules, becomes};
 use crate::passes::simplify::constants;
-use crate::passes::simplify::fold::{self, Floats};
 use crate::prelude::*;
-use spirula_analysis::Mark;
+use spirula_analysis::{Mark, Operation};
 use spirula_scalar::{self as scalar, Scalar};
 use spirula_spirv::Glsl;
 
@@ -36,16 +35,38 @@ impl Rules<'_> {
         self.type_of(value).map_or(1, |ty| self.g.components(ty).1)
     }
 
-    /// The type of each lane of an integer scalar or vector.
+    /// The type of each lane of a scalar or a vector.
+    #[inline]
+    pub(super) fn lane_type(&self, value: Value) -> Option<scalar::Type> {
+        spirula_analysis::scalar_type(self.g, self.g.components(self.type_of(value)?).0)
+    }
+
     #[inline]
     pub(super) fn int_type_of(&self, value: Value) -> Option<scalar::Type> {
-        spirula_analysis::scalar_type(self.g, self.g.components(self.type_of(value)?).0)
-            .filter(|ty| ty.is_int())
+        self.lane_type(value).filter(|ty| ty.is_int())
     }
 
     #[inline]
     pub(super) fn may_relax(&self, inst: Inst) -> bool {
         self.legality.may_relax_float(self.f, inst)
+    }
+
+    /// Whether constants show that infinities or NaNs may matter to an instruction: one of its
+    /// operands is such a number, or something that has only constants was not folded.
+    pub(super) fn may_be_non_finite(&self, inst: Inst) -> bool {
+        let (_, operands) = Operation::of(self.f, self.g, inst);
+        let is_suspect = |&operand: &Value| match operand {
+            Value::Local(def) => self.unfolded.contains(def),
+            _ => constants::scalars(self.g, operand)
+                .is_some_and(|lanes| lanes.iter().any(|lane| !lane.is_finite())),
+        };
+        operands.iter().any(is_suspect) || operands.iter().all(|&it| self.is_constant(it))
+    }
+
+    /// Whether the instruction may be computed in 16 bits, where ordinary values overflow.
+    pub(super) fn may_be_half(&self) -> bool {
+        self.f.decor(self.inst).has(Decor::RELAXED_PRECISION)
+            || self.g.traits(self.ty).has(Traits::FLOAT16)
     }
 
     /// The definition of a value, if it has this opcode and no decoration changes its meaning.
@@ -77,7 +98,7 @@ impl Rules<'_> {
     /// The operands of a GLSL.std.450 definition.
     pub(super) fn call<const N: usize>(&self, value: Value, op: Glsl) -> Option<[Value; N]> {
         let (found, args) = self.f.glsl(self.g, self.def(value, Op::ExtInst)?)?;
-        (found == op).then(|| args.try_into().ok())?
+        if found == op { args.try_into().ok() } else { None }
     }
 
     /// A local value with one user, so that bypassing it there leaves it unused.
@@ -110,28 +131,8 @@ impl Rules<'_> {
     }
 
     #[inline]
-    pub(super) fn int(&self, value: Value) -> Option<i64> {
-        self.number(value).map(Scalar::signed)
-    }
-
-    #[inline]
-    pub(super) fn real(&self, value: Value) -> Option<f64> {
-        self.number(value).map(Scalar::to_f64)
-    }
-
-    #[inline]
     pub(super) fn truth(&self, value: Value) -> Option<bool> {
         self.bits(value).map(|bits| bits != 0)
-    }
-
-    /// An operation on constants, with the instruction's result type.
-    pub(super) fn fold(&mut self, op: Op, args: &[Value]) -> Option<Value> {
-        fold::fold(self.g, op, self.ty, args, Floats::Any)
-    }
-
-    /// A constant of the instruction's result type with these bits in every lane.
-    pub(super) fn splat(&mut self, bits: u64) -> Value {
-        self.g.splat_constant(self.ty, bits)
     }
 
     /// Adds an instruction before the current one.
@@ -154,19 +155,13 @@ impl Rules<'_> {
 
     /// The result has these bits in every lane.
     pub(super) fn equals_bits(&mut self, bits: u64) -> Outcome {
-        Some(Rewrite::Value(self.splat(bits)))
+        Some(Rewrite::Value(self.g.splat_constant(self.ty, bits)))
     }
 
     /// Whether two values are integers whose types differ in signedness at most.
     pub(super) fn differ_in_sign(&self, a: Value, b: Value) -> bool {
         self.int_type_of(a).is_some_and(|ty| self.int_type_of(b) == Some(ty))
             && self.lane_count(a) == self.lane_count(b)
-    }
-
-    /// The instruction becomes a GLSL.std.450 one, of the same import as `like`.
-    pub(super) fn becomes_call(&self, like: Value, op: Glsl, args: &[Value]) -> Outcome {
-        let head = [self.f.arg(like.local()?, 0), Value::Literal(op.0)];
-        Some(Rewrite::Inst(Op::ExtInst, head.iter().chain(args).copied().collect()))
     }
 }
 
@@ -178,10 +173,4 @@ pub(super) fn either<T>(
     mut pattern: impl FnMut(Value, Value) -> Option<T>,
 ) -> Option<T> {
     pattern(a, b).or_else(|| pattern(b, a))
-}
-
-/// The other of two operands that commute, if one is `known`.
-#[inline]
-pub(super) fn other((a, b): (Value, Value), known: Value) -> Option<Value> {
-    either(a, b, |a, b| (a == known).then_some(b))
 }

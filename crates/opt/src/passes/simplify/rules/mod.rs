@@ -1,25 +1,23 @@
-//! The algebraic rules, by subject.
+//! The algebraic rules. Those that treat every lane alike are data, in the [`table`]; those on
+//! vectors, aggregates, phis and memory are code, by subject.
 //!
 //! A rule looks at one instruction and at the definitions of its operands, and names what is to
 //! stand in its place. Rules do not make the code longer, and one that has added an instruction must
 //! succeed.
 
 mod aggregate;
-mod bits;
 mod bounds;
 mod common;
 mod compare;
 mod convert;
-mod float;
-mod glsl;
-mod integer;
+mod geometry;
 mod lanes;
-mod logic;
 mod matching;
 mod matrix;
 mod memory;
 mod phi;
 mod select;
+mod table;
 mod vector;
 
 pub(super) use phi::only_input;
@@ -27,11 +25,11 @@ pub(super) use phi::only_input;
 pub(super) use aggregate::trace_member;
 
 use super::facts::Facts;
-use super::fold::{self, Floats};
+use super::fold;
 use crate::Goal;
 use crate::prelude::*;
 use crate::tools::comparison::is_comparison;
-use spirula_analysis::Legality;
+use spirula_analysis::{Floats, Legality};
 use spirula_graph::{Dominators, Entity};
 
 /// What stands in the place of an instruction.
@@ -93,7 +91,7 @@ impl Rules<'_> {
     fn on_special_type(&mut self, op: Op) -> Outcome {
         match op {
             Op::CompositeExtract => self.extract(),
-            Op::Select => self.decided_select(),
+            Op::Select => self.core_table(op),
             Op::Bitcast => self.equals(self.unary(self.arg(0), Op::Bitcast)?),
             Op::Image => self.equals(self.f.arg(self.def(self.arg(0), Op::SampledImage)?, 0)),
             _ => None,
@@ -116,30 +114,25 @@ impl Rules<'_> {
             CompositeInsert | VectorShuffle if self.is_vector(self.ty) => self.rebuild_vector(),
             CompositeInsert => self.insert(),
             CompositeConstruct => self.construct().or_else(|| self.construct_transposed()),
-            VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix => {
-                self.may_relax(self.inst).then(|| self.matrix_product(op))?
+            VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix
+                if self.may_relax(self.inst) =>
+            {
+                self.matrix_product(op)
             }
             VectorExtractDynamic | VectorInsertDynamic => self.dynamic_lane(op),
             CopyLogical => self.copy_logical(),
             Transpose => self.equals(self.unary(self.arg(0), Transpose)?),
-            IAdd | ISub | SNegate | IMul | UDiv | SDiv | UMod | SRem | SMod => self.integer(op),
-            BitwiseAnd | BitwiseOr | BitwiseXor | Not | ShiftLeftLogical | ShiftRightLogical
-            | ShiftRightArithmetic | BitReverse | BitFieldUExtract | BitFieldSExtract => {
-                self.bitwise(op)
+            Bitcast => self.bitcast(),
+            Any | All => self.equals(self.splatted(self.arg(0))?),
+            Dot => self.across_lanes(op),
+            FMul | FNegate => self.core_table(op).or_else(|| self.across_lanes(op)),
+            Select => self.core_table(op).or_else(|| self.select()),
+            ExtInst => {
+                let (function, _) = self.f.glsl(self.g, self.inst)?;
+                self.glsl_table(function).or_else(|| self.across_lanes(op))
             }
-            FAdd | FSub | FNegate | FMul | FDiv | VectorTimesScalar | MatrixTimesScalar | Dot => {
-                self.may_relax(self.inst).then(|| self.float(op))?
-            }
-            Bitcast | UConvert | SConvert | FConvert | ConvertSToF | ConvertUToF => {
-                self.conversion(op)
-            }
-            LogicalNot | LogicalAnd | LogicalOr | LogicalEqual | LogicalNotEqual | Any | All => {
-                self.logic(op)
-            }
-            Select => self.select(),
-            ExtInst => self.glsl(),
-            _ if is_comparison(op) => self.compare(),
-            _ => self.constant_image_offset(op),
+            _ if is_comparison(op) => self.decided_comparison().or_else(|| self.core_table(op)),
+            _ => self.core_table(op).or_else(|| self.constant_image_offset(op)),
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use super::Assignment;
 use super::origins::Origins;
-use crate::passes::simplify::fold::{Floats, fold};
+use crate::passes::simplify::fold::fold;
 use crate::prelude::*;
+use spirula_analysis::Floats;
 use spirula_spirv::{BuiltIn, ExecutionMode};
 
 /// Gives constants their final values, and folds the globals that follow from them: operations,
