@@ -267,9 +267,20 @@ pub fn causes_sample_shading(g: &Globals, variable: Global) -> bool {
         ),
         kind => kind == Decoration::Sample,
     };
+    is_input_with(g, variable, is_per_sample)
+}
+
+/// Whether it is an input that has an effect though no code names it: it causes sample shading, or
+/// a geometry shader passes it through to the next stage.
+pub fn acts_by_being_listed(g: &Globals, variable: Global) -> bool {
+    causes_sample_shading(g, variable)
+        || is_input_with(g, variable, |annotation| annotation.kind == Decoration::PassthroughNV)
+}
+
+/// Whether it is an input with such a decoration, on itself or on a member of its block.
+fn is_input_with(g: &Globals, variable: Global, is_sought: fn(&Annotation) -> bool) -> bool {
     let content = g[variable].ty.and_then(|pointer| g.pointee(pointer));
     g.variable_class(variable) == Some(StorageClass::Input)
-        && (g[variable].annotations.iter().any(is_per_sample)
-            || content
-                .is_some_and(|ty| g[g.without_arrays(ty)].annotations.iter().any(is_per_sample)))
+        && (g[variable].annotations.iter().any(is_sought)
+            || content.is_some_and(|ty| g[g.without_arrays(ty)].annotations.iter().any(is_sought)))
 }

@@ -9,7 +9,9 @@ mod layout;
 
 pub use accesses::{Access, AccessKind, Indices, Piece};
 pub use footprint::Footprint;
-pub use layout::{Leaf, Qualifiers, Slot, StageVariable, causes_sample_shading};
+pub use layout::{
+    Leaf, Qualifiers, Slot, StageVariable, acts_by_being_listed, causes_sample_shading,
+};
 
 use rustc_hash::FxHashMap;
 use spirula_ir::{Global, Module};

@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 use crate::tools::variables::{self, StaticUses};
-use spirula_analysis::interface::causes_sample_shading;
+use spirula_analysis::interface::acts_by_being_listed;
 use spirula_spirv::{Capability, Version};
 
 pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
@@ -32,7 +32,7 @@ pub fn list_used_variables(module: &mut Module, context: &mut Context) -> Result
                 || is_initialized(variable)
                 || (may_be_named_by_location(variable) && !is_varying(variable))
                 || variables::initializes_shared_blocks(g, variable)
-                || causes_sample_shading(g, variable)
+                || acts_by_being_listed(g, variable)
                 || (options.preserve_bindings && variables::binding(g, variable).is_some())
         };
         let used = uses.of(entry.function);

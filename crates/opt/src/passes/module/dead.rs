@@ -4,7 +4,7 @@
 
 use crate::prelude::*;
 use crate::tools::variables::initializes_shared_blocks;
-use spirula_analysis::interface::causes_sample_shading;
+use spirula_analysis::interface::acts_by_being_listed;
 use spirula_spirv::{BuiltIn, ShaderDebug};
 
 /// Which of the dead globals go.
@@ -70,7 +70,7 @@ fn is_optional(g: &Globals, global: Global, context: &Context) -> bool {
 fn is_optional_variable(g: &Globals, variable: Global) -> bool {
     use StorageClass as S;
     match g.variable_class(variable) {
-        Some(S::Input) => !causes_sample_shading(g, variable),
+        Some(S::Input) => !acts_by_being_listed(g, variable),
         Some(S::Workgroup) => !initializes_shared_blocks(g, variable),
         Some(S::Private | S::CrossWorkgroup | S::AtomicCounter) => true,
         Some(S::UniformConstant | S::Uniform | S::StorageBuffer | S::PushConstant) => true,
