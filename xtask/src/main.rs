@@ -1,6 +1,8 @@
 //! Development tasks: `cargo xtask TASK [ARGUMENTS]`.
 
 mod bench;
+mod cases;
+mod consumers;
 mod counts;
 mod debug_info;
 mod dropin;
@@ -67,6 +69,8 @@ const TASKS: &[Task] = &[
     ("essl", ": the loops of tools/readers stay fit for WebGL 1 after SPIRV-Cross", essl::run),
     ("dropin", "PREFIX [--profile=NAME]: install in place of SPIRV-Tools", dropin::run),
     ("dropin-test", "PREFIX [--profile=NAME]: lint and test the C and C++ there", dropin::test),
+    ("cases", "[FILE|DIR...]: the traps in tools/cases", cases::run),
+    ("consumers", "DIR... [FLAGS]: results still work after SPIRV-Cross and naga", consumers::run),
     // Keep one task a line.
 ];
 

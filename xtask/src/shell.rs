@@ -58,21 +58,41 @@ pub fn debug_spirula() -> Command {
     cargo
 }
 
-/// The folder of the pinned SPIRV-Tools and glslang, which are installed on first use.
+/// The folder of SPIRV-Tools and glslang: that on `PATH` if it will do, or else one that
+/// `tools/reference` installs on first use.
 pub fn reference_tools() -> Result<PathBuf> {
     Ok(Path::new(&text(&mut command!(root().join("tools/reference")))?).join("bin"))
 }
 
-/// The files under `path` with this extension, sorted; or `path` itself if it is such a file.
-pub fn files(path: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+/// The prefix of lavapipe, Vulkan's loader and its headers, found in the same way.
+pub fn reference_driver() -> Result<PathBuf> {
+    Ok(text(&mut command!(root().join("tools/reference"), "--driver"))?.into())
+}
+
+/// The reference tool that makes a module of this file: assembly text, or a shader.
+pub fn compiler(tools: &Path, source: &Path) -> Command {
+    match source.extension().is_some_and(|it| it == "spvasm") {
+        true => command!(tools.join("spirv-as")),
+        false => command!(tools.join("glslang"), "-V", "--quiet"),
+    }
+}
+
+/// The files under `path`, sorted; or `path` itself if it is a file.
+pub fn all_files(path: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
         let entry = entry?;
-        if entry.file_type().is_file() && entry.path().extension().is_some_and(|it| it == extension)
-        {
+        if entry.file_type().is_file() {
             found.push(entry.into_path());
         }
     }
+    Ok(found)
+}
+
+/// Those of [`all_files`] that have this extension.
+pub fn files(path: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let mut found = all_files(path)?;
+    found.retain(|file| file.extension().is_some_and(|it| it == extension));
     Ok(found)
 }
 

@@ -4,7 +4,7 @@ use super::{kernels, read_module};
 use crate::shell::{self, Scratch, command};
 use crate::{Result, root};
 use spirula_exec::{Binding, RunOptions};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const SEEDS: u32 = 2;
 
@@ -13,13 +13,14 @@ const BUFFER_BYTES: usize = 4 << 16;
 
 pub fn run(arguments: &[String]) -> Result {
     let scratch = Scratch::new()?;
-    let (modules, prefix) = (kernels(arguments, &scratch)?, shell::reference_tools()?.join(".."));
+    let (modules, prefix) = (kernels(arguments, &scratch)?, shell::reference_driver()?);
     let (vkrun, libraries) = (scratch.join("vkrun"), prefix.join("lib"));
     let mut build = command!("cc", "-O1", root().join("tools/vkrun.c"), "-o", &vkrun);
     build.arg("-I").arg(prefix.join("include")).arg("-L").arg(&libraries).arg("-lvulkan");
     shell::output(build.arg(format!("-Wl,-rpath,{}", libraries.display())))?;
     let manifests = shell::files(&prefix.join("share/vulkan/icd.d"), "json")?;
-    let driver = manifests.first().ok_or("lavapipe is not installed")?;
+    let is_lavapipe = |path: &&PathBuf| path.to_string_lossy().contains("/lvp_icd");
+    let driver = manifests.iter().find(is_lavapipe).ok_or("lavapipe is not installed")?;
     let mut failures = 0;
     for module in &modules {
         let mut run = command!(&vkrun, "--seeds", SEEDS.to_string(), "--out", &*scratch, module);
