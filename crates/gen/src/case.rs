@@ -52,6 +52,8 @@ const MOTION_PASSES: [&str; 12] = [
 pub fn passes() -> impl Iterator<Item = PassInfo> {
     Pass::all()
         .filter(|pass| pass.keeps_meaning && (!pass.value_required || pass.value == Some("N")))
+        // It changes nothing and refuses compute shaders, so it would waste each order that it is in.
+        .filter(|pass| pass.flag != "--analyze-live-input")
 }
 
 /// The flag of a pass, with a value if it needs one.

@@ -27,6 +27,7 @@ const IDLE: &[(&str, &str)] = &[
     ("--fold-spec-const-op-composite", "a specialization operation on fixed constants"),
     ("--spread-volatile-semantics", "a built-in that must be volatile"),
     ("--flatten-decorations", "decoration groups"),
+    ("--place-invocation-interlock", "a critical section"),
     ("--amd-ext-to-khr", "AMD's instructions"),
     ("--fix-storage-class", "a fault to repair"),
     ("--fix-func-call-param", "a fault to repair"),
