@@ -46,7 +46,7 @@ pub fn classify(program: &Program, names_count: impl Fn(Id) -> bool) -> Result<C
         let mut firsts = FxHashMap::default();
         for item in &items {
             let class_of = |id| if is_assumed(id) { assumed.of(id) } else { classes.of(id) };
-            let key = key(program, item, names_count(item.head.id), class_of);
+            let key = key(program, &definitions, item, names_count(item.head.id), class_of);
             classes.0[item.head.id as usize] = *firsts.entry(key).or_insert(item.head.id);
         }
         if !has_cycles || classes == assumed {
@@ -58,16 +58,24 @@ pub fn classify(program: &Program, names_count: impl Fn(Id) -> bool) -> Result<C
 }
 
 /// All that must be equal for two items to be the same.
-fn key(program: &Program, item: &Item, names_count: bool, class_of: impl Fn(Id) -> Id) -> Vec<u32> {
+fn key(
+    program: &Program,
+    definitions: &Definitions,
+    item: &Item,
+    names_count: bool,
+    class_of: impl Fn(Id) -> Id,
+) -> Vec<u32> {
     let (head, facts) = (&item.head, program.facts(item.head.id));
     let decorations = if must_be_unique(head.op) { &[] } else { &facts.decorations[..] };
     let is_reflected =
         head.op == Op::TypeStruct || head.op.is_spec_constant() || head.variable_class().is_some();
     // An entry point may have each built-in once, whatever the modules call it.
-    let is_built_in = facts.decoration(Decoration::BuiltIn).is_some();
-    let names = if names_count && is_reflected && !is_built_in { &facts.names[..] } else { &[] };
+    let has_names = names_count && is_reflected && !is_built_in(program, definitions, head);
+    let names = if has_names { &facts.names[..] } else { &[] };
+    let array = with_literal_length(definitions, head);
+    let insts = [array.as_ref().unwrap_or(head)].into_iter().chain(&item.rest);
     let mut key = Vec::new();
-    for inst in item.insts().chain(decorations).chain(names) {
+    for inst in insts.chain(decorations).chain(names) {
         key.extend([inst.op as u32, inst.args.len() as u32, class_of(inst.ty)]);
         key.extend(inst.args.iter().map(|&word| match word {
             Word::Id(id) => class_of(id),
@@ -75,6 +83,33 @@ fn key(program: &Program, item: &Item, names_count: bool, class_of: impl Fn(Id) 
         }));
     }
     key
+}
+
+/// Whether it is a built-in, a block of them, or a variable of such a block.
+fn is_built_in(program: &Program, definitions: &Definitions, inst: &Inst) -> bool {
+    let is_varying =
+        matches!(inst.variable_class(), Some(StorageClass::Input | StorageClass::Output));
+    let block = if is_varying { block_of(definitions, inst) } else { inst.id };
+    let marks_member =
+        |it: &Inst| it.op == Op::MemberDecorate && it.arg(2) == Decoration::BuiltIn.0;
+    program.facts(inst.id).decoration(Decoration::BuiltIn).is_some()
+        || (definitions.def(block).is_some()
+            && program.facts(block).decorations.iter().any(marks_member))
+}
+
+/// What a variable holds, without the array over vertices. It is any word if the module is broken.
+fn block_of(definitions: &Definitions, variable: &Inst) -> Id {
+    let pointee = definitions.def(variable.ty).map_or(0, |pointer| pointer.arg(1));
+    let array = definitions.def(pointee).filter(|ty| ty.op == Op::TypeArray);
+    array.map_or(pointee, |array| array.arg(0))
+}
+
+/// An array type with the number for its length: compilers give that constant different types.
+fn with_literal_length(definitions: &Definitions, inst: &Inst) -> Option<Inst> {
+    let (Op::TypeArray, &[element, length]) = (inst.op, &inst.args[..]) else { return None };
+    let length = definitions.def(length.value()).filter(|it| it.op == Op::Constant)?;
+    let [low, high] = [0, 1].map(|at| Word::Literal(length.arg(at)));
+    Some(Inst::new(Op::TypeArray, [element, low, high]))
 }
 
 /// Whether it is a type that a module cannot declare twice, even with other decorations.
@@ -107,12 +142,16 @@ fn is_provided_from_outside(program: &Program, definitions: &Definitions, variab
     use StorageClass as S;
     let has = |kind| program.facts(variable.id).decoration(kind).is_some();
     match StorageClass(variable.arg(0)) {
-        S::PushConstant => true,
+        // An entry point has at most one of each.
+        S::PushConstant
+        | S::IncomingRayPayloadKHR
+        | S::IncomingCallableDataKHR
+        | S::HitAttributeKHR
+        | S::ShaderRecordBufferKHR
+        | S::TaskPayloadWorkgroupEXT => true,
         S::Input | S::Output => {
             // In a block, or in an array of one for each vertex, the members have the decorations.
-            let pointee = definitions.def(variable.ty).map_or(0, |pointer| pointer.arg(1));
-            let array = definitions.def(pointee).filter(|ty| ty.op == Op::TypeArray);
-            let block = array.map_or(pointee, |array| array.arg(0));
+            let block = block_of(definitions, variable);
             let is_block = definitions.def(block).is_some()
                 && program.facts(block).decoration(Decoration::Block).is_some();
             has(Decoration::BuiltIn) || has(Decoration::Location) || is_block

@@ -112,7 +112,14 @@ fn link_and_check(inputs: &[Input], options: &LinkOptions) -> Result<Vec<u32>> {
     let rules = |env| rules(env, options.max_id_bound);
     let is_valid =
         |input: &Input| spirula_val::validate(&input.module, &rules(TargetEnv::default())).is_ok();
-    match validate_module(&linked, &rules(environment_for(&linked, options.target_env))) {
+    let mut verdict = validate_module(&linked, &rules(TargetEnv::default()));
+    let env = environment_for(&linked, options.target_env);
+    if verdict.is_ok() && env != TargetEnv::default() {
+        // HLSL before legalization may break only Vulkan's rules, which `is_valid` does not see.
+        let relaxed = spirula_val::Options { before_hlsl_legalization: true, ..rules(env) };
+        verdict = validate_module(&linked, &relaxed);
+    }
+    match verdict {
         // Compilers link what they have not legalized yet, so a fault of an input is let through.
         Err(error) if inputs.iter().all(is_valid) => Err(invalid(error)),
         _ => Ok(words),

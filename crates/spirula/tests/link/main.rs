@@ -128,6 +128,17 @@ fn a_fault_of_an_input_is_let_through() {
 }
 
 #[test]
+fn hlsl_before_legalization_is_linked_for_vulkan() {
+    let text = format!(
+        r#"OpEntryPoint Vertex %main "main"
+           %sampler = OpTypeSampler
+           %holder = OpTypeStruct %sampler {MAIN}"#
+    );
+    link_with(&[module(SHADER, &text)], &with(|it| it.target_env = TargetEnv::VULKAN_1_2))
+        .has(1, "OpTypeStruct");
+}
+
+#[test]
 fn broken_modules_are_named() {
     let broken = |text: &str| {
         let mut words = spirula::assemble(text, &Default::default()).unwrap();

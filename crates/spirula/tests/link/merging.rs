@@ -191,3 +191,67 @@ fn a_line_does_not_reach_the_next_module() {
         ["%bool = OpTypeBool", "OpNoLine", "%float = OpTypeFloat 32", "OpLine %1 7 0"]
     );
 }
+
+#[test]
+fn a_block_of_built_ins_merges_whatever_its_names() {
+    let size = |names: &str| {
+        let text = format!(
+            "{names}
+             OpDecorate %block Block
+             OpMemberDecorate %block 0 BuiltIn PointSize
+             %float = OpTypeFloat 32
+             %block = OpTypeStruct %float
+             %pointer = OpTypePointer Output %block
+             %v = OpVariable %pointer Output"
+        );
+        module(SHADER, &text)
+    };
+    let names = r#"OpName %block "gl_PerVertex" OpMemberName %block 0 "size" OpName %v "v""#;
+    link(&[size(""), size(names)]).has(1, "OpVariable").has(1, "\"gl_PerVertex\"");
+}
+
+#[test]
+fn what_an_entry_point_has_only_once_merges() {
+    let start = SHADER.replace(
+        "OpMemoryModel",
+        r#"OpCapability RayTracingKHR OpCapability MeshShadingEXT
+           OpExtension "SPV_KHR_ray_tracing" OpExtension "SPV_EXT_mesh_shader" OpMemoryModel"#,
+    );
+    for (class, count) in [
+        ("IncomingRayPayloadKHR", 1),
+        ("IncomingCallableDataKHR", 1),
+        ("HitAttributeKHR", 1),
+        ("ShaderRecordBufferKHR", 1),
+        ("TaskPayloadWorkgroupEXT", 1),
+        ("RayPayloadKHR", 2),
+    ] {
+        let text = format!(
+            "%float = OpTypeFloat 32
+             %pointer = OpTypePointer {class} %float
+             %v = OpVariable %pointer {class}"
+        );
+        link(&[module(&start, &text), module(&start, &text)]).has(count, "OpVariable");
+    }
+}
+
+#[test]
+fn the_length_of_an_array_counts_by_its_value() {
+    let array = |signedness: u32, length: &str, linkage: &str| {
+        let text = format!(
+            r#"OpDecorate %v LinkageAttributes "v" {linkage}
+               %int = OpTypeInt 32 {signedness}
+               %length = {length}
+               %float = OpTypeFloat 32
+               %array = OpTypeArray %float %length
+               %pointer = OpTypePointer Private %array
+               %v = OpVariable %pointer Private"#
+        );
+        module(SHADER, &text)
+    };
+    let with_export =
+        |length| [array(1, "OpConstant %int 4", "Import"), array(0, length, "Export")];
+    link(&with_export("OpConstant %int 4")).has(1, "OpTypeArray").has(1, "OpVariable");
+    for other in ["OpConstant %int 5", "OpSpecConstant %int 4"] {
+        assert!(error(&with_export(other)).contains("another type"));
+    }
+}
