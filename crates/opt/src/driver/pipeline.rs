@@ -77,7 +77,7 @@ pub fn join_stages(
     let readers: Vec<usize> = (1..stages.len()).filter(hands_on).collect();
     for &at in &readers {
         let (earlier, later) = stages.split_at_mut(at);
-        let result = later[0].take_from(&mut earlier[at - 1], cleanup, options.strict_floats);
+        let result = later[0].take_from(&mut earlier[at - 1], cleanup);
         result.map_err(|error| (at, error))?;
     }
     for &at in readers.iter().rev() {
@@ -108,12 +108,7 @@ fn for_cleanup(module: &Module, options: &Options) -> Options {
 }
 
 impl Stage<'_> {
-    fn take_from(
-        &mut self,
-        writer: &mut Stage,
-        cleanup: &Step,
-        is_exact: bool,
-    ) -> Result<(), Error> {
+    fn take_from(&mut self, writer: &mut Stage, cleanup: &Step) -> Result<(), Error> {
         let written = &writer.driver.module;
         let declared = Interface::outputs(written).declared();
         let read = Interface::inputs(&self.driver.module).used(&self.driver.module);
@@ -128,7 +123,7 @@ impl Stage<'_> {
             Handover { locations_before: declared.location_count(), ..Handover::default() };
         let before = self.driver.changes;
         self.driver.on_module("constant inputs", |module, context| {
-            let taken = across::take_constants(module, &context.legality, &values, is_exact);
+            let taken = across::take_constants(module, &context.legality, &values);
             handover.constants = taken.location_count();
             Ok(())
         })?;

@@ -17,6 +17,14 @@ const RECIPES: [&str; 2] = ["-O", "-Os"];
 /// Passes whose result any later change would spoil.
 const FINISHING: [&str; 3] = ["--compact-ids", "--canonicalize-ids", "--trim-capabilities"];
 
+/// Passes that change one side of an interface, which then need not match the other.
+const ONE_SIDED: [&str; 4] = [
+    "--eliminate-dead-input-components-all-stages",
+    "--eliminate-dead-output-components",
+    "--remove-unused-outputs",
+    "--split-interface-variables",
+];
+
 /// One stage of the result of [`optimize_pipeline`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -86,6 +94,13 @@ pub fn optimize_pipeline<B: Binary>(
 }
 
 fn run<B: Binary>(modules: &[B], options: &OptimizeOptions) -> Result<Vec<PipelineStage>> {
+    if let Some(flag) = options.passes.iter().map(Pass::flag).find(|it| ONE_SIDED.contains(it)) {
+        let message = format!(
+            "{flag} does not go with a pipeline: it changes a stage without regard to its neighbours"
+        );
+        let error = Error::new(ErrorKind::BadOption, message);
+        return Err(PipelineError { module: None, error });
+    }
     let mut inputs = Vec::new();
     for (index, module) in modules.iter().enumerate() {
         inputs.push(module.to_words().map_err(PipelineError::about(index))?);

@@ -142,3 +142,11 @@ fn an_invalid_stage_is_named_and_a_missing_output_is_a_warning() {
         "it reads location 4, which the stage before lacks"
     );
 }
+
+#[test]
+fn a_pass_that_changes_one_side_is_refused() {
+    let options = options(&["-O", "--eliminate-dead-output-components"]);
+    let failure = optimize_pipeline(&five_stages(), &options).unwrap_err();
+    assert_eq!((failure.module, failure.error.kind()), (None, ErrorKind::BadOption));
+    assert!(failure.to_string().starts_with("--eliminate-dead-output-components"), "{failure}");
+}

@@ -144,3 +144,35 @@ fn a_geometry_shader_is_judged_at_each_vertex() {
     let staggered = "put %y float a; put %y float b; put %x float a; OpEmitVertex; put %x float b";
     assert_eq!(left(staggered), "a b");
 }
+
+#[test]
+fn float_controls_keep_an_interpolated_constant() {
+    let [_, fragment] = joined([
+        vertex("out a float 0; put %f2 float a"),
+        fragment(
+            "OpCapability SignedZeroInfNanPreserve; OpExecutionMode %main SignedZeroInfNanPreserve 32
+            in a float 0; get r float a",
+        ),
+    ]);
+    assert_eq!(inputs(&fragment), "a");
+}
+
+#[test]
+fn a_passthrough_shader_hands_on_its_inputs_and_what_it_has_when_it_returns() {
+    let [vertex, geometry, fragment] = joined([
+        vertex("out a float 0; out q vec2 2; put %x float a; put %x float q 0; put %y float q 1"),
+        stage(
+            "Geometry",
+            &format!(
+                "OpCapability GeometryShaderPassthroughNV
+                OpExtension \"SPV_NV_geometry_shader_passthrough\"
+                in a float_3 0 PassthroughNV; in q vec2_3 2; out b float 1
+                get x float q 0 0; get y float q 0 1; {}",
+                sometimes("put %f3 float b")
+            ),
+        ),
+        fragment(&format!("in a float 0; in b float 1; {PRODUCT}")),
+    ]);
+    assert_eq!([outputs(&vertex), inputs(&geometry), inputs(&fragment)], ["a q", "a q", "a b"]);
+    assert_eq!(count(&vertex, "OpStore %a"), 1);
+}

@@ -30,13 +30,9 @@ fn plain_reads<'a>(module: &Module, legality: &Legality, inputs: &'a Interface) 
 }
 
 /// Replaces reads of constant inputs. A constant interpolates to itself, wherever it is asked for,
-/// but a GPU may round on the way; so with `is_exact` only what is not interpolated is replaced.
-pub fn take_constants(
-    module: &mut Module,
-    legality: &Legality,
-    values: &Values,
-    is_exact: bool,
-) -> Footprint {
+/// but a GPU may round on the way; so where floats are strict, what is interpolated stays.
+pub fn take_constants(module: &mut Module, legality: &Legality, values: &Values) -> Footprint {
+    let is_exact = legality.features.strict_floats;
     let (inputs, mut taken) = (Interface::inputs(module), Footprint::default());
     for access in plain_reads(module, legality, &inputs) {
         let constants = Constants { input: &inputs.variables[access.variable], values, is_exact };

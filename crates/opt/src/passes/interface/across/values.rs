@@ -8,7 +8,7 @@ use crate::prelude::*;
 use crate::tools::global_pointers::in_order;
 use spirula_analysis::Legality;
 use spirula_analysis::interface::{Access, AccessKind, Interface, Leaf, Slot, StageVariable};
-use spirula_spirv::ExecutionModel;
+use spirula_spirv::{Capability, ExecutionModel};
 use std::cell::LazyCell;
 
 /// How many constructs and shuffles a scalar is followed through. Simplified code has two or three.
@@ -237,11 +237,14 @@ impl Timeline {
     fn new(module: &Module, legality: &Legality) -> Timeline {
         let (g, mut now) = (&module.globals, Moment::default());
         let mut timeline = Timeline { moments: Vec::new(), exits: Vec::new() };
+        // A passthrough geometry shader emits its primitive when it returns, like the other stages.
+        let emits_by_itself = |entry: &EntryPoint| {
+            entry.model != ExecutionModel::Geometry
+                || g.has_capability(Capability::GeometryShaderPassthroughNV)
+        };
         for (position, f) in module.functions.iter().enumerate() {
-            let ends_stage = g
-                .entry_points
-                .iter()
-                .any(|entry| entry.function == f.global && entry.model != ExecutionModel::Geometry);
+            let ends_stage =
+                g.entry_points.iter().any(|it| it.function == f.global && emits_by_itself(it));
             let mut moments = SideMap::default();
             for inst in in_order(f) {
                 let op = f.op(inst);
