@@ -29,7 +29,8 @@ fn case(seed: u64) -> (Family, Case) {
     let choices = &mut Choices::from_seed(seed);
     let family = match seed % 10 {
         0..2 => Family::General,
-        2..7 => Family::Bindless,
+        2..6 => Family::Bindless,
+        6..8 => Family::Streaming,
         _ => Family::Crowded,
     };
     let case = match choices.below(3) {
@@ -136,7 +137,7 @@ fn main() -> ExitCode {
         );
         failed
     };
-    for family in [Family::General, Family::Bindless, Family::Crowded] {
+    for family in [Family::General, Family::Bindless, Family::Crowded, Family::Streaming] {
         row(&format!("{family:?}"), Some(family));
     }
     if row("All", None) == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }

@@ -32,6 +32,19 @@ const LOOP_PASSES: [&str; 12] = [
     "--loop-unroll-partial=2",
 ];
 
+/// What the loops of [`Program::streaming`] are for.
+const STREAM_PASSES: [&str; 9] = [
+    "-O",
+    "--loop-invariant-code-motion",
+    "--loop-unroll-small",
+    "--loop-unroll-and-jam",
+    "--loop-reduce-division",
+    "--loop-promote-stores",
+    "--loop-reuse-loads",
+    "--loop-decide-selects",
+    "--split-masked-offsets",
+];
+
 /// The passes that move, copy or merge code, which is what [`Program::bindless`] is for.
 const MOTION_PASSES: [&str; 12] = [
     "--if-conversion",
@@ -73,6 +86,8 @@ pub enum Family {
     Bindless,
     /// [`Program::crowded`]
     Crowded,
+    /// [`Program::streaming`]
+    Streaming,
 }
 
 impl Family {
@@ -81,6 +96,7 @@ impl Family {
             Family::General => Program::random(choices),
             Family::Bindless => Program::bindless(choices),
             Family::Crowded => Program::crowded(choices),
+            Family::Streaming => Program::streaming(choices),
         }
     }
 }
@@ -120,9 +136,12 @@ impl Case {
 
     /// A random program, with a few of the passes that its family is most likely to catch out.
     pub fn aimed(family: Family, choices: &mut Choices) -> Case {
-        let (all, most) =
-            if family == Family::Crowded { (LOOP_PASSES, 2) } else { (MOTION_PASSES, 4) };
-        let last = (0..choices.between(1, most)).map(|_| choices.pick(&all));
+        let (all, most): (&[&str], _) = match family {
+            Family::Crowded => (&LOOP_PASSES, 2),
+            Family::Streaming => (&STREAM_PASSES, 4),
+            Family::General | Family::Bindless => (&MOTION_PASSES, 4),
+        };
+        let last = (0..choices.between(1, most)).map(|_| choices.pick(all));
         let flags = ["--ssa-rewrite", "--simplify-instructions"].into_iter().chain(last);
         let flags = flags.map(String::from).collect();
         Case { flags, strict_floats: false, program: family.program(choices) }

@@ -130,9 +130,10 @@ fn any_bytes_give_a_case() {
 fn case_of(pass: PassInfo, seed: u64) -> Case {
     let salt = pass.flag.bytes().fold(0u64, |hash, byte| hash.rotate_left(7) ^ u64::from(byte));
     let choices = &mut Choices::from_seed(salt.wrapping_add(seed));
-    let family = match seed % 4 {
+    let family = match seed % 5 {
         2 => Family::Bindless,
         3 => Family::Crowded,
+        4 => Family::Streaming,
         _ => Family::General,
     };
     Case::with_flags(family, vec![flag(pass, choices)], choices)
@@ -183,6 +184,12 @@ fn random_orders_keep_meaning() {
 fn loops_keep_their_dependences() {
     let case = |seed| Case::aimed(Family::Crowded, &mut Choices::from_seed(seed));
     assert_all_acted(check_all("crowded", seeds(500).map(case)));
+}
+
+#[test]
+fn streaming_loops_keep_meaning() {
+    let case = |seed| Case::aimed(Family::Streaming, &mut Choices::from_seed(seed));
+    assert_all_acted(check_all("streaming", seeds(300).map(case)));
 }
 
 #[test]

@@ -74,6 +74,14 @@ impl Specializer {
         Ok(Specializer { template, reference, options: options.clone() })
     }
 
+    /// Also unrolls the loops of each variant whose bounds are then known, by the cost model of `-O`.
+    /// Local arrays that they index become values.
+    #[must_use]
+    pub fn with_unrolling(mut self) -> Specializer {
+        self.template.unrolls = true;
+        self
+    }
+
     /// The module's constants, in its order.
     pub fn constants(&self) -> impl Iterator<Item = SpecConstant> {
         self.template.constants().all().iter().map(describe)

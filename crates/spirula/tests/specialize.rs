@@ -111,3 +111,18 @@ fn threads_share_a_specializer() {
         }
     });
 }
+
+#[test]
+fn loops_with_fixed_bounds_are_unrolled_on_request() {
+    let module = spirula::assemble(include_str!("rows.spvasm"), &Default::default()).unwrap();
+    let mut options = OptimizeOptions::performance();
+    options.verify = true;
+    let plain = Specializer::new(&module, &options).unwrap();
+    let values = [(Id(0), Unsigned(3))];
+    assert!(text(&plain.specialize(&values).unwrap()).contains("OpLoopMerge"));
+    let unrolling = plain.with_unrolling();
+    let unrolled = text(&unrolling.specialize(&values).unwrap());
+    assert!(!unrolled.contains("OpLoopMerge"));
+    assert_eq!(unrolled.matches("OpStore").count(), 6);
+    assert!(text(&unrolling.specialize_partly(&[]).unwrap()).contains("OpLoopMerge"));
+}

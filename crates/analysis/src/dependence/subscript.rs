@@ -122,7 +122,7 @@ impl Dependences<'_> {
     }
 
     /// The highest iteration of the loop that `block` can see; -1 if it never runs.
-    pub(super) fn last_iteration(&self, id: Loop, block: Block) -> i128 {
+    pub fn last_iteration(&self, id: Loop, block: Block) -> i128 {
         let Some(trips) = self.trips(id) else { return ENDLESS };
         let most = match (trips.most, &trips.count) {
             (Some(most), _) => most.into(),

@@ -24,6 +24,7 @@ pub static COMMAND: Command = Command {
                 "--partial",
                 "Leave the other constants open, in place of taking their defaults.",
             ),
+            Flag::switch("--unroll", "Unroll the loops whose bounds the values fix, as -O would."),
             Flag::value("-o", "FILE", "Write the variant to FILE; `-` is standard output."),
             Flag::value(
                 "--variants",
@@ -99,7 +100,8 @@ fn specializer(args: &Args) -> Result<Specializer> {
     let mut options = flags::shared_options(args)?;
     options.passes.extend(args.has("-O").then(|| "-O".parse::<Pass>()).transpose()?);
     let input = input::read_module(args.input()?, Some(options.target_env))?;
-    Specializer::new(&input.words, &options).map_err(|error| input.failure(&error))
+    let plain = Specializer::new(&input.words, &options).map_err(|error| input.failure(&error))?;
+    Ok(if args.has("--unroll") { plain.with_unrolling() } else { plain })
 }
 
 /// Errors start with `name`.
@@ -132,7 +134,7 @@ fn run(args: Args) -> Result<ExitCode> {
         }
         (None, None, None, true) => {
             let shared = flags::SHARED.iter().filter(|&&flag| flag != validate::SKIP);
-            let own = ["--spec", "--partial", "-O", parallel::JOBS.name];
+            let own = ["--spec", "--partial", "--unroll", "-O", parallel::JOBS.name];
             args.refuse(shared.map(|flag| flag.name).chain(own), "does not go with --list")?;
             output::print(&listing(&specializer(&args)?))?;
         }

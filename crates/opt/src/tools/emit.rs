@@ -10,6 +10,10 @@ pub struct Emit<'a> {
 }
 
 impl<'a> Emit<'a> {
+    pub fn at(f: &'a mut Function, g: &'a mut Globals, at: At) -> Emit<'a> {
+        Emit { f, g, at }
+    }
+
     /// Before an instruction that is not a phi.
     pub fn before(f: &'a mut Function, g: &'a mut Globals, inst: Inst) -> Emit<'a> {
         Emit { f, g, at: At::Before(inst) }

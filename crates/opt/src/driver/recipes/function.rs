@@ -1,5 +1,6 @@
 //! What the recipes do to one function, and why in this order.
 
+use super::rolled;
 use super::script::Part::{self, All, If, IfChangedBy, Run, WhileChangedBy};
 use crate::passes::{control, loops, memory, readers, simplify};
 use crate::prelude::*;
@@ -60,6 +61,7 @@ const LOOPS: &[Part] = &[
     // After unrolling: a fused loop might be too large for that. What the first loop stored can then be
     // forwarded to the second.
     IfChangedBy(&[Run("fuse loops", loops::fuse_by_cost)], &[CLEAN, CLEAN_MEMORY]),
+    rolled::JAM,
     // Last: hoisted code would stand between two loops, and take registers that fusion needs.
     IfChangedBy(&[Run("hoist invariants", loops::hoist_invariants)], &[CLEAN]),
 ];
@@ -89,6 +91,18 @@ pub const OPTIMIZE: &[Part] = &[
         ],
         &[CLEAN],
     ),
+    If(
+        may_have_loops,
+        &[
+            // After if-conversion, which makes the selects. The loop may then have a count.
+            IfChangedBy(
+                &[Run("decide selects", loops::selects::decide_selects)],
+                &[CLEAN, All(LOOPS)],
+            ),
+            rolled::SHARE_WORK,
+        ],
+    ),
+    rolled::SPLIT_OFFSETS,
     // After if-conversion, since it makes arms dearer, so that fewer branches would go.
     Run("sink", loops::sink),
     GRAPH,

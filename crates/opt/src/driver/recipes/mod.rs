@@ -4,6 +4,7 @@ mod dead;
 mod function;
 pub(crate) mod legalize;
 mod optimize;
+mod rolled;
 mod script;
 mod variants;
 

@@ -5,15 +5,18 @@ use super::script::Stage::{self, OnBodies, OnModule, Walk, When};
 use super::script::{run_parts, run_stages};
 use crate::passes::calls::{self, Inliner, Policy};
 use crate::passes::interface::dead_members::remove_dead_members;
-use crate::passes::{memory, module, readers};
-use crate::{Context, Driver, Error, Goal};
+use crate::passes::{memory, module, readers, simplify};
+use crate::{Context, Driver, Error, Goal, Refusal};
 use spirula_analysis::CallGraph;
-use spirula_ir::Module;
+use spirula_ir::{Module, Value};
+use spirula_spirv::Op;
 
 pub const DEAD_FUNCTIONS: Stage = OnModule("dead functions", calls::remove_dead_functions);
 pub const DEAD_GLOBALS: Stage = OnModule("dead globals", module::remove_dead_globals);
 
 const STAGES: &[Stage] = &[
+    // Before all that looks for constants. Freezing leaves such operations, as bounds and lengths.
+    When(has_closed_operation, &[OnModule("fold constants", fold_closed_operations)]),
     // First, since all else works within one function. The callees go at once, so that they are not
     // optimized, and do not count as users of a variable.
     When(has_several_functions, &[Walk(inline), DEAD_FUNCTIONS]),
@@ -38,6 +41,25 @@ pub fn optimize_for(driver: &mut Driver, goal: Goal) -> Result<(), Error> {
 
 pub fn has_several_functions(module: &Module, _: &Context) -> bool {
     module.functions.len() > 1
+}
+
+/// Whether a specialization constant is made of fixed constants alone.
+fn has_closed_operation(module: &Module, _: &Context) -> bool {
+    let g = &module.globals;
+    let is_fixed = |&arg: &Value| arg.literal().is_some() || g.constant(arg).is_some();
+    g.iter().any(|(_, data)| {
+        matches!(data.op, Op::SpecConstantOp | Op::SpecConstantComposite)
+            && data.args.iter().all(is_fixed)
+    })
+}
+
+/// Folds nothing if that shows a fault, such as an empty array. It may be one that nothing uses.
+fn fold_closed_operations(module: &mut Module, context: &mut Context) -> Result<(), Refusal> {
+    let before = module.globals.clone();
+    if simplify::spec::fold_operations(module, context).is_err() {
+        module.globals = before;
+    }
+    Ok(())
 }
 
 /// The `-Os` of spirv-opt removes unread members, and shaders rely on that to get through naga.

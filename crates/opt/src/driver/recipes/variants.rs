@@ -3,8 +3,9 @@
 //! The module is taken to be optimized already, so a variant gets only the passes that follow up
 //! on new constants.
 
-use super::function::FOLLOW_CONSTANTS;
+use super::function::{CLEAN, CLEAN_MEMORY, FOLLOW_CONSTANTS, PROPAGATE, UNROLL};
 use super::optimize::{DEAD_FUNCTIONS, DEAD_GLOBALS, has_several_functions};
+use super::script::Part::{self, IfChangedBy, WhileChangedBy};
 use super::script::Stage::{self, Walk, When};
 use super::script::{run_parts, run_stages};
 use crate::passes::simplify::spec::{self, Assignment, SpecConstants};
@@ -15,11 +16,23 @@ use spirula_ir::Module;
 const STAGES: &[Stage] =
     &[Walk(follow_constants), When(has_several_functions, &[DEAD_FUNCTIONS]), DEAD_GLOBALS];
 
+/// Each round of unrolling may make the bounds of one more level of a nest constant.
+const MAX_LEVELS: usize = 8;
+
+/// Comes first, if it is asked for. Propagation finds the bounds that go round an outer loop.
+const UNROLLING: &[Part] = &[
+    CLEAN,
+    IfChangedBy(&[PROPAGATE], &[CLEAN]),
+    WhileChangedBy(&[UNROLL], &[CLEAN, CLEAN_MEMORY], MAX_LEVELS),
+];
+
 /// A module that is imported once, and copied for each variant.
 pub struct Template {
     module: Module,
     constants: SpecConstants,
     options: Options,
+    /// Whether a variant's loops are unrolled, as `-O` would with the same constants.
+    pub unrolls: bool,
 }
 
 impl Template {
@@ -28,7 +41,12 @@ impl Template {
 
     pub fn new(input: &spirula_spirv::Module, options: Options) -> Result<Template, Error> {
         let module = Module::import(input)?;
-        Ok(Template { constants: SpecConstants::new(&module.globals), module, options })
+        Ok(Template {
+            constants: SpecConstants::new(&module.globals),
+            module,
+            options,
+            unrolls: false,
+        })
     }
 
     pub fn constants(&self) -> &SpecConstants {
@@ -48,6 +66,11 @@ impl Template {
         driver.on_module(Self::FIRST_PASS, |module, _| {
             spec::specialize(module, assignments, freeze_rest)
         })?;
+        if self.unrolls {
+            for position in 0..driver.module.functions.len() {
+                run_parts(&mut driver, position, UNROLLING)?;
+            }
+        }
         run_stages(&mut driver, STAGES)?;
         finish(&mut driver.module, &driver.context)
     }

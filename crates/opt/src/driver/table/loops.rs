@@ -1,7 +1,10 @@
 //! The flags of `passes/loops`.
 
 use super::{Argument, Pass};
-use crate::passes::loops::{fission, fusion, hoist, partial, peel, sink, unroll, unswitch};
+use crate::passes::loops::{
+    division, fission, fusion, hoist, jam, masks, partial, peel, reuse, selects, sink, small,
+    stores, unroll, unswitch,
+};
 
 pub const PASSES: &[Pass] = &[
     Pass::function(
@@ -42,6 +45,45 @@ pub const PASSES: &[Pass] = &[
          PartialCount and PeelCount hints are followed too.",
     )
     .taking(Argument::POSITIVE),
+    Pass::function(
+        "--loop-unroll-small",
+        small::unroll_all_small,
+        "Unrolls small loops without a hint by up to 5, unless a driver may unroll them fully.",
+    ),
+    Pass::function(
+        "--loop-unroll-and-jam",
+        jam::jam_all,
+        "Unrolls an outer loop whose iterations repeat the reads of its inner loop, and then \
+         fuses loops as -O does.",
+    ),
+    Pass::function(
+        "--loop-reduce-division",
+        division::reduce_all_divisions,
+        "Replaces integer division by an invariant with counters, or with a reciprocal that is \
+         made before the loop.",
+    ),
+    Pass::function(
+        "--loop-promote-stores",
+        stores::promote_stores,
+        "Keeps what each iteration stores to one place in a register, and stores it after the loop.",
+    ),
+    Pass::function(
+        "--loop-reuse-loads",
+        reuse::reuse_loads,
+        "Keeps what one iteration has read for the next, which would read it again.",
+    ),
+    Pass::function(
+        "--loop-decide-selects",
+        selects::decide_selects,
+        "Decides the selects that repeat a loop's test, as an iterator's do, so that the loop has \
+         a counter.",
+    ),
+    Pass::function(
+        "--split-masked-offsets",
+        masks::split_masked_offsets,
+        "Turns an index like (4 * i + 1) & 63 into ((4 * i) & 63) + 1, so that a driver can join \
+         neighbouring loads.",
+    ),
     Pass::function(
         "--loop-peeling",
         peel::peel,

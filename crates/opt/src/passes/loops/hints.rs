@@ -34,6 +34,11 @@ impl Hints {
         }
     }
 
+    /// Whether the author has said nothing about unrolling.
+    pub fn leave_open(self) -> bool {
+        !self.unroll && !self.dont_unroll && self.peel_count.or(self.partial_count).is_none()
+    }
+
     /// `merge` with these hints alone. The other controls make promises about iterations, which
     /// need not hold for a loop that runs only some of them.
     pub fn on(self, g: &mut Globals, merge: Merge) -> Merge {

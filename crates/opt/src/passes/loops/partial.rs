@@ -15,10 +15,15 @@ use super::toolkit::{
     self, Chain, Editor, LoopBody, LoopPass, Obstacle, Plan, Replay, Survey, Test,
 };
 use super::unroll::{MAX_GROWTH, MAX_TRIPS};
+use crate::Tune;
 use crate::prelude::*;
-use spirula_analysis::{Comparison, Count, Order, Relation, Trips};
+use spirula_analysis::{Comparison, Count, Loop, Order, Relation, Trips};
 use spirula_spirv::text::counted;
 use std::fmt;
+
+/// The factors that the cost model tries, best first. Four words are the widest load, and more copies
+/// save little of the test that is left.
+const FACTORS: [u32; 4] = [4, 3, 5, 2];
 
 /// `--loop-unroll-partial=N`.
 pub fn unroll_partially(f: &mut Function, g: &mut Globals, context: &mut Context) {
@@ -30,14 +35,14 @@ struct Partial {
     factor: u32,
 }
 
-enum Change {
+pub(super) enum Change {
     Peel { count: u64, test: Option<Test>, rest: Hints },
     InPlace { factor: u64, test: Option<Test> },
     WithRemainder { factor: u64, test: Test, groups: Box<Groups> },
 }
 
 /// How to count, before the loop, the groups of iterations that are certain to pass the test.
-struct Groups {
+pub(super) struct Groups {
     /// Gives the counter's first value and the bound.
     ends: Replay,
     relation: Relation,
@@ -84,8 +89,65 @@ impl LoopPass for Partial {
     }
 
     fn apply(editor: &mut Editor, body: LoopBody, change: Change) {
+        change.apply(editor, body);
+    }
+
+    fn was_requested(_: &Function, _: &Globals, _: Block) -> bool {
+        true
+    }
+}
+
+/// Whether the recipes unroll a loop whose count only a run knows. A short run gains nothing by that,
+/// and the code is five times as large.
+pub(super) fn allows_remainder(context: &Context) -> bool {
+    context.options.tune == Some(Tune::Desktop)
+}
+
+/// Unrolls a loop with one exit so that no copy but one keeps a test, by the first factor that `fits`.
+pub(super) fn plan_untested(
+    survey: &Survey,
+    id: Loop,
+    trips: &Trips,
+    with_remainder: bool,
+    mut fits: impl FnMut(u32) -> Result<(), Obstacle>,
+) -> Result<Plan<Change>, Obstacle> {
+    let (f, header, test) = (survey.f, survey.nest.header(id), Test::of(survey.f, trips));
+    // The steps of a float counter would be regrouped, and its count might change with that.
+    let condition = f.as_fork(test.branch).condition();
+    let (clause, stays) = survey.evolution().clauses(condition, test.stays_on)[0];
+    survey.evolution().comparison(id, clause, stays).ok_or(Obstacle::NoCounter)?;
+    let runs = test.passes.map(|passes| passes.saturating_add((trips.stay == header).into()));
+    if runs.is_none() && !with_remainder {
+        return Err(Obstacle::DesktopOnly);
+    }
+    // A subgroup would run both loops as often as any of its invocations does.
+    if runs.is_none() && !survey.costs().is_uniform(f, condition) {
+        return Err(Obstacle::UnevenCount);
+    }
+    // A factor of the count leaves the test where it is, so that the loop is still a plain `for`.
+    let suits = |&factor: &u32| match runs {
+        Some(runs) => runs >= factor.into() && runs % u64::from(factor) == 0,
+        None => factor.is_power_of_two(),
+    };
+    let mut factor = Err(Obstacle::NoFactor);
+    for candidate in FACTORS.into_iter().filter(suits) {
+        factor = factor.or_else(|_| fits(candidate).map(|()| u64::from(candidate)));
+    }
+    let (factor, body) = (factor?, LoopBody::to_copy(survey, header)?);
+    let change = match runs {
+        Some(_) => Change::InPlace { factor, test: Some(test) },
+        None => {
+            let groups = Groups::of(survey, &body, trips, factor).ok_or(Obstacle::NoGroups)?;
+            Change::WithRemainder { factor, test, groups: Box::new(groups) }
+        }
+    };
+    Ok(Plan { growth: factor * body.size, body, change })
+}
+
+impl Change {
+    pub(super) fn apply(self, editor: &mut Editor, body: LoopBody) {
         let mut chain = Chain::new(editor, body);
-        match change {
+        match self {
             Change::Peel { count, test, rest } => {
                 (0..count)
                     .for_each(|at| chain.add_iteration(test.and_then(|test| test.known_in(at))));
@@ -105,10 +167,6 @@ impl LoopPass for Partial {
                 unroll_groups(chain, factor, test, &groups)
             }
         }
-    }
-
-    fn was_requested(_: &Function, _: &Globals, _: Block) -> bool {
-        true
     }
 }
 

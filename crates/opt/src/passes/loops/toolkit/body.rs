@@ -181,6 +181,11 @@ impl LoopBody {
                 && survey.f.constructs().enclosing_breakable(block) != Some(self.header))
     }
 
+    /// The blocks that jump to the exit.
+    pub fn breaks(&self) -> &[Block] {
+        &self.breaks
+    }
+
     /// The number of ways out of one iteration, the loop's test included.
     pub fn exits(&self) -> u64 {
         self.breaks.len() as u64

@@ -42,6 +42,30 @@ pub enum Obstacle {
     Guarded,
     MaybeUndefined,
     Divergent,
+    Registers {
+        needed: u32,
+        limit: u32,
+    },
+    MuchWork {
+        work: u32,
+        limit: u32,
+    },
+    DriverUnrolls,
+    DesktopOnly,
+    NoFactor,
+    NoGroups,
+    UnevenCount,
+    NotStraight,
+    UnevenNest,
+    Carried,
+    Conditional,
+    Communicates,
+    WorkOnExit,
+    MayOverlap,
+    HelperStore,
+    Immovable,
+    NotCounted,
+    UndefinedDivisor,
 }
 
 impl Obstacle {
@@ -107,6 +131,39 @@ impl fmt::Display for Obstacle {
                  derivative, a subgroup operation, an index that must be uniform or a read that \
                  may wait for another invocation"
             }
+            Registers { needed, limit } => {
+                return write!(f, "that would need {needed} registers, and the limit is {limit}");
+            }
+            MuchWork { work, limit } => {
+                return write!(
+                    f,
+                    "an iteration costs {work} instructions, and the limit is {limit}"
+                );
+            }
+            DriverUnrolls => "a driver may unroll it fully, and then shares the work itself",
+            DesktopOnly => "that is done only under --tune=desktop",
+            NoFactor => "no factor from 2 to 5 divides its trip count",
+            NoGroups => "its trip count cannot safely be computed before it",
+            UnevenCount => "its trip count may differ between invocations",
+            NotStraight => "it has a branch, a barrier, an atomic or a call",
+            UnevenNest => {
+                "one of the two has a break, or the inner one does not always run equally often"
+            }
+            Carried => "an iteration depends on the one before",
+            Conditional => "not every iteration that passes its test is certain to get there",
+            Communicates => {
+                "it has a barrier, an atomic, a volatile or coherent access, a discard or a call \
+                 that writes"
+            }
+            WorkOnExit => "a way out of it returns, or does more than break",
+            MayOverlap => "another of its accesses may touch the same memory",
+            HelperStore => "a helper invocation would not read back what it stores",
+            Immovable => "an operand must be uniform, or cannot be computed before the loop",
+            NotCounted => {
+                "the dividend is neither a 32-bit unsigned integer nor a counter that steps by one \
+                 and is never negative"
+            }
+            UndefinedDivisor => "the divisor may be undefined where the loop does not use it",
         })
     }
 }

@@ -2,9 +2,11 @@
 
 use super::{Certain, LoopBody, Obstacle};
 use crate::prelude::*;
-use spirula_analysis::{Costs, Evolution, Legality, Loop, LoopNest, Pressure, Uniformity};
+use spirula_analysis::{
+    Costs, Effect, Evolution, Legality, Loop, LoopNest, Pressure, Touch, Uniformity,
+};
 use spirula_graph::Entity;
-use spirula_spirv::Glsl;
+use spirula_spirv::{Class, Glsl};
 use std::cell::OnceCell;
 
 /// The analyses that few loops need are made on first use.
@@ -53,6 +55,43 @@ impl<'a> Survey<'a> {
                 || (self.legality.features.structured && self.f.is_loop_header(block))
         };
         self.nest.dominators().reverse_post_order().iter().copied().filter(is_header).collect()
+    }
+
+    /// The loop of this header, if it has none inside.
+    pub fn innermost(&self, header: Block) -> Option<Loop> {
+        self.nest.headed_by(header).filter(|&id| self.nest.children(Some(id)).next().is_none())
+    }
+
+    /// The instructions of a loop and its inner loops, in order.
+    pub fn insts(&self, id: Loop) -> impl Iterator<Item = Inst> {
+        self.nest.blocks(id).iter().flat_map(|&block| self.f.insts(block))
+    }
+
+    /// Whether it reads a buffer, an image or shared memory, which takes long.
+    pub fn reads_memory(&self, inst: Inst) -> bool {
+        let Survey { f, g, legality, .. } = *self;
+        let class = || f.type_of(g, f.as_load(inst).pointer()).and_then(|ty| g.storage_class(ty));
+        let is_shared =
+            || matches!(class(), Some(StorageClass::Workgroup | StorageClass::CrossWorkgroup));
+        legality.reads_resource(f, g, inst)
+            || (f.op(inst) == Op::Load && is_shared())
+            || (f.op(inst).info().class == Class::Image
+                && legality.effect(f, g, inst) == Effect::Quad)
+    }
+
+    /// Whether the loop may exchange anything with other invocations, or end its own.
+    pub fn communicates(&self, id: Loop) -> bool {
+        let Survey { f, g, legality, .. } = *self;
+        self.insts(id).any(|inst| {
+            legality.may_end_invocation(f, g, inst)
+                || matches!(legality.touch(f, g, inst), Touch::Shared | Touch::Everything)
+        })
+    }
+
+    /// Whether it is a scalar or a vector that a phi can hold.
+    pub fn is_number(&self, ty: Type) -> bool {
+        self.g.scalar_width(self.g.components(ty).0).is_some()
+            && self.legality.is_plain_data(self.g, ty)
     }
 
     /// The blocks of a loop that end in `op`, have a real choice, and are no source of a back edge.

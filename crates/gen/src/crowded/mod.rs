@@ -3,6 +3,8 @@
 //! In a general program two accesses seldom meet. Here most do, so that a dependence that fusion,
 //! fission, hoisting or sinking overlooks shows in a few thousand programs.
 
+mod streaming;
+
 use crate::{Choices, Program, in_place};
 use spirula::TargetEnv;
 
@@ -75,6 +77,8 @@ struct Writer<'a, 'b> {
     /// A number from 0 to 3 that only a run knows.
     unknown: String,
     is_nested: bool,
+    /// For [`Program::streaming`].
+    idioms: Option<streaming::Idioms>,
 }
 
 impl Program {
@@ -85,11 +89,7 @@ impl Program {
             true => vec![Array::Buffer(0), Array::Twin],
             false => (0..choices.between(1, 3)).map(|_| choices.pick(&all)).collect(),
         };
-        let constants = (0..=LENGTH).map(|at| format!("%u{at} = OpConstant %uint {at}\n"));
-        let text = [HEAD.into()].into_iter().chain(constants).chain([START.into()]).collect();
-        let mut out =
-            Writer { choices, text, ids: 0, arrays, unknown: String::new(), is_nested: false };
-        out.unknown = out.input(0, 4);
+        let mut out = Writer::new(choices, arrays);
         let mut form = out.form();
         for _ in 0..out.choices.between(1, 3) {
             if out.choices.one_in(8) {
@@ -104,7 +104,16 @@ impl Program {
     }
 }
 
-impl Writer<'_, '_> {
+impl<'a, 'b> Writer<'a, 'b> {
+    fn new(choices: &'a mut Choices<'b>, arrays: Vec<Array>) -> Self {
+        let constants = (0..=LENGTH).map(|at| format!("%u{at} = OpConstant %uint {at}\n"));
+        let text = [HEAD.into()].into_iter().chain(constants).chain([START.into()]).collect();
+        let (unknown, idioms) = Default::default();
+        let mut out = Writer { choices, text, ids: 0, arrays, unknown, is_nested: false, idioms };
+        out.unknown = out.input(0, 4);
+        out
+    }
+
     fn line(&mut self, line: impl AsRef<str>) {
         self.text.extend([line.as_ref(), "\n"]);
     }
@@ -148,18 +157,25 @@ impl Writer<'_, '_> {
 
     fn form(&mut self) -> Form {
         let count = match self.choices.one_in(2) {
-            true => self.input(1, MOST_TRIPS + 1),
-            false => self.constant(MOST_TRIPS + 1),
+            true if self.idioms.is_none() => self.input(1, MOST_TRIPS + 1),
+            _ if self.idioms.is_some() && !self.choices.one_in(4) => self.opaque_count(),
+            _ => self.constant(MOST_TRIPS + 1),
         };
         let [doubled, counts_down, tests_last] = [5, 4, 4].map(|odds| self.choices.one_in(odds));
         Form { count, step: 1 + u32::from(doubled), counts_down, tests_last }
     }
 
-    /// A counter stays from 0 to 13.
+    /// A counter's value, from 0 to 13.
+    fn position(&mut self, counter: &str) -> String {
+        let at = self.load(counter);
+        let is_long = counter == "%outer" && self.idioms.as_ref().is_some_and(|it| it.is_long);
+        if is_long { self.binary("BitwiseAnd", &at, "%u7") } else { at }
+    }
+
     fn index(&mut self, counter: Option<&str>) -> String {
         let (small, unknown) = (self.constant(4), self.unknown.clone());
         let Some(counter) = counter else { return self.choices.pick(&[small, unknown]) };
-        let at = self.load(counter);
+        let at = self.position(counter);
         match self.choices.below(12) {
             0..4 => at,
             4 => self.binary("IAdd", &at, &small),
@@ -174,7 +190,7 @@ impl Writer<'_, '_> {
                 self.binary("BitwiseAnd", &shifted, "%u3")
             }
             _ if self.is_nested => {
-                let outer = self.load("%outer");
+                let outer = self.position("%outer");
                 self.choices.pick(&[outer, at])
             }
             _ => self.binary("IAdd", &at, "%u1"),
@@ -244,6 +260,24 @@ impl Writer<'_, '_> {
     }
 
     fn counted(&mut self, counter: &str, form: &Form) {
+        self.looping(counter, form, |out, [merge, latch]| {
+            let counts: &[u32] =
+                if out.idioms.is_some() { &[1, 1, 1, 1, 2, 2] } else { &[1, 1, 1, 2, 2, 3] };
+            for _ in 0..out.choices.pick(counts) {
+                let on_the_way =
+                    |out: &mut Self| (0..out.choices.below(3)).for_each(|_| out.work(counter));
+                match out.choices.below(if out.is_nested { 8 } else { 20 }) {
+                    0 => out.only_if(Some(counter), Some(merge), on_the_way),
+                    1 => out.only_if(Some(counter), Some(latch), on_the_way),
+                    _ if out.idioms.is_some() => out.idiom(counter, form),
+                    _ => out.work(counter),
+                }
+            }
+        });
+    }
+
+    /// `body` gets the merge block and the continue target.
+    fn looping(&mut self, counter: &str, form: &Form, body: impl FnOnce(&mut Self, [&str; 2])) {
         let (low, step) = (self.constant(2), format!("%u{}", form.step));
         let span = self.binary("IMul", &form.count, &step);
         let high = self.binary("IAdd", &span, &low);
@@ -252,36 +286,41 @@ impl Writer<'_, '_> {
             false => (low, high, "SLessThan", "IAdd"),
         };
         let [header, head, tail, latch, merge] = [(); 5].map(|()| self.id());
+        // An iterator steps before its test, but only if that will pass.
+        let is_iterator = self.idioms.is_some() && !form.tests_last && self.choices.one_in(8);
         let test = |out: &mut Self, stay: &str| {
             let at = out.load(counter);
             let more = out.value(format!("Op{relation} %bool {at} {end}"));
+            let stepped = is_iterator.then(|| {
+                let next = out.binary(advance, &at, &step);
+                out.value(format!("OpSelect %uint {more} {next} {at}"))
+            });
             out.line(format!("OpBranchConditional {more} {stay} {merge}"));
+            stepped
         };
-        let hint = self.choices.pick(&["None", "None", "DontUnroll", "DontUnroll", "Unroll"]);
+        let mut hint = self.choices.pick(&["None", "None", "DontUnroll", "DontUnroll", "Unroll"]);
+        if self.idioms.is_some() && !self.choices.one_in(3) {
+            hint = "None";
+        }
+        let mut stepped = None;
         self.line(format!("OpStore {counter} {first}\nOpBranch {header}\n{header} = OpLabel"));
         self.line(format!("OpLoopMerge {merge} {latch} {hint}\nOpBranch {head}\n{head} = OpLabel"));
         if !form.tests_last {
             if self.choices.one_in(5) {
                 self.statement(Some(counter));
             }
-            test(self, &tail);
+            stepped = test(self, &tail);
             self.line(format!("{tail} = OpLabel"));
         }
-        for _ in 0..self.choices.pick(&[1, 1, 1, 2, 2, 3]) {
-            let on_the_way =
-                |out: &mut Self| (0..out.choices.below(3)).for_each(|_| out.work(counter));
-            match self.choices.below(if self.is_nested { 8 } else { 20 }) {
-                0 => self.only_if(Some(counter), Some(&merge), on_the_way),
-                1 => self.only_if(Some(counter), Some(&latch), on_the_way),
-                _ => self.work(counter),
-            }
-        }
+        body(self, [&merge, &latch]);
         self.line(format!("OpBranch {latch}\n{latch} = OpLabel"));
-        let at = self.load(counter);
-        let next = self.binary(advance, &at, &step);
+        let next = stepped.unwrap_or_else(|| {
+            let at = self.load(counter);
+            self.binary(advance, &at, &step)
+        });
         self.line(format!("OpStore {counter} {next}"));
         match form.tests_last {
-            true => test(self, &header),
+            true => _ = test(self, &header),
             false => self.line(format!("OpBranch {header}")),
         }
         self.line(format!("{merge} = OpLabel"));
