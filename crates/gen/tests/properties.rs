@@ -26,6 +26,8 @@ const IDLE: &[(&str, &str)] = &[
     ("--wrap-opkill", "a discard that a continue construct calls"),
     ("--fold-spec-const-op-composite", "a specialization operation on fixed constants"),
     ("--spread-volatile-semantics", "a built-in that must be volatile"),
+    ("--regroup-floats", "long products, which `products.rs` makes"),
+    ("--regroup-matrices", "chains of matrices, which `products.rs` makes"),
     ("--flatten-decorations", "decoration groups"),
     ("--place-invocation-interlock", "a critical section"),
     ("--amd-ext-to-khr", "AMD's instructions"),

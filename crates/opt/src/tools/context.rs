@@ -4,7 +4,7 @@ use super::budget::Budget;
 use super::options::Options;
 use crate::tools::live_inputs::LiveInputs;
 use spirula_analysis::Legality;
-use spirula_ir::{Globals, Module};
+use spirula_ir::{Function, Globals, Module};
 use spirula_spirv::Version;
 
 /// Why a pass cannot apply to a module, for the user.
@@ -107,4 +107,9 @@ impl Context {
             self.warnings.push(message);
         }
     }
+}
+
+/// What a [`Remark`] calls a function: its name, or its id.
+pub fn function_name(f: &Function, g: &Globals) -> String {
+    g.text(g[f.global].name).unwrap_or_else(|| format!("%{}", g[f.global].id))
 }

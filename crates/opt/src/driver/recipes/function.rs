@@ -47,6 +47,8 @@ pub const CLEAN_MEMORY: Part = IfChangedBy(
     &[DEAD_CODE, CLEAN],
 );
 
+const HOIST: Part = IfChangedBy(&[Run("hoist invariants", loops::hoist_invariants)], &[CLEAN]);
+
 const LOOPS: &[Part] = &[
     // The simplifier misses only the constants that go round a loop, and those may be bounds.
     IfChangedBy(&[PROPAGATE], &[CLEAN]),
@@ -63,8 +65,20 @@ const LOOPS: &[Part] = &[
     IfChangedBy(&[Run("fuse loops", loops::fuse_by_cost)], &[CLEAN, CLEAN_MEMORY]),
     rolled::JAM,
     // Last: hoisted code would stand between two loops, and take registers that fusion needs.
-    IfChangedBy(&[Run("hoist invariants", loops::hoist_invariants)], &[CLEAN]),
+    HOIST,
 ];
+
+/// Puts float products in a cheaper order.
+const REGROUP: Part = IfChangedBy(
+    &[
+        // Only for a known kind of GPU: each order is much slower on one of them.
+        If(is_tuned, &[Run("regroup matrices", simplify::regroup_matrices)]),
+        // Not for size: it may add instructions to save lanes.
+        If(is_for_speed, &[Run("regroup floats", simplify::regroup_floats)]),
+    ],
+    // The factors that a loop does not change are together now, and can leave it.
+    &[CLEAN, If(may_have_loops, &[HOIST])],
+);
 
 /// Comes last: cleaning would undo the forms that other tools need.
 const TIDY: Part = All(&[
@@ -103,6 +117,8 @@ pub const OPTIMIZE: &[Part] = &[
         ],
     ),
     rolled::SPLIT_OFFSETS,
+    // After hoisting, which shows what is invariant; and after if-conversion, which joins blocks.
+    REGROUP,
     // After if-conversion, since it makes arms dearer, so that fewer branches would go.
     Run("sink", loops::sink),
     GRAPH,
@@ -112,6 +128,14 @@ pub const OPTIMIZE: &[Part] = &[
 /// The little that an optimized function needs once some of its operands have become constants.
 pub const FOLLOW_CONSTANTS: &[Part] =
     &[CLEAN, If(may_have_loops, &[IfChangedBy(&[PROPAGATE], &[CLEAN])]), TIDY];
+
+fn is_tuned(_: &Function, _: &Globals, context: &Context) -> bool {
+    context.options.tune.is_some()
+}
+
+fn is_for_speed(_: &Function, _: &Globals, context: &Context) -> bool {
+    context.goal == crate::Goal::Speed
+}
 
 fn may_have_loops(f: &Function, _: &Globals, context: &Context) -> bool {
     loops::toolkit::may_have_loops(f, &context.legality)

@@ -3,8 +3,8 @@
 use super::{Argument, Pass};
 use crate::passes::simplify::engine::Work;
 use crate::passes::simplify::{
-    chains, engine, if_conversion, propagate_constants, reduce_load_size, remove_dead_components,
-    simplify, spec, strength,
+    chains, engine, if_conversion, propagate_constants, reduce_load_size, regroup_floats,
+    regroup_matrices, remove_dead_components, simplify, spec, strength,
 };
 use spirula_analysis::Reach;
 
@@ -64,6 +64,18 @@ pub const PASSES: &[Pass] = &[
         strength::reduce_strength,
         "Replaces integer multiplications, and unsigned divisions and remainders, by powers of two \
          with shifts and masks.",
+    ),
+    Pass::function(
+        "--regroup-floats",
+        regroup_floats,
+        "Multiplies the constant, uniform and loop-invariant factors of a float product first, and \
+         scalars before vectors. Leaves sums, and shaders that decide depth, as they are.",
+    ),
+    Pass::function(
+        "--regroup-matrices",
+        regroup_matrices,
+        "Computes A * B * v as A * (B * v). Under --tune=mobile, uniform matrices are multiplied \
+         first instead.",
     ),
     Pass::function(
         "--reduce-load-size",

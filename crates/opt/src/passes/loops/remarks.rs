@@ -2,6 +2,7 @@
 
 use crate::Remark;
 use crate::prelude::*;
+pub use crate::tools::context::function_name;
 
 impl Context {
     /// Records what `pass` did to the loop at `header`, or why it did nothing. Call it while the
@@ -48,11 +49,6 @@ pub(super) fn describe_loop(f: &Function, g: &Globals, header: Block) -> String 
         (None, Some(id)) => format!("the loop %{id} in {}", function_name(f, g)),
         (None, None) => format!("a loop in {}", function_name(f, g)),
     }
-}
-
-/// The function's name, or its id.
-pub fn function_name(f: &Function, g: &Globals) -> String {
-    g.text(g[f.global].name).unwrap_or_else(|| format!("%{}", g[f.global].id))
 }
 
 /// Front ends give the loop statement's line to the header's branch, or to the block after it.

@@ -11,6 +11,7 @@ mod joins;
 mod loads;
 mod numbering;
 mod propagate;
+mod regroup;
 mod rules;
 pub mod spec;
 pub(crate) mod strength;
@@ -19,6 +20,7 @@ pub use components::remove_dead_components;
 pub use if_conversion::convert_ifs;
 pub use loads::reduce_load_size;
 pub use propagate::propagate_constants;
+pub use regroup::{regroup_floats, regroup_matrices};
 
 use crate::prelude::*;
 use engine::Work;

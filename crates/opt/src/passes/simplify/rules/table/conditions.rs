@@ -115,6 +115,11 @@ impl Rules<'_> {
         self.goal != Goal::Size
     }
 
+    /// Whether a select of constants may get a sibling with other constants, which takes more bytes.
+    pub(super) fn may_copy(&self, select: Value) -> bool {
+        self.for_speed() || self.sole(select).is_some()
+    }
+
     /// Whether the instruction is certain to be computed in more than 16 bits.
     pub(super) fn is_wide(&self) -> bool {
         !self.may_be_half()
