@@ -5,7 +5,7 @@
 
 use super::constants::Constants;
 use super::{Rules, Term};
-use crate::passes::simplify::constants::from_scalars;
+use crate::passes::simplify::constants::{from_scalars, scalars};
 use crate::passes::simplify::rules::{Outcome, Rewrite};
 use crate::prelude::*;
 use crate::tools::comparison::Comparison;
@@ -77,6 +77,13 @@ impl Rules<'_> {
                 _ if (op, at) == (Op::Select, view::Select::CONDITION) => return None,
                 _ => self.plan_value(plan, operand, wanted)?,
             });
+        }
+        // The sign of an infinity must not come to rest on that of a zero, which Vulkan does not keep:
+        // glslang folds `1.0 / -0.0` to plus infinity.
+        if let (Op::FDiv, [_, Term::Computed(_)], &[_, divisor]) = (op, operands, &args[..])
+            && scalars(self.g, divisor)?.iter().any(|lane| lane.to_f64() == 0.0)
+        {
+            return None;
         }
         // A comparison has its constant on the right, where the readers of loops look for it.
         if let &[a, b] = &args[..]
