@@ -20,7 +20,7 @@ pub use cached::Analyses;
 pub use calls::CallGraph;
 pub use constructs::Constructs;
 pub use cost::{Costs, is_move, occupancy_step, work};
-pub use dependence::{Access, Accesses, Conflict, Dependences, Place, Range};
+pub use dependence::{Access, Accesses, Conflict, Dependences, KnownTrips, Place, Range};
 pub use equality::same_computation;
 pub use evaluate::{
     Floats, Operation, evaluate, evaluate_whole, fold_scalar, known_scalar, scalar_type,

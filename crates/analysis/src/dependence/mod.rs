@@ -12,12 +12,13 @@ pub use access::{Access, Accesses, Place};
 pub use equation::Range;
 
 use crate::legality::IndexPairs;
-use crate::{Address, Evolution, Loop, Trips};
+use crate::{Address, Evolution, Loop, LoopNest, Trips};
 use equation::Pairs;
 use smallvec::SmallVec;
 use spirula_graph::Entity;
 use spirula_ir::{Inst, Value};
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 /// Why an access may not move past a set of others.
 #[derive(Clone, Copy, Debug)]
@@ -28,20 +29,36 @@ pub enum Conflict {
     Crowded,
 }
 
+/// Room for the trips of each loop of one nest. Clones share it.
+#[derive(Clone)]
+pub struct KnownTrips(Rc<[OnceCell<Option<Trips>>]>);
+
+impl KnownTrips {
+    /// Takes time in the number of loops.
+    pub fn new(nest: &LoopNest) -> KnownTrips {
+        KnownTrips(nest.loops().map(|_| OnceCell::new()).collect())
+    }
+}
+
 /// Answers for a function that does not change meanwhile.
 pub struct Dependences<'a> {
     pub ev: Evolution<'a>,
-    trips: Vec<OnceCell<Option<Trips>>>,
+    trips: KnownTrips,
 }
 
 impl<'a> Dependences<'a> {
     pub fn new(ev: Evolution<'a>) -> Dependences<'a> {
-        Dependences { ev, trips: ev.nest.loops().map(|_| OnceCell::new()).collect() }
+        Dependences::sharing(ev, KnownTrips::new(ev.nest))
+    }
+
+    /// In constant time, for a caller that needs one for each loop.
+    pub fn sharing(ev: Evolution<'a>, trips: KnownTrips) -> Dependences<'a> {
+        Dependences { ev, trips }
     }
 
     /// [`Evolution::trips`], remembered.
     pub fn trips(&self, id: Loop) -> Option<&Trips> {
-        self.trips[id.index()].get_or_init(|| self.ev.trips(id)).as_ref()
+        self.trips.0[id.index()].get_or_init(|| self.ev.trips(id)).as_ref()
     }
 
     /// The accesses of a loop and its inner loops, in order.

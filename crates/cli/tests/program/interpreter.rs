@@ -175,6 +175,17 @@ fn specialize_makes_one_variant_or_many() {
 }
 
 #[test]
+fn specialize_unrolls_only_on_request() {
+    let folder = folder();
+    folder.write("rows.spvasm", include_str!("../../../spirula/tests/rows.spvasm"));
+    for (flag, has_loop) in [("", true), ("--unroll", false)] {
+        folder.run(&format!("specialize rows.spvasm --spec 0=3 -o out.spv {flag}")).bytes();
+        assert_eq!(folder.run("dis out.spv").text().contains("OpLoopMerge"), has_loop);
+    }
+    folder.run("specialize rows.spvasm --list --unroll").fails_with("does not go with --list");
+}
+
+#[test]
 fn specialize_refuses_a_bad_list() {
     let folder = folder();
     for (list, message) in [

@@ -87,7 +87,7 @@ impl LoopPass for Jam {
         if shared_reads == 0 || saved * MIN_SHARE < total {
             return Err(Obstacle::NotAsked);
         }
-        let dependences = Dependences::new(survey.evolution());
+        let dependences = survey.dependences();
         nest.check_counts(&dependences)?;
         nest.check_values()?;
         nest.check_memory(&dependences)?;

@@ -16,8 +16,7 @@ use super::toolkit::{
 use crate::prelude::*;
 use crate::tools::unused::remove_unused;
 use spirula_analysis::{
-    Access, Accesses, Affine, Dependences, Effect, Evolution, Loop, Term, registers,
-    same_computation,
+    Access, Accesses, Affine, Effect, Evolution, Loop, Term, registers, same_computation,
 };
 use spirula_spirv::text::counted;
 use std::fmt;
@@ -72,7 +71,7 @@ impl LoopPass for Reuse {
         if survey.insts(id).any(|inst| legality.may_end_invocation(f, g, inst)) {
             return Err(Obstacle::Communicates);
         }
-        let dependences = Dependences::new(ev);
+        let dependences = survey.dependences();
         let writes = Accesses::new(&ev, dependences.accesses(id).filter(|access| access.writes));
         let is_steady = |read| {
             Access::of(&ev, read, Some(id))
@@ -252,6 +251,6 @@ fn stepped(ev: &Evolution, id: Loop, value: Value) -> Option<(Affine, Affine)> {
 impl fmt::Display for Window {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let values = counted(self.pairs.len(), "value");
-        write!(f, "keeps {values} for the next iteration, which need not read them again")
+        write!(f, "keeps {values} for the next iteration, in place of reading again")
     }
 }

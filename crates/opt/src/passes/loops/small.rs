@@ -11,22 +11,26 @@ use spirula_analysis::{Effect, Loop};
 
 /// A test, a step and two jumps are 4 instructions. Past this much work they are under a tenth.
 const MAX_WORK: u32 = 40;
+/// Up to here the overlap of loads still saves a seventh, but the copies may double the registers.
+const MAX_DESKTOP_WORK: u32 = 64;
 
 /// `--loop-unroll-small`.
 pub fn unroll_all_small(f: &mut Function, g: &mut Globals, context: &mut Context) {
-    let pass = Small { with_remainder: true, room: Headroom::new(context) };
-    toolkit::run(f, g, context, pass, u64::MAX);
+    unroll_with(f, g, context, true);
 }
 
 /// For the recipes.
 pub fn unroll_small(f: &mut Function, g: &mut Globals, context: &mut Context) {
-    let pass =
-        Small { with_remainder: partial::allows_remainder(context), room: Headroom::new(context) };
+    unroll_with(f, g, context, partial::allows_remainder(context));
+}
+
+fn unroll_with(f: &mut Function, g: &mut Globals, context: &mut Context, for_desktop: bool) {
+    let pass = Small { for_desktop, room: Headroom::new(context) };
     toolkit::run(f, g, context, pass, u64::MAX);
 }
 
 struct Small {
-    with_remainder: bool,
+    for_desktop: bool,
     room: Headroom,
 }
 
@@ -56,11 +60,12 @@ impl LoopPass for Small {
             return Err(Obstacle::NotStraight);
         }
         let work = survey.insts(id).map(|inst| spirula_analysis::work(f, g, inst)).sum();
-        if work > MAX_WORK {
-            return Err(Obstacle::MuchWork { work, limit: MAX_WORK });
+        let limit = if self.for_desktop { MAX_DESKTOP_WORK } else { MAX_WORK };
+        if work > limit {
+            return Err(Obstacle::MuchWork { work, limit });
         }
         let fits = |factor: u32| self.room.check(survey, id, (factor - 1) * in_flight(survey, id));
-        partial::plan_untested(survey, id, &trips, self.with_remainder, fits)
+        partial::plan_untested(survey, id, &trips, self.for_desktop, fits)
     }
 
     fn apply(editor: &mut Editor, body: LoopBody, change: Change) {

@@ -77,7 +77,7 @@ impl LoopPass for Promote {
         }
         let body = LoopBody::of(survey, header)?;
         let ways_out = ways_out(survey, id, &body).ok_or(Obstacle::WorkOnExit)?;
-        let dependences = Dependences::new(ev);
+        let dependences = survey.dependences();
         let all = Accesses::new(&ev, dependences.accesses(id));
         let (mut places, mut obstacle): (Vec<Kept>, _) = (Vec::new(), Obstacle::NotAsked);
         for store in stores {

@@ -86,7 +86,7 @@ impl LoopPass for Reduce {
         if divisions.is_empty() {
             return Err(Obstacle::NotAsked);
         }
-        let dependences = Dependences::new(survey.evolution());
+        let dependences = survey.dependences();
         let (mut groups, mut obstacle): (Vec<Group>, _) = (Vec::new(), Obstacle::NotAsked);
         for inst in divisions {
             // The first member runs in every iteration, so it dominates the others.

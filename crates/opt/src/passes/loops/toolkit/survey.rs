@@ -3,7 +3,8 @@
 use super::{Certain, LoopBody, Obstacle};
 use crate::prelude::*;
 use spirula_analysis::{
-    Costs, Effect, Evolution, Legality, Loop, LoopNest, Pressure, Touch, Uniformity,
+    Costs, Dependences, Effect, Evolution, KnownTrips, Legality, Loop, LoopNest, Pressure, Touch,
+    Uniformity,
 };
 use spirula_graph::Entity;
 use spirula_spirv::{Class, Glsl};
@@ -19,19 +20,25 @@ pub struct Survey<'a> {
     costs: OnceCell<Costs>,
     pressure: OnceCell<Pressure>,
     undefined: OnceCell<EntitySet<Inst>>,
+    trips: OnceCell<KnownTrips>,
     certain: Vec<OnceCell<Certain>>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(f: &'a Function, g: &'a Globals, legality: &'a Legality) -> Survey<'a> {
-        let (uniformity, costs, pressure, undefined) = Default::default();
+        let (uniformity, costs, pressure, undefined, trips) = Default::default();
         let nest = f.loops();
         let certain = nest.loops().map(|_| OnceCell::new()).collect();
-        Survey { f, g, legality, nest, uniformity, costs, pressure, undefined, certain }
+        Survey { f, g, legality, nest, uniformity, costs, pressure, undefined, trips, certain }
     }
 
     pub fn evolution(&self) -> Evolution<'_> {
         Evolution::new(self.f, self.g, self.legality, &self.nest)
+    }
+
+    pub fn dependences(&self) -> Dependences<'_> {
+        let trips = self.trips.get_or_init(|| KnownTrips::new(&self.nest));
+        Dependences::sharing(self.evolution(), trips.clone())
     }
 
     pub fn costs(&self) -> &Costs {
