@@ -67,6 +67,11 @@ const ROUND: &[Part] = &[
 
 const PARTS: &[Part] = &[
     WhileChangedBy(ROUND, &[], MAX_ROUNDS),
+    // After the rounds, so only for an index that unrolling does not make constant.
+    IfChangedBy(
+        &[Run("switch on local indices", dynamic_index::switch_on_local_indices)],
+        &[WhileChangedBy(ROUND, &[], MAX_ROUNDS)],
+    ),
     // After the rounds: each traces a value back to its load, which is then dead.
     IfChangedBy(
         &[

@@ -8,6 +8,10 @@
 //! Pointers and images cannot pass through a phi, so the switch goes around the instruction that
 //! finally makes data of them, and each case has its own copy of the steps that lead there.
 
+mod locals;
+
+pub use locals::switch_on_local_indices;
+
 use super::split_descriptors::is_descriptor_struct;
 use crate::Goal;
 use crate::prelude::*;
@@ -25,7 +29,7 @@ const MAX_CASES: u32 = 16383;
 /// A variable index into an array of descriptors.
 #[derive(Clone, Copy)]
 struct Choice {
-    root: Global,
+    root: Value,
     index: Value,
     length: u32,
 }
@@ -107,24 +111,20 @@ fn switch_in_function(
     if !f.has_body() {
         return Ok(());
     }
-    let constructs = f.constructs();
-    let with_depth = |inst| {
-        let block = f.block_of(inst);
-        (inst, constructs.depth(block) + u32::from(f.is_loop_header(block)))
-    };
-    // From the back, so that splitting a block moves each instruction once.
-    let mut pending: Vec<(Inst, u32)> = in_order(f).into_iter().map(with_depth).collect();
+    let mut pending = with_depths(f);
     let mut replaced = Vec::new();
     while let Some((user, depth)) = pending.pop() {
         if f.is_removed(user) || is_step(f, g, user) {
             continue;
         }
-        let steps = steps_to(f, g, user);
+        let steps = steps_to(f, user, |inst| is_step(f, g, inst));
         let Some(choice) = steps.iter().find_map(|&step| choice_of(f, g, step, chosen)) else {
             continue;
         };
+        let name =
+            |g: &Globals| choice.root.global().map(|root| describe(g, root)).unwrap_or_default();
         let obstacle = |g: &Globals, why: String| {
-            format!("cannot switch on the index into {}: {why}", describe(g, choice.root))
+            format!("cannot switch on the index into {}: {why}", name(g))
         };
         let refuse = |g: &Globals, why: String| Refusal(obstacle(g, why));
         let result = f.ty(user).filter(|_| f.is_used(user));
@@ -171,6 +171,17 @@ fn switch_in_function(
     Ok(())
 }
 
+/// Each instruction, with the number of constructs around it. They are taken from the back, so that
+/// splitting a block moves each instruction once.
+fn with_depths(f: &Function) -> Vec<(Inst, u32)> {
+    let constructs = f.constructs();
+    let with_depth = |inst| {
+        let block = f.block_of(inst);
+        (inst, constructs.depth(block) + u32::from(f.is_loop_header(block)))
+    };
+    in_order(f).into_iter().map(with_depth).collect()
+}
+
 /// Pays for a switch inside `depth` constructs, or says which limit it would pass.
 fn pay(budget: &mut Budget, choice: Choice, steps: &[Inst], depth: u32) -> Result<(), String> {
     // Each case also has a label, the user and a branch.
@@ -201,7 +212,7 @@ fn is_step(f: &Function, g: &Globals, inst: Inst) -> bool {
 }
 
 /// The steps that lead to an instruction's operands, definitions first.
-fn steps_to(f: &Function, g: &Globals, user: Inst) -> Vec<Inst> {
+fn steps_to(f: &Function, user: Inst, is_step: impl Fn(Inst) -> bool) -> Vec<Inst> {
     let (mut steps, mut seen) = (Vec::new(), FxHashSet::default());
     let mut stack = vec![(user, false)];
     while let Some((inst, ready)) = stack.pop() {
@@ -210,7 +221,7 @@ fn steps_to(f: &Function, g: &Globals, user: Inst) -> Vec<Inst> {
         } else if seen.insert(inst) {
             stack.push((inst, true));
             let operands = f.args(inst).iter().filter_map(|arg| arg.local());
-            stack.extend(operands.filter(|&at| is_step(f, g, at)).map(|step| (step, false)));
+            stack.extend(operands.filter(|&at| is_step(at)).map(|step| (step, false)));
         }
     }
     steps.pop();
@@ -239,7 +250,7 @@ fn choice_of(
             // An index is signed, so a narrow one reaches only so far.
             let width = g.scalar_width(f.type_of(g, index)?)?.clamp(1, 32);
             let length = g.member_count(ty)?.clamp(1, 1 << (width - 1));
-            return Some(Choice { root, index, length });
+            return Some(Choice { root: root.into(), index, length });
         }
         ty = g.member_type(ty, g.int_value(index).unwrap_or(0) as u32)?;
     }
@@ -255,13 +266,20 @@ fn expand(
     choice: Choice,
 ) -> Vec<Inst> {
     let index_type = f.type_of(g, choice.index).unwrap_or_else(|| g.int_type(32, false));
-    // A call or a select may never touch the descriptor, and then the index may be out of range:
-    // whatever else it is given must keep the real one.
-    let may_ignore = matches!(f.op(user), Op::FunctionCall | Op::Select);
+    // These may never touch the descriptor, and then the index may be out of range: whatever else they
+    // are given must keep the real one.
+    let may_ignore = match f.op(user) {
+        Op::FunctionCall | Op::Select | Op::CompositeConstruct | Op::CompositeInsert => true,
+        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => true,
+        Op::Store => {
+            let stored = f.type_of(g, f.as_store(user).object());
+            stored.is_some_and(|ty| g.traits(ty).has(Traits::POINTER))
+        }
+        _ => false,
+    };
     let is_fixed = |&inst: &Inst| {
         !may_ignore
-            || (is_chain(f.op(inst))
-                && Address::of(f, g, inst.into()).root.value() == choice.root.into())
+            || (is_chain(f.op(inst)) && Address::of(f, g, inst.into()).root.value() == choice.root)
     };
     let fixed: FxHashSet<Inst> = steps.iter().copied().chain([user]).filter(is_fixed).collect();
     let mut copy_for = |f: &mut Function, at: At, element: u32| {
