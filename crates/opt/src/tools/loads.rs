@@ -35,3 +35,39 @@ pub fn load_part(
     }
     f.insert(At::Before(load), Op::Load, ty, &args)
 }
+
+/// The alignment that a load states, if any. The outer `None` is for other memory operands, which a
+/// load of a part cannot simply take over.
+pub fn stated_alignment(f: &Function, load: Inst) -> Option<Option<u32>> {
+    match f.args(load)[view::Load::MEMORY_ACCESS..] {
+        [] | [Value::Literal(0)] => Some(None),
+        [mask, alignment] if mask.word() == MemoryAccess::Aligned.0 => Some(Some(alignment.word())),
+        _ => None,
+    }
+}
+
+/// The alignment of what `path` leads to within a `ty` that has `alignment`, if the layout says. An
+/// index of `None` may have any value.
+pub fn alignment_of_part(
+    g: &Globals,
+    mut ty: Type,
+    alignment: u32,
+    path: impl IntoIterator<Item = Option<u32>>,
+) -> Option<u32> {
+    // Only the low bits of an offset matter, so it may wrap.
+    let (mut offset, mut strides) = (0u32, 0);
+    for index in path {
+        if g[ty].op == Op::TypeStruct {
+            let member = g.member_decoration(ty, index?, Decoration::Offset)?.literal()?;
+            offset = offset.wrapping_add(member);
+        } else {
+            let stride = g.decoration_value(ty, Decoration::ArrayStride)?;
+            match index {
+                Some(index) => offset = offset.wrapping_add(stride.wrapping_mul(index)),
+                None => strides |= stride,
+            }
+        }
+        ty = g.member_type(ty, index.unwrap_or(0))?;
+    }
+    1u32.checked_shl((offset | strides | alignment).trailing_zeros())
+}

@@ -10,9 +10,11 @@
 
 use super::timeline::{Time, Timeline};
 use crate::prelude::*;
+use crate::tools::loads::{alignment_of_part, stated_alignment};
 use crate::tools::pointers::pointee_of;
 use spirula_analysis::{Address, Legality, Root, Touch};
 use spirula_graph::Dominators;
+use spirula_spirv::MemoryAccess;
 
 /// Which loads are looked at.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -187,16 +189,22 @@ impl Forwarder<'_> {
         })) {
             ty = g.member_type(ty, at)?;
         }
-        // An aligned access cannot be split without knowing the layout, and an index into push
-        // constants must be dynamically uniform. So must one that chose the descriptor.
+        // An index into push constants must be dynamically uniform. So must one that chose the
+        // descriptor.
         if f.ty(load) != Some(ty)
             || original.root == address.root
             || original.class == StorageClass::PushConstant
             || (f.block_of(source) != f.block_of(load) && self.legality.is_picked(f, g, base))
-            || f.args(source).len() > 1
             || !self.timeline.is_unchanged(f, g, self.legality, &original, time)
         {
             return None;
+        }
+        let mut operands = Args::new();
+        if let Some(alignment) = stated_alignment(f, source)? {
+            let known = address.path.iter().map(|&index| g.int_value(index).map(|at| at as u32));
+            let path = inner.iter().copied().map(Some).chain(known);
+            let alignment = alignment_of_part(g, f.ty(source)?, alignment, path)?;
+            operands.extend([MemoryAccess::Aligned.0, alignment].map(Value::Literal));
         }
         let inner = inner.into_iter().map(|at| g.u32_constant(at));
         let args: Args = [base].into_iter().chain(inner).chain(address.path.clone()).collect();
@@ -209,7 +217,8 @@ impl Forwarder<'_> {
             f.set_decor(chain, Decor::NONE.inheriting(f.decor_of(base)));
         }
         f.inherit(chain, f.decor(source));
-        f.rewrite(load, Op::Load, &[chain.into()]);
+        operands.insert(0, chain.into());
+        f.rewrite(load, Op::Load, &operands);
         Some(())
     }
 }

@@ -8,9 +8,8 @@
 //! and element, naga cannot read `OpCopyLogical` at all, and not every driver drops the unused loads.
 
 use crate::prelude::*;
-use crate::tools::loads::load_part;
+use crate::tools::loads::{alignment_of_part, load_part, stated_alignment};
 use crate::tools::unused::remove_unused;
-use spirula_spirv::MemoryAccess;
 
 type Path = SmallVec<[u32; 4]>;
 
@@ -106,22 +105,9 @@ fn covers(g: &Globals, whole: Type, parts: &[Part]) -> bool {
 /// The alignment of each part, or nothing for a load that states none. `None` if the load has other
 /// memory operands, or a part has no known offset.
 fn alignments(f: &Function, g: &Globals, load: Inst, parts: &[Part]) -> Option<Vec<u32>> {
-    let alignment = match f.args(load)[view::Load::MEMORY_ACCESS..] {
-        [] | [Value::Literal(0)] => return Some(Vec::new()),
-        [mask, alignment] if mask.word() == MemoryAccess::Aligned.0 => alignment.word(),
-        _ => return None,
-    };
+    let Some(alignment) = stated_alignment(f, load)? else { return Some(Vec::new()) };
     let of_part = |part: &Part| {
-        // Only the low bits of an offset matter, so it may wrap.
-        let (mut ty, mut offset) = (f.ty(load)?, 0u32);
-        for &index in &part.member {
-            let step = match g[ty].op {
-                Op::TypeStruct => g.member_decoration(ty, index, Decoration::Offset)?.literal()?,
-                _ => g.decoration_value(ty, Decoration::ArrayStride)?.wrapping_mul(index),
-            };
-            (ty, offset) = (g.member_type(ty, index)?, offset.wrapping_add(step));
-        }
-        1u32.checked_shl((offset | alignment).trailing_zeros())
+        alignment_of_part(g, f.ty(load)?, alignment, part.member.iter().copied().map(Some))
     };
     parts.iter().map(of_part).collect()
 }
