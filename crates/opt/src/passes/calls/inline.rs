@@ -145,6 +145,10 @@ impl Inliner {
             && is_inlinable(body, g)
             && f.args(site.call).len() == body.params().len() + 1
             && match self.policy {
+                // The function stays anyway, and a wrapper gives its copy nothing to fold.
+                Policy::All if stays && worth::is_wrapper(f) => {
+                    shrinks() || worth::is_illegal(f, g, site.call)
+                }
                 Policy::All | Policy::Plain => true,
                 Policy::Opaque => worth::passes_handle(f, g, site.call),
                 Policy::Size => shrinks() || worth::is_illegal(f, g, site.call),

@@ -39,6 +39,13 @@ pub(super) fn is_illegal(f: &Function, g: &Globals, call: Inst) -> bool {
         || f.as_function_call(call).arguments().iter().any(is_bad_argument)
 }
 
+/// Whether a function does nothing but one call, as the entry point that OpenCL front ends put around
+/// an exported kernel.
+pub(super) fn is_wrapper(f: &Function) -> bool {
+    let mut ops = f.insts(f.entry()).map(|inst| f.op(inst));
+    ops.next() == Some(Op::FunctionCall) && matches!(ops.next(), Some(Op::Return | Op::ReturnValue))
+}
+
 /// Whether inlining all the calls of a function is expected to make the module smaller.
 pub(super) fn shrinks(f: &Function, sites: usize, stays: bool) -> bool {
     if sites == 1 && !stays {
