@@ -101,9 +101,12 @@ impl Legality {
                     || !self.relies_on_uniformity(f, g, inst)))
     }
 
-    /// Whether it may move up to a block from which every path runs it, or an equal one.
+    /// Whether it may move up to a block from which every path runs it, or an equal one. It need not
+    /// be total: operands that make it undefined behaviour there did so before.
     pub fn can_anticipate(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
-        self.can_speculate_given(f, g, inst, |_| true)
+        self.can_sink(f, g, inst)
+            && f.decor(inst).may_speculate()
+            && !self.is_convergent(f, g, inst)
     }
 
     /// Whether it may also run where it did not before.
