@@ -69,6 +69,9 @@ fn command(flags: &str) -> Result<Command> {
             ("--loop-peeling-threshold", number) => {
                 options.loop_peeling_threshold = number.parse()?
             }
+            ("--loop-unroll-threshold", number) => {
+                options.loop_unroll_threshold = number.parse()?
+            }
             ("--before-hlsl-legalization", _) => {
                 command.validator =
                     spirula_val::Options::from_flags(&flag).map_err(|_| "bad flag")?

@@ -154,6 +154,7 @@ fn the_help_states_the_defaults_that_hold() {
     let (options, limits) = (spirula::OptimizeOptions::default(), spirula::RunLimits::default());
     for (flag, default) in [
         ("--max-registers", options.max_registers.to_string()),
+        ("--loop-unroll-threshold", options.loop_unroll_threshold.to_string()),
         ("--loop-peeling-threshold", options.loop_peeling_threshold.to_string()),
         ("--target-env", options.target_env.to_string()),
         ("--max-steps", limits.steps.to_string()),

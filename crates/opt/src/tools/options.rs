@@ -30,6 +30,8 @@ pub struct Options {
     pub max_registers: u32,
     /// How many instructions peeling may add for one loop.
     pub loop_peeling_threshold: u32,
+    /// How many instructions `-O` may add for the `Unroll` hint of one loop.
+    pub loop_unroll_threshold: u32,
     /// Whether to collect [`Remark`]s.
     pub explain: bool,
     /// If not, the invariants of the IR, on which every pass relies, are checked after import.
@@ -52,6 +54,7 @@ impl Default for Options {
             tune: None,
             max_registers: 128,
             loop_peeling_threshold: 1000,
+            loop_unroll_threshold: 1000,
             explain: false,
             input_is_valid: true,
         }

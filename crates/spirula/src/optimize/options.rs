@@ -45,6 +45,9 @@ pub struct OptimizeOptions {
     pub max_registers: u32,
     /// How many instructions peeling may add for one loop.
     pub loop_peeling_threshold: u32,
+    /// How many instructions `-O` may add for the `Unroll` hint of one loop. Past that, the loop keeps
+    /// its hint for the driver.
+    pub loop_unroll_threshold: u32,
     /// Whether to fill [`Optimized::remarks`](crate::Optimized::remarks).
     pub explain: bool,
 }
@@ -70,6 +73,7 @@ impl Default for OptimizeOptions {
             tune: None,
             max_registers: inner.max_registers,
             loop_peeling_threshold: inner.loop_peeling_threshold,
+            loop_unroll_threshold: inner.loop_unroll_threshold,
             explain: inner.explain,
         }
     }
@@ -108,6 +112,7 @@ impl OptimizeOptions {
             tune: self.tune.map(Tune::to_internal),
             max_registers: self.max_registers,
             loop_peeling_threshold: self.loop_peeling_threshold,
+            loop_unroll_threshold: self.loop_unroll_threshold,
             explain: self.explain,
             input_is_valid: self.validate_input,
         }

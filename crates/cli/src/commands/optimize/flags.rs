@@ -46,6 +46,12 @@ pub const FLAGS: &[Flag] = &[
          default is 128.",
     ),
     Flag::value(
+        "--loop-unroll-threshold",
+        "N",
+        "How many instructions -O may add for the Unroll hint of one loop. Past that, the loop \
+         keeps its hint for the driver. The default is 1000.",
+    ),
+    Flag::value(
         "--loop-peeling-threshold",
         "N",
         "How many instructions peeling may copy for one condition. The default is 1000.",
@@ -172,6 +178,7 @@ pub fn options(args: &Args) -> Result<OptimizeOptions> {
     for (flag, number) in [
         ("--max-id-bound", &mut options.max_id_bound),
         ("--max-registers", &mut options.max_registers),
+        ("--loop-unroll-threshold", &mut options.loop_unroll_threshold),
         ("--loop-peeling-threshold", &mut options.loop_peeling_threshold),
     ] {
         *number = args.value(flag)?.map_or(*number, NonZeroU32::get);

@@ -10,7 +10,8 @@ use super::toolkit::Survey;
 use super::unroll::MAX_GROWTH;
 use crate::Goal;
 use crate::prelude::*;
-use spirula_analysis::{Count, Effect, Loop, code_size};
+use spirula_analysis::{Address, Count, Effect, Loop, code_size};
+use spirula_spirv::{Class, ImageOperands};
 
 /// The most elements of an array that is worth keeping in registers.
 const MAX_ELEMENTS: u32 = 32;
@@ -64,6 +65,35 @@ pub(super) fn loops_picking_resources<'a>(survey: &'a Survey) -> impl Iterator<I
         ty.is_some_and(|ty| g.traits(ty).has(if has_pointers { Traits::OPAQUE } else { RESOURCE }))
     };
     f.all_insts().filter(picks).filter_map(move |inst| survey.nest.loop_of(f.block_of(inst)))
+}
+
+/// Whether unrolling the loop makes a constant of an operand that is much better off as one: an index
+/// into a variable that could be registers, the choice of a descriptor, or a texel offset. Some targets
+/// allow the last two only as constants.
+pub(super) fn fixes_an_operand(survey: &Survey, id: Loop) -> bool {
+    let Survey { f, g, ref nest, .. } = *survey;
+    let is_fixed = |&operand: &Value| {
+        let mut loops = Loops::new();
+        deciding_loops(survey, operand, &mut loops).is_some() && loops.contains(&id)
+    };
+    let has_fixed = |inst: Inst| match f.op(inst) {
+        Op::AccessChain | Op::InBoundsAccessChain => {
+            let address = Address::of(f, g, inst.into());
+            let depth = match address.class {
+                StorageClass::Function | StorageClass::Private => usize::MAX,
+                StorageClass::UniformConstant => usize::MAX,
+                _ => address.descriptor_depth(f, g),
+            };
+            address.path.iter().take(depth).any(is_fixed)
+        }
+        op if op.info().class == Class::Image => {
+            let mut optional = f.args(inst).iter().skip_while(|arg| arg.literal().is_none());
+            let mask = ImageOperands(optional.next().map_or(0, |mask| mask.word()));
+            mask.contains(ImageOperands::Offset) && optional.any(is_fixed)
+        }
+        _ => false,
+    };
+    nest.blocks(id).iter().flat_map(|&block| f.insts(block)).any(has_fixed)
 }
 
 struct Search<'a> {

@@ -11,7 +11,7 @@
 //! An inner loop whose bound depends on the outer counter
 //! gets its turn after the outer one, when the bound is a constant.
 
-use super::arrays::{loops_indexing_arrays, loops_picking_resources};
+use super::arrays::{fixes_an_operand, loops_indexing_arrays, loops_picking_resources};
 use super::cost::Cost;
 use super::hints::Hints;
 use super::toolkit::{self, Chain, Editor, LoopBody, LoopPass, Obstacle, Plan, Survey, Test};
@@ -29,19 +29,22 @@ pub(super) const MAX_GROWTH: u64 = 250_000;
 
 /// `--loop-unroll`: the loops with an `Unroll` hint.
 pub fn unroll_hinted(f: &mut Function, g: &mut Globals, context: &mut Context) {
-    let pass = Unroll { goal: None, indexing: EntitySet::default() };
+    let pass = Unroll { goal: None, hint_limit: None, indexing: EntitySet::default() };
     toolkit::run(f, g, context, pass, u64::MAX);
 }
 
 /// For the recipes: the loops that the goal's cost model picks.
 pub fn unroll_by_cost(f: &mut Function, g: &mut Globals, context: &mut Context) {
-    let pass = Unroll { goal: Some(context.goal), indexing: EntitySet::default() };
+    let hint_limit = (context.goal == Goal::Speed).then_some(context.options.loop_unroll_threshold);
+    let pass = Unroll { goal: Some(context.goal), hint_limit, indexing: EntitySet::default() };
     toolkit::run(f, g, context, pass, u64::MAX);
 }
 
 struct Unroll {
     /// `None` follows hints alone.
     goal: Option<Goal>,
+    /// The most instructions that a hint alone may add.
+    hint_limit: Option<u32>,
     /// The loops that stand between a local array and its promotion to values, or that pick a resource.
     indexing: EntitySet<Loop>,
 }
@@ -152,7 +155,7 @@ impl Unroll {
         hints: Hints,
     ) -> Result<Reason, Obstacle> {
         if hints.unroll && self.goal != Some(Goal::Size) {
-            return Ok(Reason::Hint);
+            return self.check_hinted_growth(survey, id, trips).map(|()| Reason::Hint);
         } else if trips.most == Some(0) {
             return Ok(Reason::NeverRepeats);
         } else if self.indexing.contains(id) {
@@ -168,6 +171,24 @@ impl Unroll {
             Count::Symbolic(_) => Err(Obstacle::RunTimeCount),
             Count::Constant(_) => Err(Obstacle::Grows { from: rolled, to: unrolled }),
         }
+    }
+
+    /// A driver follows the hint too, so copies in which nothing folds only make the module larger.
+    fn check_hinted_growth(
+        &self,
+        survey: &Survey,
+        id: Loop,
+        trips: &Trips,
+    ) -> Result<(), Obstacle> {
+        let Some(limit) = self.hint_limit.filter(|_| !self.indexing.contains(id)) else {
+            return Ok(());
+        };
+        let Cost { rolled, unrolled } = Cost::of(survey, id, trips, false);
+        let growth = unrolled.saturating_sub(rolled);
+        if growth <= limit.into() || fixes_an_operand(survey, id) {
+            return Ok(());
+        }
+        Err(Obstacle::LeftToDriver { growth, limit })
     }
 }
 

@@ -36,6 +36,10 @@ pub enum Obstacle {
         from: u64,
         to: u64,
     },
+    LeftToDriver {
+        growth: u64,
+        limit: u32,
+    },
     NoCounterCondition,
     NeverSettles,
     NoInvariantCondition,
@@ -118,6 +122,13 @@ impl fmt::Display for Obstacle {
             }
             Grows { from, to } => {
                 return write!(f, "it has no hint and would grow from {from} to {to} instructions");
+            }
+            LeftToDriver { growth, limit } => {
+                return write!(
+                    f,
+                    "it keeps its hint for the driver, since its copies would add {growth} \
+                     instructions and the threshold is {limit}"
+                );
             }
             NoCounterCondition => "no branch in it compares the counter with an invariant",
             NeverSettles => {
