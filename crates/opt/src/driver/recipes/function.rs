@@ -68,6 +68,20 @@ const LOOPS: &[Part] = &[
     HOIST,
 ];
 
+const SETTLE: &[Part] = &[
+    Run("join same ends", control::join_same_ends),
+    // A select of invariants can leave its loop, which the branch could not.
+    IfChangedBy(
+        &[Run("convert ifs", simplify::convert_ifs)],
+        &[CLEAN, If(may_have_loops, &[HOIST])],
+    ),
+    Run("dead components", simplify::remove_dead_components),
+    // Has work if dead code went last: a rule may have waited for a value to lose a use.
+    SIMPLIFY,
+    // After the simplifier, which may give an undefined value whatever value suits it.
+    Run("define values", readers::define_early),
+];
+
 /// Puts float products in a cheaper order.
 const REGROUP: Part = IfChangedBy(
     &[
@@ -97,14 +111,9 @@ pub const OPTIMIZE: &[Part] = &[
     If(may_have_loops, LOOPS),
     // After unrolling: an array whose indices have become constant is gone, and needs no table.
     Run("share tables", memory::share_tables),
-    // Late: both go by what is still computed, and until here that shrinks.
-    IfChangedBy(
-        &[
-            Run("convert ifs", simplify::convert_ifs),
-            Run("dead components", simplify::remove_dead_components),
-        ],
-        &[CLEAN],
-    ),
+    // Late: these go by what is still computed, and until here that shrinks. What they remove lets
+    // the earlier passes find more, so they repeat until a second run of the recipe would find nothing.
+    WhileChangedBy(SETTLE, &[CLEAN, CLEAN_MEMORY], MAX_ROUNDS),
     If(
         may_have_loops,
         &[

@@ -20,6 +20,7 @@ mod undefined;
 pub use packed::has_packed_vector;
 pub use plain_for::keep_loops_plain;
 pub use records::load_used_members;
+pub use undefined::define_early;
 
 use crate::prelude::*;
 use sites::{Headers, Sites};

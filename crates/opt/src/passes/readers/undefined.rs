@@ -8,7 +8,19 @@
 //! which HLSL compilers refuse. Mostly nothing reads such a value, so the zero costs nothing.
 
 use crate::prelude::*;
-use spirula_analysis::Legality;
+use spirula_analysis::{Legality, is_move};
+
+/// For the recipes, so that what follows from the zeros can still be folded.
+pub fn define_early(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    // In a phi or a composite, a zero folds no more than the undefined value did.
+    let computes = |inst: &Inst| !is_move(f.op(*inst)) && f.op(*inst) != Op::Store;
+    let is_new = |arg: &Value| g.is_undef(*arg) && arg.global().is_some_and(|at| g[at].id == 0);
+    if context.legality.features.structured
+        && f.all_insts().filter(computes).any(|inst| f.args(inst).iter().any(is_new))
+    {
+        define_values(f, g, &context.legality);
+    }
+}
 
 pub fn define_values(f: &mut Function, g: &mut Globals, legality: &Legality) {
     let mut places = Vec::new();
