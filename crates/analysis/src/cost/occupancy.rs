@@ -4,18 +4,22 @@
 /// their first step a little later, and then steps of about the same size.
 const STEPS: [u32; 11] = [32, 40, 48, 56, 64, 72, 80, 96, 128, 168, 256];
 
-/// What a driver needs beyond the values that are live: addresses, and room to start loads early.
-const DRIVER_REGISTERS: u32 = 8;
+/// A pressure is only an estimate of what a driver needs, so the last tenth before a step may already be
+/// past it. The first step is safe, since most shaders are far below it.
+const MARGIN_DIVISOR: u32 = 10;
 
-/// The highest pressure that leaves as many subgroups in flight as `pressure` does. Past the last
-/// step a driver spills, so there every register counts.
+/// The highest pressure that is likely to leave as many subgroups in flight as `pressure` does. Past
+/// the last step a driver spills, so there every register counts.
 pub fn occupancy_step(pressure: u32) -> u32 {
-    let mut limits = STEPS.iter().map(|step| step - DRIVER_REGISTERS);
-    limits.find(|&limit| limit >= pressure).unwrap_or(pressure)
+    match STEPS.iter().position(|&step| step >= pressure) {
+        Some(0) => STEPS[0],
+        Some(index) => pressure.max(STEPS[index] - STEPS[index] / MARGIN_DIVISOR),
+        None => pressure,
+    }
 }
 
 #[test]
 fn a_step_is_the_room_up_to_the_next_loss_of_occupancy() {
-    let steps = [0, 24, 25, 89, 248, 249].map(occupancy_step);
-    assert_eq!(steps, [24, 24, 32, 120, 248, 249]);
+    let steps = [0, 32, 33, 39, 97, 300].map(occupancy_step);
+    assert_eq!(steps, [32, 32, 36, 39, 116, 300]);
 }

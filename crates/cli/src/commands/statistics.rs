@@ -14,8 +14,8 @@ use std::process::ExitCode;
 pub static COMMAND: Command = Command {
     usage: "[OPTIONS] [MODULE | BEFORE AFTER]",
     about: "Instructions are counted without labels, merges and debug information. Registers are \
-            the 32-bit values that are live at once: an estimate, the one that the loop passes go \
-            by.\n\
+            the 32-bit values that are live at once: an estimate. The JSON also has \
+            `gpu_registers`, which leaves out uniform values and is what -O goes by.\n\
             Without a module, or with `-`, standard input is read.",
     flags: &[&[Flag::switch("--json", "Print one JSON object for each module.")]],
     ..Command::new("stats", "Count instructions, loops, trips and registers", |args| {
@@ -145,6 +145,7 @@ fn to_json(module: &Counted) -> Value {
             "instructions": function.instructions,
             "blocks": function.blocks,
             "registers": function.registers,
+            "gpu_registers": function.gpu_registers,
             "loops": Value::from_iter(function.loops.iter().map(of_loop)),
         })
     };

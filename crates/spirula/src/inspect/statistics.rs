@@ -1,7 +1,7 @@
 //! Sizes, trip counts and register pressure.
 
 use crate::{Binary, Result};
-use spirula_analysis::{Analyses, Evolution, Loop, Pressure};
+use spirula_analysis::{Analyses, Costs, Evolution, Loop, Pressure};
 use spirula_ir::{Function, Globals};
 use spirula_opt::{Context, Options, loops, memory};
 
@@ -17,6 +17,9 @@ pub struct FunctionStatistics {
     pub blocks: usize,
     /// The most 32-bit registers that are live at once.
     pub registers: u32,
+    /// The same without what a GPU keeps once for a whole subgroup: booleans, uniform integers and
+    /// uniform loads. `-O` goes by this.
+    pub gpu_registers: u32,
     /// Outer before inner.
     pub loops: Vec<LoopStatistics>,
 }
@@ -86,6 +89,7 @@ fn of_function(f: &mut Function, g: &mut Globals, context: &mut Context) -> Func
         instructions,
         blocks,
         registers: pressure.peak(),
+        gpu_registers: Costs::new(f, g, &context.legality).pressure(f, g).peak(),
         loops: nest.loops().map(of_loop).collect(),
     }
 }

@@ -9,14 +9,19 @@
 use super::joins::Choice;
 use crate::Goal;
 use crate::prelude::*;
-use spirula_analysis::Legality;
+use spirula_analysis::{Costs, Legality, registers, work};
 use spirula_spirv::{Glsl, SelectionControl};
+use std::cell::OnceCell;
 
 /// What both arms and the selects may cost together, in simple arithmetic instructions.
 const BUDGET_FOR_SPEED: u32 = 10;
 const BUDGET_FOR_SIZE: u32 = 24;
 /// For a branch with the `Flatten` hint.
 const BUDGET_WHEN_ASKED: u32 = 64;
+/// For `-O`, the most [`work`] in both arms and the selects. A uniform branch costs a comparison and a
+/// jump, and skips an arm. A divergent one also masks lanes, and mostly runs both arms anyway.
+const WORK_IF_UNIFORM: u32 = 8;
+const WORK_IF_DIVERGENT: u32 = 24;
 /// Bounds the search where everything is free.
 const MAX_ARM_INSTRUCTIONS: usize = 64;
 const MAX_JOIN_PREDS: usize = 16;
@@ -32,23 +37,34 @@ struct Arm {
     stores: SmallVec<[Inst; 2]>,
 }
 
+/// For the recipes. Under `-O`, the width of the work and the uniformity of the branch count too.
+pub fn convert_ifs(f: &mut Function, g: &mut Globals, context: &mut Context) {
+    let costs = (context.goal == Goal::Speed).then(OnceCell::new);
+    flatten_all(f, g, context, costs.as_ref());
+}
+
 /// Removes the branches whose arms are cheap and safe to run regardless. The blocks before and
 /// after such a branch are left for block merging to join.
-pub fn convert_ifs(f: &mut Function, g: &mut Globals, context: &mut Context) {
+fn flatten_all(
+    f: &mut Function,
+    g: &mut Globals,
+    context: &Context,
+    costs: Option<&OnceCell<Costs>>,
+) {
     let is_branch = |f: &Function, block| f.op(f.terminator(block)) == Op::BranchConditional;
     if !f.blocks().any(|block| is_branch(f, block)) {
         return;
     }
     for &block in f.dominators().pre_order().iter().rev() {
         if !f.is_block_removed(block) && is_branch(f, block) {
-            flatten(f, g, context, block);
+            flatten(f, g, context, costs, block);
         }
     }
 }
 
-/// [`convert_ifs`]; and where a branch must stay, a phi of values from before it becomes a select.
+/// [`flatten_all`]; and where a branch must stay, a phi of values from before it becomes a select.
 pub fn convert_ifs_and_phis(f: &mut Function, g: &mut Globals, context: &mut Context) {
-    convert_ifs(f, g, context);
+    flatten_all(f, g, context, None);
     let tree = f.dominators();
     for &block in tree.pre_order() {
         let Some(choice) = Choice::before(f, &tree, block) else { continue };
@@ -86,7 +102,13 @@ fn hint(f: &Function, header: Block) -> SelectionControl {
     )
 }
 
-fn flatten(f: &mut Function, g: &mut Globals, context: &Context, header: Block) -> Option<()> {
+fn flatten(
+    f: &mut Function,
+    g: &mut Globals,
+    context: &Context,
+    costs: Option<&OnceCell<Costs>>,
+    header: Block,
+) -> Option<()> {
     let (legality, &[if_true, if_false]) = (&context.legality, f.succs(header)) else {
         return None;
     };
@@ -105,8 +127,38 @@ fn flatten(f: &mut Function, g: &mut Globals, context: &Context, header: Block) 
     let is_diamond = arms[1].join == join
         && f.merge(header).is_none_or(|merge| merge.block == join)
         && f.preds(join).len() <= MAX_JOIN_PREDS;
-    (is_diamond && arms[0].cost + arms[1].cost + cost_of_selects(f, g, legality, &arms)? <= budget)
-        .then(|| run_both(f, g, legality, header, &arms))
+    if !is_diamond || arms[0].cost + arms[1].cost + cost_of_selects(f, g, legality, &arms)? > budget
+    {
+        return None;
+    }
+    let is_asked = hint(f, header).contains(SelectionControl::Flatten);
+    if !is_asked && costs.is_some_and(|costs| is_too_wide(f, g, legality, costs, header, &arms)) {
+        return None;
+    }
+    run_both(f, g, legality, header, &arms);
+    Some(())
+}
+
+/// Whether a GPU is better off with the branch. `costs` is made only if the answer depends on it.
+fn is_too_wide(
+    f: &Function,
+    g: &Globals,
+    legality: &Legality,
+    costs: &OnceCell<Costs>,
+    header: Block,
+    arms: &[Arm; 2],
+) -> bool {
+    let blocks = arms.iter().flat_map(|arm| &arm.blocks);
+    // A store runs on either path, and a phi whose inputs differ becomes a select of each lane.
+    let speculated = blocks.flat_map(|&block| f.insts(block)).filter(|&it| f.op(it) != Op::Store);
+    let differs = |&phi: &Inst| f.phi_input(phi, arms[0].last) != f.phi_input(phi, arms[1].last);
+    let selects: u32 = f.phis(arms[0].join).filter(differs).map(|phi| registers(f, g, phi)).sum();
+    let total = speculated.map(|inst| work(f, g, inst)).fold(selects, u32::saturating_add);
+    let is_uniform = || {
+        let condition = f.as_fork(f.terminator(header)).condition();
+        costs.get_or_init(|| Costs::new(f, g, legality)).is_uniform(f, condition)
+    };
+    total > WORK_IF_DIVERGENT || (total > WORK_IF_UNIFORM && is_uniform())
 }
 
 /// `None` if the arms store to different places, or a result cannot be selected.

@@ -18,6 +18,7 @@ mod plan;
 
 use super::toolkit;
 use super::wording::Wording;
+use crate::Goal;
 use crate::prelude::*;
 use plan::{Limit, Plan, Planner};
 use spirula_analysis::{Evolution, Loop};
@@ -32,9 +33,10 @@ pub fn fuse(f: &mut Function, g: &mut Globals, context: &mut Context) {
     fuse_within(f, g, context, Limit::Strict(context.number().unwrap_or(u32::MAX)));
 }
 
-/// Fuses under the register limit of the recipes. That always saves code and time.
+/// Fuses where that costs no occupancy, or saves memory traffic. For size it always pays.
 pub fn fuse_by_cost(f: &mut Function, g: &mut Globals, context: &mut Context) {
-    fuse_within(f, g, context, Limit::NoWorseThan(context.options.max_registers));
+    let (most, heeds_occupancy) = (context.options.max_registers, context.goal != Goal::Size);
+    fuse_within(f, g, context, Limit::ByCost { most, heeds_occupancy });
 }
 
 fn fuse_within(f: &mut Function, g: &mut Globals, context: &mut Context, limit: Limit) {

@@ -5,7 +5,8 @@ use super::obstacle::Obstacle;
 use super::outline::Outline;
 use crate::prelude::*;
 use spirula_analysis::{
-    Access, Accesses, Constructs, Dependences, Evolution, Loop, Pressure, Range, registers,
+    Access, Accesses, Constructs, Costs, Dependences, Evolution, Loop, Pressure, Range,
+    occupancy_step, registers,
 };
 use spirula_spirv::LoopControl;
 use std::cell::OnceCell;
@@ -16,9 +17,10 @@ const MAX_PHIS_COMPARED: usize = 32;
 /// The most registers that a fused loop may need.
 #[derive(Clone, Copy, Debug)]
 pub enum Limit {
+    /// In 32-bit values of any kind.
     Strict(u32),
-    /// Or as many as one of the two needs already.
-    NoWorseThan(u32),
+    /// In the registers of the cost model; or as many as one of the two needs already.
+    ByCost { most: u32, heeds_occupancy: bool },
 }
 
 pub struct Plan {
@@ -36,14 +38,17 @@ pub struct Plan {
 pub struct Planner<'a> {
     pub dependences: Dependences<'a>,
     constructs: Arc<Constructs>,
-    pressure: OnceCell<Pressure>,
+    /// With the cost model that it counts by, if any.
+    pressure: OnceCell<(Pressure, Option<Costs>)>,
+    /// The most registers that cost no occupancy.
+    step: OnceCell<u32>,
     limit: Limit,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(ev: Evolution<'a>, limit: Limit) -> Planner<'a> {
         let (dependences, constructs) = (Dependences::new(ev), ev.f.constructs());
-        Planner { dependences, constructs, pressure: OnceCell::new(), limit }
+        Planner { dependences, constructs, pressure: OnceCell::new(), step: OnceCell::new(), limit }
     }
 
     /// `None` if the loops are no neighbours.
@@ -84,7 +89,7 @@ impl<'a> Planner<'a> {
         self.check_values([first, second], &delayed)?;
         self.check_memory([first, second], &accesses, &delayed)?;
         let twins = self.twins(first.header, second.header);
-        let registers = self.check_pressure([first, second], gap, &delayed, &twins)?;
+        let registers = self.check_pressure([first, second], gap, &accesses, &delayed, &twins)?;
         Ok(Plan { first, second, delayed: delayed.insts, twins, control, registers })
     }
 
@@ -182,23 +187,46 @@ impl<'a> Planner<'a> {
         &self,
         loops: [Outline; 2],
         gap: &Gap,
+        accesses: &Accesses,
         delayed: &Delayed,
         twins: &FxHashMap<Inst, Inst>,
     ) -> Result<u32, Obstacle> {
-        let Evolution { f, g, nest, .. } = self.dependences.ev;
-        let pressure = self.pressure.get_or_init(|| Pressure::new(f, g));
+        let Evolution { f, g, legality, nest } = self.dependences.ev;
+        let (pressure, costs) = self.pressure.get_or_init(|| match self.limit {
+            Limit::Strict(_) => (Pressure::new(f, g), None),
+            Limit::ByCost { .. } => {
+                let costs = Costs::new(f, g, legality);
+                (costs.pressure(f, g), Some(costs))
+            }
+        });
+        let registers = |inst| match costs {
+            Some(costs) => costs.registers(f, g, inst),
+            None => registers(f, g, inst),
+        };
         let [first, second] = loops.map(|outline| pressure.of_loop(nest.blocks(outline.id)));
         let advanced = gap.insts(f).map(|(inst, _)| inst).filter(|inst| {
             !delayed.set.contains(inst) && pressure.is_live_into(*inst, loops[1].header)
         });
         let carried = f.phis(loops[1].header).filter(|phi| !twins.contains_key(phi));
-        let more = advanced.chain(carried).map(|inst| registers(f, g, inst)).sum();
+        let more = advanced.chain(carried).map(registers).sum();
         let needed = first.fused(second, more).peak;
         let limit = match self.limit {
             Limit::Strict(limit) => limit,
-            Limit::NoWorseThan(limit) => limit.max(first.peak).max(second.peak),
+            Limit::ByCost { most, heeds_occupancy } => {
+                let step = *self.step.get_or_init(|| occupancy_step(pressure.peak()));
+                let is_too_dear =
+                    heeds_occupancy && needed > step && !self.reads_back(accesses, loops[1].id);
+                if is_too_dear { step.min(most) } else { most }.max(first.peak).max(second.peak)
+            }
         };
         if needed <= limit { Ok(needed) } else { Err(Obstacle::Registers { needed, limit }) }
+    }
+
+    /// Whether the second loop reads what the first has `written`. Fusion then saves loads, and often an
+    /// array. Otherwise it saves only a counter and a test, which are not worth occupancy.
+    fn reads_back(&self, written: &Accesses, second: Loop) -> bool {
+        let is_met = |load| self.dependences.conflict(written, &load, |it, _| it.writes).is_some();
+        self.dependences.accesses(second).filter(|access| !access.writes).any(is_met)
     }
 }
 

@@ -12,12 +12,14 @@
 mod entry;
 mod plan;
 mod remarks;
+mod room;
 
 use super::toolkit::{self, Survey};
 use crate::Goal;
 use crate::prelude::*;
 use entry::EntryTest;
 use plan::Planner;
+use room::Limit;
 use spirula_analysis::{Constructs, Dependences, Legality, Loop, LoopNest};
 
 const NAME: &str = "licm";
@@ -27,9 +29,10 @@ pub fn hoist_all(f: &mut Function, g: &mut Globals, context: &mut Context) {
     hoist(f, g, context, None, None);
 }
 
-/// Hoists as long as loops stay within the register limit.
+/// Hoists what is worth its registers.
 pub fn hoist_invariants(f: &mut Function, g: &mut Globals, context: &mut Context) {
-    hoist(f, g, context, Some(context.options.max_registers), None);
+    let limit = Limit { registers: context.options.max_registers, tune: context.options.tune };
+    hoist(f, g, context, Some(limit), None);
 }
 
 /// Hoists from the tests that read a buffer which can change. Until such a bound is out of its loop,
@@ -51,7 +54,7 @@ fn hoist(
     f: &mut Function,
     g: &Globals,
     context: &mut Context,
-    limit: Option<u32>,
+    limit: Option<Limit>,
     only: Option<&EntitySet<Block>>,
 ) {
     if !toolkit::may_have_loops(f, &context.legality) {

@@ -1,11 +1,11 @@
 //! Decides how many loops each instruction leaves.
 
 use super::entry::{self, EntryTest};
+use super::room::{Limit, Room, Shortage};
 use crate::passes::loops::toolkit::{Certain, Survey};
 use crate::prelude::*;
 use spirula_analysis::{
-    Access, Accesses, Address, Conflict, Dependences, Evolution, Loop, Place, Pressure, Touch,
-    registers,
+    Access, Accesses, Address, Conflict, Dependences, Evolution, Loop, LoopNest, Place, Touch,
 };
 
 /// Why an instruction with invariant operands stays in a loop.
@@ -13,7 +13,7 @@ use spirula_analysis::{
 pub enum Obstacle {
     Overwritten(Conflict),
     Guarded,
-    Registers,
+    Registers(Shortage),
     NoPreheader,
 }
 
@@ -23,8 +23,6 @@ pub struct Facts {
     writes: Option<Accesses>,
     /// Its entry test if it has one, with what is certain once that has passed.
     entry: Option<Option<(EntryTest, Certain)>>,
-    /// Its peak pressure, with what has been hoisted so far.
-    peak: Option<u32>,
     /// The first instruction that each kind of obstacle held back.
     pub refusals: Vec<(Inst, Obstacle)>,
 }
@@ -65,10 +63,16 @@ impl Candidate {
     }
 }
 
+/// The loops that an instruction in `block` leaves on its way out of `outermost`, inner ones first.
+pub fn loops_left(nest: &LoopNest, block: Block, outermost: Loop) -> impl Iterator<Item = Loop> {
+    std::iter::successors(nest.loop_of(block), |&id| nest.parent(id))
+        .take_while(move |&id| nest.encloses(outermost, id))
+}
+
 pub struct Planner<'a> {
     survey: &'a Survey<'a>,
     pub dependences: &'a Dependences<'a>,
-    pub limit: Option<u32>,
+    limit: Option<Limit>,
     may_add_blocks: bool,
     /// The outermost loop that each instruction leaves.
     leaves: SideMap<Inst, Option<Loop>>,
@@ -77,7 +81,8 @@ pub struct Planner<'a> {
     /// The loops that get such a test.
     pub wrapped: EntitySet<Loop>,
     pub facts: SideMap<Loop, Facts>,
-    pressure: Option<Pressure>,
+    /// `None` while registers do not count.
+    room: Option<Room<'a>>,
     is_shallow: Option<bool>,
 }
 
@@ -85,7 +90,7 @@ impl<'a> Planner<'a> {
     pub fn new(
         survey: &'a Survey<'a>,
         dependences: &'a Dependences<'a>,
-        limit: Option<u32>,
+        limit: Option<Limit>,
         may_add_blocks: bool,
     ) -> Planner<'a> {
         Planner {
@@ -97,7 +102,7 @@ impl<'a> Planner<'a> {
             behind_test: EntitySet::default(),
             wrapped: EntitySet::default(),
             facts: SideMap::default(),
-            pressure: None,
+            room: None,
             is_shallow: None,
         }
     }
@@ -107,6 +112,19 @@ impl<'a> Planner<'a> {
     pub fn plan(&mut self, only: Option<&EntitySet<Block>>) -> Vec<(Inst, Loop)> {
         let Evolution { f, g, legality, nest } = self.dependences.ev;
         let mut moves = self.walk(only);
+        // What an instruction is worth depends on the invariants that it leads to, so registers count
+        // only once all of those are known.
+        if let Some(limit) = self.limit.filter(|_| !moves.is_empty()) {
+            let mut room = Room::new(self.survey, limit, &moves);
+            let fits = moves.iter().all(|&(inst, outermost)| {
+                let mut left = loops_left(nest, f.block_of(inst), outermost);
+                left.all(|id| room.take(id, inst).is_ok())
+            });
+            if !fits {
+                self.room = Some(room);
+                moves = self.walk(only);
+            }
+        }
         // A test costs a branch and a phi for each result. A read of a resource is worth that; an
         // address or a division is not. An address comes before its read, hence the second walk.
         let worthy: EntitySet<Loop> = (self.moves_behind_tests(&moves))
@@ -114,14 +132,9 @@ impl<'a> Planner<'a> {
             .map(|(_, id)| id)
             .collect();
         if self.moves_behind_tests(&moves).any(|(_, id)| !worthy.contains(id)) {
-            for id in nest.loops() {
-                let facts = &mut self.facts[id];
-                (facts.peak, facts.refusals) = (None, Vec::new());
-                if !worthy.contains(id) {
-                    facts.entry = Some(None);
-                }
+            for id in nest.loops().filter(|&id| !worthy.contains(id)) {
+                self.facts[id].entry = Some(None);
             }
-            self.behind_test = EntitySet::default();
             moves = self.walk(only);
         }
         self.wrapped = self.moves_behind_tests(&moves).map(|(_, id)| id).collect();
@@ -140,6 +153,11 @@ impl<'a> Planner<'a> {
 
     fn walk(&mut self, only: Option<&EntitySet<Block>>) -> Vec<(Inst, Loop)> {
         let Evolution { f, g, legality, nest } = self.dependences.ev;
+        nest.loops().for_each(|id| self.facts[id].refusals.clear());
+        self.behind_test = EntitySet::default();
+        if let Some(room) = &mut self.room {
+            room.clear();
+        }
         let mut moves = Vec::new();
         let blocks = nest.children(None).flat_map(|id| nest.blocks(id));
         for &block in blocks.filter(|&&block| only.is_none_or(|only| only.contains(block))) {
@@ -223,7 +241,10 @@ impl<'a> Planner<'a> {
         if self.lacks_preheader(id) {
             return Err(Obstacle::NoPreheader);
         }
-        if self.take_registers(id, it.inst) { Ok(exit) } else { Err(Obstacle::Registers) }
+        if let Some(room) = &mut self.room {
+            room.take(id, it.inst).map_err(Obstacle::Registers)?;
+        }
+        Ok(exit)
     }
 
     /// What is certain behind the loop's entry test; `None` if it cannot get one.
@@ -262,24 +283,6 @@ impl<'a> Planner<'a> {
     fn lacks_preheader(&self, id: Loop) -> bool {
         let Evolution { f, nest, .. } = self.dependences.ev;
         !self.may_add_blocks && nest.entering(f, id).is_none_or(|block| f.succs(block).len() > 1)
-    }
-
-    /// Counts the result as live throughout the loop, in place of operands that only it uses.
-    fn take_registers(&mut self, id: Loop, inst: Inst) -> bool {
-        let Evolution { f, g, nest, .. } = self.dependences.ev;
-        let Some(limit) = self.limit else { return true };
-        let pressure = self.pressure.get_or_insert_with(|| Pressure::new(f, g));
-        let peak =
-            self.facts[id].peak.get_or_insert_with(|| pressure.of_loop(nest.blocks(id)).peak);
-        let operands = f.args(inst).iter().filter_map(|arg| arg.local());
-        let spent = operands.filter(|&def| f.single_use(def).is_some());
-        let freed = spent.map(|def| registers(f, g, def)).sum();
-        let needed = (*peak + registers(f, g, inst)).saturating_sub(freed);
-        let fits = needed <= limit.max(*peak);
-        if fits {
-            *peak = needed;
-        }
-        fits
     }
 
     fn refuse(&mut self, id: Loop, inst: Inst, obstacle: Obstacle) {

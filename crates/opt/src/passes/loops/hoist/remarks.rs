@@ -1,6 +1,7 @@
 //! What `--explain` says about hoisting.
 
-use super::plan::{Obstacle, Planner};
+use super::plan::{Obstacle, Planner, loops_left};
+use super::room::Shortage;
 use crate::passes::loops::wording::Wording;
 use crate::prelude::*;
 use spirula_analysis::{Conflict, Evolution, Loop};
@@ -11,9 +12,7 @@ impl Planner<'_> {
         let Evolution { f, nest, .. } = self.dependences.ev;
         let mut hoisted: SideMap<Loop, u32> = SideMap::default();
         for &(inst, outermost) in moves {
-            std::iter::successors(nest.loop_of(f.block_of(inst)), |&id| nest.parent(id))
-                .take_while(|&id| nest.encloses(outermost, id))
-                .for_each(|id| hoisted[id] += 1);
+            loops_left(nest, f.block_of(inst), outermost).for_each(|id| hoisted[id] += 1);
         }
         let of_loop = |id| {
             let done = (hoisted[id] > 0).then(|| counted(hoisted[id], "invariant instruction"));
@@ -44,8 +43,13 @@ impl Planner<'_> {
             Obstacle::Guarded => {
                 "does not run each time the loop is entered, and may be unsafe otherwise".into()
             }
-            Obstacle::Registers => {
-                format!("would take the loop past {}", counted(self.limit.unwrap_or(0), "register"))
+            Obstacle::Registers(Shortage::Limit(limit)) => {
+                format!("would take the loop past {}", counted(limit, "register"))
+            }
+            Obstacle::Registers(Shortage::Occupancy(step)) => {
+                format!(
+                    "saves too little to take the loop past {step} registers, which costs occupancy"
+                )
             }
             Obstacle::NoPreheader => "would need a new block".into(),
         };

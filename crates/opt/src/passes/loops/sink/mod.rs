@@ -10,20 +10,17 @@
 //! Users move before their operands, so a whole expression follows in one walk.
 
 mod hazards;
+mod ranges;
 mod remarks;
 
 use crate::prelude::*;
 use hazards::Hazards;
 use remarks::Outcomes;
-use spirula_analysis::{Address, Evolution, Legality, Liveness, LoopNest};
+use spirula_analysis::{Address, Costs, Evolution, Legality, Liveness, LoopNest};
 use std::cell::OnceCell;
 
 /// How far up the dominator tree a block above all uses is looked for.
 const MAX_CLIMB: usize = 64;
-/// How many instructions of an expression are looked at to see what follows its root.
-const LOOKAHEAD: u32 = 12;
-/// How many uses of an operand are looked at.
-const MAX_USES_SEEN: usize = 8;
 /// How many instructions after a load are searched for one of a neighbouring element.
 const NEIGHBOUR_WINDOW: usize = 32;
 /// How many elements a driver reads in one access.
@@ -40,6 +37,7 @@ enum Obstacle {
     Registers,
     SharedHandle,
     Neighbour,
+    Latency,
 }
 
 /// Sinks all that it safely can.
@@ -47,12 +45,12 @@ pub fn sink_all(f: &mut Function, g: &mut Globals, context: &mut Context) {
     sink_values(f, g, context, false);
 }
 
-/// Leaves a load with those of its neighbours, since drivers make one access of them.
+/// For the recipes. It also leaves the reads that a GPU is better off starting early, or together.
 pub fn sink(f: &mut Function, g: &mut Globals, context: &mut Context) {
     sink_values(f, g, context, true);
 }
 
-fn sink_values(f: &mut Function, g: &Globals, context: &mut Context, keeps_neighbours: bool) {
+fn sink_values(f: &mut Function, g: &Globals, context: &mut Context, heeds_latency: bool) {
     if f.succs(f.entry()).is_empty() {
         return;
     }
@@ -62,8 +60,8 @@ fn sink_values(f: &mut Function, g: &Globals, context: &mut Context, keeps_neigh
     }
     let legality = &context.legality;
     let hazards = Hazards::new(g, legality, &nest);
-    let sinker =
-        Sinker { g, legality, nest: &nest, hazards, keeps_neighbours, liveness: OnceCell::new() };
+    let (liveness, costs) = Default::default();
+    let sinker = Sinker { g, legality, nest: &nest, hazards, heeds_latency, liveness, costs };
     let dominators = nest.dominators();
     let mut last_arrival: SideMap<Block, Option<Inst>> = SideMap::default();
     let mut remarks = Vec::new();
@@ -93,21 +91,19 @@ struct Sinker<'a> {
     legality: &'a Legality,
     nest: &'a LoopNest,
     hazards: Hazards<'a>,
-    keeps_neighbours: bool,
+    heeds_latency: bool,
     /// One snapshot serves throughout: each move would outdate the cached one.
     liveness: OnceCell<Arc<Liveness>>,
+    costs: OnceCell<Costs>,
 }
 
 impl Sinker<'_> {
     fn check(&self, f: &Function, inst: Inst, target: Block) -> Result<(), Obstacle> {
         self.may_move(f, inst, target)?;
         if !self.legality.stays_with_users(f, self.g, inst) {
-            let lengthened = self.lengthened(f, inst, target, &mut { LOOKAHEAD });
-            if !is_few(&lengthened.ok_or(Obstacle::SharedHandle)?) {
-                return Err(Obstacle::Registers);
-            }
+            self.check_registers(f, inst, target)?;
         }
-        if self.keeps_neighbours && self.precedes_neighbour(f, inst) {
+        if self.heeds_latency && self.precedes_neighbour(f, inst) {
             return Err(Obstacle::Neighbour);
         }
         Ok(())
@@ -162,38 +158,22 @@ impl Sinker<'_> {
         if home.is_some_and(|id| !self.nest.contains(id, target)) && !is_arithmetic() {
             return Err(Obstacle::LeavesLoop);
         }
-        self.hazards.check(f, inst, target)
+        self.hazards.check(f, inst, target)?;
+        if self.heeds_latency && self.is_better_early(f, inst, target) {
+            return Err(Obstacle::Latency);
+        }
+        Ok(())
     }
 
-    /// The values that live longer once `inst`, and the operands that will follow it, are in
-    /// `target`. `None` if an image or a sampler would have to be loaded twice.
-    fn lengthened(&self, f: &Function, inst: Inst, target: Block, fuel: &mut u32) -> Option<Insts> {
-        let mut all = Insts::new();
-        for def in f.args(inst).iter().filter_map(|arg| arg.local()) {
-            *fuel = fuel.saturating_sub(1);
-            let follows = *fuel > 0
-                && f.users(def).all(|user| user == inst)
-                && self.may_move(f, def, target).is_ok();
-            let behind = if follows { self.lengthened(f, def, target, fuel) } else { None };
-            if self.legality.stays_with_users(f, self.g, def) {
-                all.extend(behind?);
-            } else if f.op(def) != Op::Variable {
-                all.extend(behind.filter(is_few).unwrap_or([def][..].into()));
-            }
+    /// A read that starts early is done by the time that it is needed. So one of a resource moves only
+    /// into a branch, which may skip it, and one of an input is too cheap even for that.
+    fn is_better_early(&self, f: &Function, inst: Inst, target: Block) -> bool {
+        if self.legality.reads_resource(f, self.g, inst) {
+            let constructs = f.constructs();
+            return constructs.depth(target) <= constructs.depth(f.block_of(inst));
         }
-        all.sort_unstable();
-        all.dedup();
-        if !is_few(&all) {
-            all.retain(|&mut def| !self.is_live_into(f, def, target));
-        }
-        Some(all)
-    }
-
-    fn is_live_into(&self, f: &Function, value: Inst, block: Block) -> bool {
-        // The snapshot misses users that have sunk since.
-        let below = |found| self.nest.dominators().dominates(block, f.use_block(found));
-        f.uses(value).take(MAX_USES_SEEN).any(below)
-            || self.liveness.get_or_init(|| f.liveness()).is_live_into(value, block)
+        f.op(inst) == Op::Load
+            && Address::of(f, self.g, f.as_load(inst).pointer()).class == StorageClass::Input
     }
 }
 
@@ -207,11 +187,4 @@ fn is_empty_shared_case(f: &Function, block: Block) -> bool {
         && f.preds(block).len() > 1
         && f.merge_of(block).is_none()
         && f.preds(block).iter().any(|&pred| f.op(f.terminator(pred)) == Op::Switch)
-}
-
-type Insts = SmallVec<[Inst; 4]>;
-
-/// Whether these ranges are no more than the one that a move shortens.
-fn is_few(lengthened: &Insts) -> bool {
-    lengthened.len() <= 1
 }

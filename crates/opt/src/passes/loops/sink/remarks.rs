@@ -66,6 +66,7 @@ fn reason(obstacle: Obstacle) -> &'static str {
         }
         Obstacle::Registers => "would keep more registers in use than it frees",
         Obstacle::SharedHandle => "would need its image or sampler loaded twice",
+        Obstacle::Latency => "is better started early, since the move would save no work",
         Obstacle::Neighbour => "stays with the load of a neighbouring element",
     }
 }

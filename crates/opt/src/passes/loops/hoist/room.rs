@@ -1,0 +1,129 @@
+//! How many registers hoisting may take in each loop.
+//!
+//! A hoisted value is live throughout its loop. That is free up to the function's next loss of
+//! occupancy. Only a value that saves much work for each of its registers is worth going past it.
+
+use crate::Tune;
+use crate::passes::loops::toolkit::Survey;
+use crate::prelude::*;
+use spirula_analysis::{Loop, occupancy_step};
+
+/// The least work in each iteration that a register must save to be worth occupancy: a load, a
+/// transcendental function, or more than the multiplication and addition that make one instruction.
+const DEAR_WORK: u32 = 3;
+/// Mobile GPUs lose occupancy sooner, and take uniform expressions out of loops themselves.
+const DEAR_WORK_ON_MOBILE: u32 = 8;
+/// An operand with more uses is taken to stay live.
+const MAX_USES_COUNTED: usize = 16;
+
+/// What the options say about registers.
+#[derive(Clone, Copy)]
+pub struct Limit {
+    pub registers: u32,
+    pub tune: Option<Tune>,
+}
+
+/// The limit that an instruction would pass.
+#[derive(Clone, Copy, Debug)]
+pub enum Shortage {
+    /// `--max-registers`.
+    Limit(u32),
+    Occupancy(u32),
+}
+
+pub struct Room<'a> {
+    survey: &'a Survey<'a>,
+    limit: u32,
+    step: u32,
+    /// Each loop's peak pressure, with what has been hoisted so far.
+    peaks: SideMap<Loop, Option<u32>>,
+    /// How many uses of a value have not left the loop.
+    uses_left: FxHashMap<(Loop, Inst), usize>,
+    /// The invariants that are worth occupancy, and those that they are computed from.
+    dear: EntitySet<Inst>,
+}
+
+impl<'a> Room<'a> {
+    /// `moves` is all that could be hoisted, operands first.
+    pub fn new(survey: &'a Survey<'a>, limit: Limit, moves: &[(Inst, Loop)]) -> Room<'a> {
+        let least = if limit.tune == Some(Tune::Mobile) { DEAR_WORK_ON_MOBILE } else { DEAR_WORK };
+        let (step, dear) =
+            (occupancy_step(survey.pressure().peak()), find_dear(survey, moves, least));
+        let (peaks, uses_left) = Default::default();
+        Room { survey, limit: limit.registers, step, peaks, uses_left, dear }
+    }
+
+    /// Forgets what has been taken.
+    pub fn clear(&mut self) {
+        (self.peaks, self.uses_left) = Default::default();
+    }
+
+    /// Counts the result as live throughout the loop, in place of the operands that it is the last
+    /// to use.
+    pub fn take(&mut self, id: Loop, inst: Inst) -> Result<(), Shortage> {
+        let Survey { f, g, ref nest, .. } = *self.survey;
+        let (costs, pressure) = (self.survey.costs(), self.survey.pressure());
+        let mut operands: SmallVec<[Inst; 4]> =
+            f.args(inst).iter().filter_map(|arg| arg.local()).collect();
+        operands.sort_unstable();
+        let mut freed = 0;
+        for uses in operands.chunk_by(|a, b| a == b) {
+            if *self.uses_left(id, uses[0]) == uses.len() {
+                freed += costs.registers(f, g, uses[0]);
+            }
+        }
+        let peak = *self.peaks[id].get_or_insert_with(|| pressure.of_loop(nest.blocks(id)).peak);
+        let needed = (peak + costs.registers(f, g, inst)).saturating_sub(freed);
+        if needed > peak && needed > self.limit {
+            return Err(Shortage::Limit(self.limit));
+        } else if needed > peak && needed > self.step && !self.dear.contains(inst) {
+            return Err(Shortage::Occupancy(self.step));
+        }
+        self.peaks[id] = Some(needed);
+        for def in operands {
+            let left = self.uses_left(id, def);
+            *left = left.saturating_sub(1);
+        }
+        Ok(())
+    }
+
+    fn uses_left(&mut self, id: Loop, def: Inst) -> &mut usize {
+        let count = || match self.survey.f.uses(def).take(MAX_USES_COUNTED + 1).count() {
+            count if count > MAX_USES_COUNTED => usize::MAX,
+            count => count,
+        };
+        self.uses_left.entry((id, def)).or_insert_with(count)
+    }
+}
+
+fn find_dear(survey: &Survey, moves: &[(Inst, Loop)], least: u32) -> EntitySet<Inst> {
+    let (Survey { f, g, nest, .. }, costs) = (survey, survey.costs());
+    let operands = |inst| f.args(inst).iter().filter_map(|arg| arg.local());
+    // The work of an invariant, and of the invariants that nothing else needs.
+    let mut saved: SideMap<Inst, u32> = SideMap::default();
+    for &(inst, _) in moves {
+        let own = operands(inst).filter(|&def| f.single_use(def).is_some());
+        saved[inst] = own.map(|def| saved[def]).fold(costs.work(f, g, inst), u32::saturating_add);
+    }
+    let (mut dear, mut prices) = (EntitySet::default(), SideMap::<Loop, Option<u32>>::default());
+    for &(inst, outermost) in moves.iter().rev() {
+        let id = nest.loop_of(f.block_of(inst)).unwrap_or(outermost);
+        let price = *prices[id].get_or_insert_with(|| least.max(price_of_register(survey, id)));
+        if dear.contains(inst)
+            || saved[inst] >= price.saturating_mul(costs.registers(f, g, inst).max(1))
+        {
+            dear.insert(inst);
+            operands(inst).for_each(|def| _ = dear.insert(def));
+        }
+    }
+    dear
+}
+
+/// One more register costs a share of the occupancy, and so must save a like share of the loop's work.
+/// A third of it will do, since occupancy matters only while the loop waits for memory.
+fn price_of_register(survey: &Survey, id: Loop) -> u32 {
+    let Survey { f, g, nest, .. } = survey;
+    let insts = nest.own_blocks(id).flat_map(|block| f.insts(block));
+    let work = insts.map(|inst| survey.costs().work(f, g, inst)).fold(0, u32::saturating_add);
+    work / 3 / occupancy_step(survey.pressure().of_loop(nest.blocks(id)).peak)
+}
