@@ -131,7 +131,7 @@ fn all_passes_and_functions_share_one_budget() {
     ];
     for (flags, module) in cases {
         let mut options = options(flags, None);
-        options.max_id_bound = 5000;
+        (options.max_id_bound, options.loop_unroll_threshold) = (5000, u32::MAX);
         let result = spirula::optimize(&module, &options).unwrap();
         assert!(warns(&result, "as much as its budget allows"), "{flags}: {:?}", result.warnings);
         assert!(result.words[3] <= 5000 && result.words.len() > 2 * module.len(), "{flags}");
