@@ -1,5 +1,6 @@
 //! Decodes a word stream against the grammar.
 
+use super::layouts::Layouts;
 use super::module::{Definitions, RawInst, RawOperand};
 use super::{
     HEADER_WORDS, Header, Id, Module, ParseError, ParseErrorKind as Fault, string_from_words,
@@ -10,6 +11,9 @@ use crate::{ExtSet, Kind, Op};
 
 /// The largest module, in words: 1 GiB.
 const MAX_WORDS: usize = 1 << 28;
+
+/// Like instructions share their operands' entries, so even a large shader has few.
+const USUAL_OPERANDS: usize = 2048;
 
 type Result<T = ()> = std::result::Result<T, Fault>;
 
@@ -34,24 +38,40 @@ impl<'a> Module<'a> {
             header,
             words,
             insts: Vec::with_capacity(words.len() / 4 + 8),
-            operands: Vec::with_capacity(words.len() / 2 + 8),
+            operands: Vec::with_capacity(words.len().min(USUAL_OPERANDS)),
             definitions: Definitions::new(header.bound, words.len()),
             imports: Default::default(),
         };
-        let mut offset = HEADER_WORDS;
+        let (mut offset, mut layouts) = (HEADER_WORDS, Layouts::new());
         while let Some(&first) = words.get(offset) {
-            let info = Op::lookup(first & 0xffff);
-            let error = |kind| ParseError { offset, op: info.map(|info| info.op), kind };
+            let op = || Op::lookup(first & 0xffff).map(|info| info.op);
+            let error = |kind| ParseError { offset, op: op(), kind };
             let length = first as usize >> 16;
             if length == 0 {
                 return Err(error(Fault::ZeroWordCount));
             }
             let words = words.get(offset..offset + length).ok_or_else(|| error(Fault::PastEnd))?;
-            let decoded = info.ok_or(Fault::UnknownOpcode(first & 0xffff)).and_then(|info| {
+            let key = Layouts::key(words);
+            if let Some(layout) = layouts.find(key, words) {
+                module.add_like(layout.example as usize, words, offset).map_err(error)?;
+                offset += length;
+                continue;
+            }
+            let info = Op::lookup(first & 0xffff).ok_or(Fault::UnknownOpcode(first & 0xffff));
+            let decoded = info.and_then(|info| {
                 Decoder { module: &mut module, words, at: 1, op: info.op }.instruction(info, offset)
             });
             match decoded {
-                Ok(()) => {}
+                Ok(()) => {
+                    let index = module.insts.len() - 1;
+                    let inst = &module.insts[index];
+                    layouts.learn(
+                        key,
+                        index,
+                        inst,
+                        &module.operands[inst.first_operand as usize..],
+                    );
+                }
                 Err(
                     Fault::UnknownOpcode(_)
                     | Fault::UnknownEnumerant(..)
@@ -66,6 +86,29 @@ impl<'a> Module<'a> {
             offset += length;
         }
         Ok(module)
+    }
+
+    /// Adds the instruction `words`, which has the layout of the one at the index `example`.
+    #[inline]
+    fn add_like(&mut self, example: usize, words: &[u32], offset: usize) -> Result {
+        let mut inst = RawInst { offset: offset as u32, ..self.insts[example] };
+        if inst.type_id != 0 {
+            inst.type_id = words[1];
+        }
+        if inst.result_id != 0 {
+            inst.result_id = words[usize::from(inst.prefix) - 1];
+        }
+        self.add(inst)
+    }
+
+    #[inline]
+    fn add(&mut self, inst: RawInst) -> Result {
+        if inst.result_id != 0 && !self.definitions.insert(inst.result_id, self.insts.len() as u32)
+        {
+            return Err(Fault::Redefined(inst.result_id));
+        }
+        self.insts.push(inst);
+        Ok(())
     }
 }
 
@@ -83,8 +126,9 @@ impl Decoder<'_, '_> {
         let type_id = if info.has_type { self.prefix_id(Kind::IdResultType)? } else { 0 };
         let result_id = if info.has_result { self.prefix_id(Kind::IdResult)? } else { 0 };
         let (prefix, first_operand) = (self.at, self.module.operands.len());
+        let mut set = None;
         match info.op {
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended()?,
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => set = Some(self.extended()?),
             Op::SpecConstantOp => self.spec_constant_op()?,
             _ => match self.leading_ids(info.operands())? {
                 [] => {}
@@ -101,10 +145,7 @@ impl Decoder<'_, '_> {
                 .imports
                 .insert(result_id, ExtSet::from_name(&string_from_words(&self.words[prefix..])));
         }
-        if result_id != 0 && !module.definitions.insert(result_id, module.insts.len() as u32) {
-            return Err(Fault::Redefined(result_id));
-        }
-        module.insts.push(RawInst {
+        module.add(RawInst {
             offset: offset as u32,
             type_id,
             result_id,
@@ -113,8 +154,8 @@ impl Decoder<'_, '_> {
             word_count: self.words.len() as u16,
             op: info.op,
             prefix: prefix as u8,
-        });
-        Ok(())
+            set,
+        })
     }
 
     #[inline]
@@ -235,7 +276,7 @@ impl Decoder<'_, '_> {
         Ok(number.ok_or(Fault::NotANumberType(id))?.arg(0).div_ceil(32) as usize)
     }
 
-    fn extended(&mut self) -> Result {
+    fn extended(&mut self) -> Result<ExtSet> {
         let import = self.take(Kind::IdRef, 1)?;
         let set = self.module.ext_set(import).ok_or(Fault::NotAnImport(import))?;
         let number = self.take(Kind::LiteralExtInstInteger, 1)?;
@@ -248,7 +289,7 @@ impl Decoder<'_, '_> {
         while set.is_non_semantic() && self.at < self.words.len() {
             self.operand(Kind::IdRef)?;
         }
-        Ok(())
+        Ok(set)
     }
 
     fn spec_constant_op(&mut self) -> Result {

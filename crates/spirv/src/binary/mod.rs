@@ -3,6 +3,7 @@
 mod decode;
 mod error;
 mod header;
+mod layouts;
 mod module;
 mod source;
 mod string;

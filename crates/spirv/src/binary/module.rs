@@ -18,6 +18,8 @@ pub(super) struct RawInst {
     pub op: Op,
     /// Words before the first operand: the opcode, the result type and the result id.
     pub prefix: u8,
+    /// For an extended instruction, its set.
+    pub set: Option<ExtSet>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -28,8 +30,14 @@ pub(super) struct RawOperand {
     pub kind: Kind,
 }
 
-/// Maps ids to instruction indices. Ids up to the module's size in words are in a table and the rest
-/// in a hash map, so memory follows the size of the input whatever ids it uses.
+/// Canonical ids are spread below this bound, however few they are.
+const CANONICAL_BOUND: usize = 1 << 15;
+
+/// Clearing this many entries of a table costs less than what hashing adds for each word.
+const ENTRIES_PER_WORD: usize = 16;
+
+/// Maps ids to instruction indices. Ids up to about the module's size in words are in a table and the
+/// rest in a hash map, so memory follows the size of the input whatever ids it uses.
 #[derive(Debug, Default)]
 pub(super) struct Definitions {
     /// The index plus one; 0 if undefined.
@@ -39,8 +47,8 @@ pub(super) struct Definitions {
 
 impl Definitions {
     pub fn new(bound: u32, words: usize) -> Self {
-        let dense = (bound as usize).min(words + 1024);
-        // Remapped modules spread few ids over a large bound.
+        let affordable = words.saturating_mul(ENTRIES_PER_WORD).min(CANONICAL_BOUND);
+        let dense = (bound as usize).min(affordable.max(words + 1024));
         let sparse = if dense < bound as usize { words / 5 } else { 0 };
         Definitions {
             dense: vec![0; dense],
@@ -241,11 +249,7 @@ impl<'a> Inst<'a> {
     /// For an extended instruction: its set and its number there.
     #[inline]
     pub fn ext_inst(self) -> Option<(ExtSet, u32)> {
-        if !matches!(self.op(), Op::ExtInst | Op::ExtInstWithForwardRefsKHR) {
-            return None;
-        }
-        let extended = self.as_ext_inst();
-        Some((self.module.ext_set(extended.set())?, extended.instruction()))
+        Some((self.raw.set?, self.as_ext_inst().instruction()))
     }
 
     #[inline]
