@@ -96,25 +96,26 @@ impl<'a> Cx<'a> {
         Some(self.slots[index].block).filter(|&block| block != NONE)
     }
 
-    /// Whether `id` is an ordinary value from earlier in the module that `user` may certainly use.
+    /// A test of whether an id is an ordinary value from earlier in the module that `user` may certainly use.
     /// `dominates` is asked about two positions in `Cx::blocks`. False only means "look closer".
     #[inline]
-    pub fn is_plainly_available(
+    pub fn plainly_available_to(
         &self,
-        id: Id,
         user: usize,
-        dominates: impl FnOnce(u32, u32) -> bool,
-    ) -> bool {
-        let Some(index) = self.module.def_index(id).filter(|&index| index < user) else {
-            return false;
-        };
-        let (def, user) = (&self.slots[index], &self.slots[user]);
-        def.is_plain
-            && (def.function == NONE
-                || (def.function == user.function
-                    && (def.block == user.block
-                        || def.block == NONE
-                        || dominates(def.block, user.block))))
+        dominates: impl Fn(u32, u32) -> bool,
+    ) -> impl Fn(Id) -> bool {
+        let (earlier, user) = (&self.slots[..user], &self.slots[user]);
+        move |id| {
+            let Some(def) = self.module.def_index(id).and_then(|index| earlier.get(index)) else {
+                return false;
+            };
+            def.is_plain
+                && (def.function == NONE
+                    || (def.function == user.function
+                        && (def.block == user.block
+                            || def.block == NONE
+                            || dominates(def.block, user.block))))
+        }
     }
 
     /// The id of the block at a position in `Cx::blocks`.

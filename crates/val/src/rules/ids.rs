@@ -72,9 +72,10 @@ impl<'a> Walk<'a> {
             capabilities::opcode(cx, op)?;
         }
         let dominates = |def, user| flow.is_some_and(|flow| flow.is_available(def, user));
+        let is_plainly_available = cx.plainly_available_to(inst.index(), dominates);
         for (kind, offset, word) in inst.operand_heads() {
             if kind.is_id() {
-                if !cx.is_plainly_available(word, inst.index(), dominates) {
+                if !is_plainly_available(word) {
                     self.operand(inst, offset, word, flow)?;
                 }
             } else if kind != Kind::LiteralInteger {
@@ -84,7 +85,9 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// `offset` is the operand's word in the instruction.
+    /// `offset` is the operand's word in the instruction. Out of line, which leaves the registers to the
+    /// loop over plain operands.
+    #[inline(never)]
     fn operand(&mut self, inst: Inst, offset: usize, id: Id, flow: Option<&Flow>) -> Check {
         use Op::*;
         let cx = self.cx;
@@ -122,6 +125,7 @@ impl<'a> Walk<'a> {
         }
     }
 
+    #[inline(never)]
     fn forward_reference(&mut self, inst: Inst, offset: usize, def: Inst) -> Check {
         use Op::*;
         let allowed = match inst.op() {
@@ -209,6 +213,7 @@ fn dominance(cx: &Cx, flow: &Flow, inst: Inst, def: Inst) -> Check {
 }
 
 /// An operand that is a type, a function, a label, a string, an import or a decoration group.
+#[inline(never)]
 fn not_a_value(cx: &Cx, inst: Inst, offset: usize, def: Inst) -> Check {
     use Op::*;
     let (op, id) = (inst.op(), def.result_id());

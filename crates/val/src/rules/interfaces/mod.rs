@@ -2,12 +2,14 @@
 
 mod feedback;
 mod locations;
+mod reach;
 mod vulkan;
 
 use crate::prelude::*;
 use crate::rules::ids::Uses;
 use ExecutionModel as M;
 use StorageClass as S;
+use reach::Reach;
 use rustc_hash::FxHashSet;
 use spirula_graph::EntitySet;
 
@@ -33,9 +35,9 @@ pub(crate) fn entry_point(cx: &Cx, entry: &EntryPoint) -> Check {
 
 pub(crate) fn check_module(cx: &Cx, uses: &Uses, report: &mut Report) {
     report.add_global(entry_points_together(cx));
-    let mut lists = Lists::default();
+    let (mut lists, reach) = (Lists::default(), Reach::new(cx, uses));
     for entry in &cx.entry_points {
-        let outcome = lists.collect(cx, entry, uses).and_then(|()| {
+        let outcome = lists.collect(cx, entry, &reach).and_then(|()| {
             workgroup_blocks(cx, &lists.listed)?;
             lists.listed.iter().try_for_each(|&it| {
                 listed_variable(cx, entry.model, it).map_err(|fault| fault.at(it.inst))
@@ -87,7 +89,7 @@ struct Lists<'a> {
 }
 
 impl<'a> Lists<'a> {
-    fn collect(&mut self, cx: &'a Cx<'a>, entry: &EntryPoint, uses: &Uses) -> Check {
+    fn collect(&mut self, cx: &'a Cx<'a>, entry: &EntryPoint, reach: &Reach<'a>) -> Check {
         let lists_all = cx.is_version_from(4);
         let is_interface = |class| {
             if lists_all { class != S::Function } else { matches!(class, S::Input | S::Output) }
@@ -110,17 +112,7 @@ impl<'a> Lists<'a> {
                 ensure!(!lists_all, "the interface lists %{id} twice");
             }
         }
-        let mut functions = Vec::new();
-        if let Some(root) = cx.function_index(entry.function) {
-            cx.calls.extend_post_order(root, &mut EntitySet::default(), &mut functions);
-        }
-        let mut is_used = EntitySet::<u32>::default();
-        let all = functions.into_iter().flat_map(|at| uses.by(&cx.functions[at as usize]));
-        let distinct = all.filter(|it| is_used.insert(it.variable));
-        self.used.clear();
-        self.used.extend(
-            distinct.filter_map(|it| Variable::new(cx, cx.module.inst(it.variable as usize))),
-        );
+        self.used = reach.variables(entry);
         for variable in self.used.iter().filter(|variable| is_interface(variable.class)) {
             ensure!(
                 is_listed.contains(variable.inst.index() as u32),
