@@ -44,6 +44,17 @@ impl Legality {
     #[inline]
     pub fn effect(&self, f: &Function, g: &Globals, inst: Inst) -> Effect {
         match effect_of_op(f.op(inst)) {
+            effect @ (Effect::Unknown | Effect::Sample | Effect::Quad | Effect::Observe) => {
+                self.effect_by_operands(f, g, inst, effect)
+            }
+            effect => effect,
+        }
+    }
+
+    /// Out of line, so that the common case is a look-up in the caller.
+    #[inline(never)]
+    fn effect_by_operands(&self, f: &Function, g: &Globals, inst: Inst, by_op: Effect) -> Effect {
+        match by_op {
             Effect::Unknown if f.op(inst) == Op::ExtInst => effect_of_extended(f, g, inst),
             Effect::Sample | Effect::Quad if has_volatile_texel(f, inst) => Effect::Unknown,
             Effect::Observe if !self.observes_plainly(f, g, inst) => Effect::Unknown,

@@ -29,6 +29,26 @@ pub struct Address {
 }
 
 impl Root {
+    /// That of [`Address::of`], for less than the whole address costs.
+    #[inline]
+    pub fn of(f: &Function, g: &Globals, mut pointer: Value) -> Root {
+        for _ in 0..MAX_CHAIN_DEPTH {
+            let Some((base, _)) = derivation(f, pointer) else { break };
+            pointer = base;
+        }
+        Root::at(f, g, pointer)
+    }
+
+    #[inline]
+    fn at(f: &Function, g: &Globals, pointer: Value) -> Root {
+        match pointer {
+            Value::Local(inst) if f.op(inst) == Op::Variable => Root::Local(inst),
+            Value::Local(inst) if f.op(inst) == Op::FunctionParameter => Root::Parameter(inst),
+            Value::Global(global) if g[global].op == Op::Variable => Root::Global(global),
+            other => Root::Unknown(other),
+        }
+    }
+
     /// The pointer that the path starts from.
     pub fn value(self) -> Value {
         match self {
@@ -39,32 +59,31 @@ impl Root {
     }
 }
 
+/// The base and the indices of an access chain or a copy.
+#[inline]
+fn derivation(f: &Function, pointer: Value) -> Option<(Value, &[Value])> {
+    let inst = pointer.local()?;
+    if !matches!(f.op(inst), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) {
+        return None;
+    }
+    f.args(inst).split_first().map(|(&base, indices)| (base, indices))
+}
+
 impl Address {
     pub fn of(f: &Function, g: &Globals, mut pointer: Value) -> Address {
         let class = f
             .type_of(g, pointer)
             .and_then(|ty| g.storage_class(ty))
             .unwrap_or(StorageClass::Generic);
-        let mut path = SmallVec::new();
+        let mut path = SmallVec::<[Value; 4]>::new();
         for _ in 0..MAX_CHAIN_DEPTH {
-            match pointer.local().map(|inst| (f.op(inst), f.args(inst))) {
-                Some((
-                    Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject,
-                    [base, indices @ ..],
-                )) => {
-                    path.insert_from_slice(0, indices);
-                    pointer = *base;
-                }
-                _ => break,
-            }
+            let Some((base, indices)) = derivation(f, pointer) else { break };
+            // Backwards, since the last chain is met first.
+            indices.iter().rev().for_each(|&index| path.push(index));
+            pointer = base;
         }
-        let root = match pointer {
-            Value::Local(inst) if f.op(inst) == Op::Variable => Root::Local(inst),
-            Value::Local(inst) if f.op(inst) == Op::FunctionParameter => Root::Parameter(inst),
-            Value::Global(global) if g[global].op == Op::Variable => Root::Global(global),
-            other => Root::Unknown(other),
-        };
-        Address { root, class, path }
+        path.reverse();
+        Address { root: Root::at(f, g, pointer), class, path }
     }
 
     /// Whether only this invocation can see the memory.

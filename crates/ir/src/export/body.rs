@@ -127,7 +127,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Opens an instruction with its result type and id, and writes its name and decorations.
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, inst: Inst) {
         let data = &self.function.insts[inst];
         self.out.code.begin(data.op);

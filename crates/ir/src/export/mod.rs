@@ -16,6 +16,9 @@ use spirula_spirv::{Header, Id, Op};
 /// Above this bound the input's ids are given up, since new ones could overflow.
 const MAX_KEPT_BOUND: u32 = 1 << 31;
 
+/// A little over the average, so that a section rarely has to grow.
+const WORDS_PER_INSTRUCTION: usize = 5;
+
 /// One section of the output.
 #[derive(Default)]
 struct Section {
@@ -27,6 +30,10 @@ struct Section {
 }
 
 impl Section {
+    fn with_room(words: usize) -> Section {
+        Section { words: Vec::with_capacity(words), ..Section::default() }
+    }
+
     #[inline]
     fn begin(&mut self, op: Op) {
         self.start = self.words.len();
@@ -153,7 +160,7 @@ impl<'a> Exporter<'a> {
             strings: Section::default(),
             names: Section::default(),
             annotations: Section::default(),
-            definitions: Section::default(),
+            definitions: Section::with_room(globals.limit() * WORDS_PER_INSTRUCTION),
             code: Section::default(),
             trailing: Section::default(),
             written: EntitySet::sized(globals.limit()),
@@ -166,9 +173,9 @@ impl<'a> Exporter<'a> {
     }
 
     fn run(mut self, module: &Module) -> Result<Vec<u32>, Error> {
-        self.code
-            .words
-            .reserve(module.functions.iter().map(|function| function.size() * 5 + 16).sum());
+        // Labels, merges and the function's own instructions come on top.
+        let insts = module.functions.iter().map(|function| function.size() * 9 / 8 + 4);
+        self.code = Section::with_room(insts.sum::<usize>() * WORDS_PER_INSTRUCTION);
         for definitions in [false, true] {
             for function in
                 module.functions.iter().filter(|function| function.has_body() == definitions)
@@ -176,8 +183,9 @@ impl<'a> Exporter<'a> {
                 self.function(function);
             }
         }
-        let (local_names, local_annotations) =
-            (std::mem::take(&mut self.names), std::mem::take(&mut self.annotations));
+        let for_globals = || Section::with_room(module.globals.limit() * WORDS_PER_INSTRUCTION);
+        let local_names = std::mem::replace(&mut self.names, for_globals());
+        let local_annotations = std::mem::replace(&mut self.annotations, for_globals());
         let [features, modes, sources, processed] = self.header();
         self.all_globals();
         if let Some(global) = self.ids.dangling {

@@ -203,7 +203,7 @@ impl Function {
         let name = if op == Op::Variable { from.name(inst) } else { crate::Span::EMPTY };
         let copy = self.new_inst(op, ty, loc);
         self.attach(copy, into, next);
-        self.store_args(copy, &args, args.len());
+        self.store_first_args(copy, &args);
         self.insts[copy].decor = decor;
         if !name.is_empty() {
             self.set_name(copy, name);

@@ -86,7 +86,7 @@ impl Function {
     pub fn insert(&mut self, at: At, op: Op, ty: impl Into<Option<Type>>, args: &[Value]) -> Inst {
         debug_assert!(op != Op::Phi && !op.is_terminator());
         let inst = self.insert_node(at, op, ty.into(), false);
-        self.store_args(inst, args, args.len());
+        self.store_first_args(inst, args);
         self.inherit_from(inst, args);
         inst
     }
@@ -103,7 +103,7 @@ impl Function {
     ) -> Inst {
         let inst = self.new_inst(op, ty, loc);
         self.attach(inst, block, None);
-        self.store_args(inst, args, args.len());
+        self.store_first_args(inst, args);
         inst
     }
 

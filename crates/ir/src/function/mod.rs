@@ -373,7 +373,8 @@ impl Function {
     /// The terminator of a finished block.
     #[inline]
     pub fn terminator(&self, block: Block) -> Inst {
-        self.try_terminator(block).expect("a finished block ends in a terminator")
+        debug_assert!(self.try_terminator(block).is_some(), "{block:?} has no terminator");
+        self.blocks[block].last.expect("a finished block ends in a terminator")
     }
 
     #[inline]
@@ -434,6 +435,7 @@ impl Function {
             .filter(|&inst| matches!(self.op(inst), Op::Variable | Op::UntypedVariableKHR))
     }
 
+    #[inline]
     fn new_inst(&mut self, op: Op, ty: Option<Type>, loc: Loc) -> Inst {
         self.insts.push(InstData {
             op,

@@ -139,6 +139,27 @@ impl Function {
         self.edits += 1;
     }
 
+    /// Writes and links the operands of a new instruction that is not a record. It takes them one by
+    /// one, which for two or three is quicker than copying them first.
+    #[inline]
+    pub(super) fn store_first_args(&mut self, inst: Inst, args: &[Value]) {
+        let data = &mut self.insts[inst];
+        (data.start, data.length) = (self.slots.len() as u32, args.len() as u32);
+        data.capacity = data.length;
+        for &arg in args {
+            let (slot, mut next) = (self.links.len() as u32, NO_SLOT);
+            if let Value::Local(def) = arg {
+                next = std::mem::replace(&mut self.insts[def].first_use, slot);
+                if let Some(next) = self.links.get_mut(next as usize) {
+                    next.previous = slot;
+                }
+            }
+            self.slots.push(arg);
+            self.links.push(Link { user: inst, previous: NO_SLOT, next });
+        }
+        self.edits += 1;
+    }
+
     /// Appends an operand, in amortized constant time.
     pub(super) fn push_arg(&mut self, inst: Inst, value: Value) {
         let data = &mut self.insts[inst];

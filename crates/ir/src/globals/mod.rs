@@ -163,7 +163,8 @@ impl Globals {
             locations: Locations::default(),
             journal: Journal::default(),
             interned: FxHashMap::default(),
-            words: Vec::new(),
+            // Room for the names of a small shader.
+            words: Vec::with_capacity(256),
             decor_lists: Vec::new(),
             known_decor_lists: FxHashMap::default(),
         }
@@ -198,6 +199,11 @@ impl Globals {
             self.interned.insert(key, global);
             global
         })
+    }
+
+    /// Makes room to intern every global, and as many as passes mostly add.
+    pub(crate) fn reserve_interned(&mut self) {
+        self.interned.reserve(self.data.len() + 16);
     }
 
     /// What [`Globals::intern`] would return, if it exists already.

@@ -1,7 +1,7 @@
 //! Imports one function.
 
-use super::{Imported, Importer, Result, refuse};
-use crate::{Args, Block, Function, Inst, Location, Merge, Type, Value, Views, view};
+use super::{Imported, Importer, Result, refuse, undefined};
+use crate::{Block, Function, Inst, Location, Merge, Type, Value, Views, view};
 use smallvec::SmallVec;
 use spirula_graph::SideMap;
 use spirula_spirv::{self as spirv, Class, Id, Op, ShaderDebug};
@@ -23,7 +23,7 @@ struct FunctionReader<'i, 'a> {
     phis: Vec<(Inst, spirv::Inst<'a>)>,
     /// Each finished block's successors; edges are added before any phi has inputs.
     edges: Vec<(Block, SmallVec<[Block; 4]>)>,
-    args: Args,
+    args: Vec<Value>,
 }
 
 impl Importer<'_> {
@@ -32,8 +32,9 @@ impl Importer<'_> {
         let source = self.source;
         let global = self.global(source.inst(start), source.inst(start).result_id())?;
         let mut function = Function::new(global);
-        function
-            .reserve(end - start, (source.inst(end).offset() - source.inst(start).offset()) / 2);
+        // Each instruction has a word for its opcode, and nearly each has two more that are no operands.
+        let words = source.inst(end).offset() - source.inst(start).offset();
+        function.reserve(end - start, words.saturating_sub((end - start) * 3 / 2));
         self.set_location(self.globals.location(self.globals[global].loc));
         let mut body = FunctionReader {
             importer: self,
@@ -44,7 +45,7 @@ impl Importer<'_> {
             order: Vec::new(),
             phis: Vec::new(),
             edges: Vec::new(),
-            args: Args::new(),
+            args: Vec::new(),
         };
         (start + 1..end).try_for_each(|index| body.instruction(source.inst(index)))?;
         let mut function = body.finish(source.inst(end))?;
@@ -134,12 +135,12 @@ impl<'a> FunctionReader<'_, 'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&self, user: spirv::Inst, id: Id) -> Result<Value> {
         match self.importer.lookup(id) {
             Imported::Global(global) => Ok(global.into()),
             Imported::Local(inst, function) if function == self.position => Ok(inst.into()),
-            _ => refuse(user, format_args!("%{id} is not a value that is defined before this use")),
+            _ => Err(undefined(user, id, "a value that is defined before this use")),
         }
     }
 
@@ -150,7 +151,7 @@ impl<'a> FunctionReader<'_, 'a> {
             if operand.kind.is_id() {
                 self.args.push(self.value(inst, operand.word())?);
             } else {
-                self.args.extend(operand.words.iter().map(|&word| Value::Literal(word)));
+                operand.words.iter().for_each(|&word| self.args.push(Value::Literal(word)));
             }
         }
         Ok(())

@@ -15,6 +15,9 @@ type Result<T = ()> = std::result::Result<T, Error>;
 /// Passes list the components of a vector or a matrix one by one. No instruction could list more.
 const MAX_COMPONENTS: u32 = 0xffff;
 
+/// Few shaders have more instructions outside their functions.
+const USUAL_GLOBALS: usize = 1024;
+
 /// What an instruction of the input became.
 #[derive(Clone, Copy)]
 enum Imported {
@@ -44,7 +47,18 @@ struct Importer<'a> {
 }
 
 fn refuse<T>(inst: spirv::Inst, message: impl std::fmt::Display) -> Result<T> {
-    Err(Error::Import { offset: inst.offset(), message: format!("{}: {message}", inst.op()) })
+    Err(refusal(inst, &message))
+}
+
+#[cold]
+fn refusal(inst: spirv::Inst, message: &dyn std::fmt::Display) -> Error {
+    Error::Import { offset: inst.offset(), message: format!("{}: {message}", inst.op()) }
+}
+
+/// Out of line, so that the look-up of an operand is small enough to be inlined.
+#[cold]
+fn undefined(user: spirv::Inst, id: Id, wanted: &str) -> Error {
+    refusal(user, &format_args!("%{id} is not {wanted}"))
 }
 
 fn continues_a_global(op: Op) -> bool {
@@ -92,7 +106,8 @@ impl<'a> Importer<'a> {
     /// the instructions outside function bodies, `OpFunction` and `OpFunctionEnd` among them, and the
     /// id bound.
     fn reserve_globals(&mut self) -> Result<(Vec<usize>, Id)> {
-        let (mut outside, mut open, mut largest) = (Vec::new(), None, 0);
+        let mut outside = Vec::with_capacity(self.source.inst_count().min(USUAL_GLOBALS));
+        let (mut open, mut largest) = (None, 0);
         for inst in self.source.insts() {
             largest = largest.max(inst.result_id());
             match (inst.op(), open) {
@@ -168,6 +183,7 @@ impl<'a> Importer<'a> {
                 message: "the module has no OpMemoryModel".into(),
             });
         }
+        self.globals.reserve_interned();
         for global in self.globals.data.keys() {
             self.check_order(global)?;
             self.globals.register(global);
@@ -202,11 +218,9 @@ impl<'a> Importer<'a> {
             used >= global && !target.forward && target.op != Op::Function
         };
         let operands = data.args.iter().filter_map(|arg| arg.global()).filter(|_| !may_look_ahead);
-        match (
-            data.ty.map(Type::global).into_iter().chain(operands).find(ahead),
-            self.source.def(data.id),
-        ) {
-            (Some(used), Some(inst)) => refuse(
+        let used = data.ty.map(Type::global).into_iter().chain(operands).find(ahead);
+        match used.and_then(|used| Some((used, self.source.def(data.id)?))) {
+            Some((used, inst)) => refuse(
                 inst,
                 format_args!("%{} is used before its definition", self.globals[used].id),
             ),
@@ -223,7 +237,7 @@ impl<'a> Importer<'a> {
     fn global(&self, user: spirv::Inst, id: Id) -> Result<Global> {
         match self.lookup(id) {
             Imported::Global(global) => Ok(global),
-            _ => refuse(user, format_args!("%{id} is not defined at module scope")),
+            _ => Err(undefined(user, id, "defined at module scope")),
         }
     }
 

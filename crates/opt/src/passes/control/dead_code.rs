@@ -5,13 +5,15 @@
 //! a construct that stays dead branches straight to its merge block.
 
 use crate::prelude::*;
-use spirula_analysis::{Address, Constructs, Effect, Legality, Root};
+use spirula_analysis::{Constructs, Effect, Legality, Root};
 
 struct Marker<'a> {
     f: &'a Function,
     /// Absent when every branch is live.
     constructs: Option<Arc<Constructs>>,
     live: EntitySet<Inst>,
+    /// How many instructions are live, without parameters.
+    count: usize,
     work: Vec<Inst>,
     /// Blocks whose construct is known to be live.
     placed: EntitySet<Block>,
@@ -27,7 +29,8 @@ pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context
         f,
         constructs: has_constructs.then(|| f.constructs()),
         live: EntitySet::sized(f.inst_limit()),
-        work: Vec::new(),
+        count: 0,
+        work: Vec::with_capacity(f.size()),
         placed: EntitySet::sized(f.block_limit()),
         first_dependent: SideMap::default(),
         next_dependent: SideMap::default(),
@@ -35,6 +38,9 @@ pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context
     f.blocks().for_each(|block| marker.seed_terminator(block));
     f.all_insts().for_each(|inst| marker.seed(g, legality, inst));
     marker.spread();
+    if marker.count == f.size() {
+        return;
+    }
     let live = marker.live;
     crate::tools::mirrors::show_dead_variables(f, g, |variable| !live.contains(variable));
     let is_dead = |&inst: &Inst| !live.contains(inst) && f.op(inst) != Op::FunctionParameter;
@@ -98,14 +104,12 @@ impl Marker<'_> {
             | Effect::Phi
             | Effect::Declaration
             | Effect::Terminator => {}
-            Effect::Store | Effect::Copy => {
-                match Address::of(f, g, f.as_access(inst).pointer()).root {
-                    Root::Local(variable) if legality.is_plain_access(f, g, inst) => {
-                        self.depend(inst, variable)
-                    }
-                    _ => self.mark(inst),
+            Effect::Store | Effect::Copy => match Root::of(f, g, f.as_access(inst).pointer()) {
+                Root::Local(variable) if legality.is_plain_access(f, g, inst) => {
+                    self.depend(inst, variable)
                 }
-            }
+                _ => self.mark(inst),
+            },
             _ if legality.can_delete(f, g, inst) => {}
             _ => self.mark(inst),
         }
@@ -114,6 +118,7 @@ impl Marker<'_> {
     fn spread(&mut self) {
         let f = self.f;
         while let Some(inst) = self.work.pop() {
+            self.count += usize::from(f.op(inst) != Op::FunctionParameter && !f.is_removed(inst));
             f.args(inst).iter().filter_map(|arg| arg.local()).for_each(|def| self.mark(def));
             let mut dependent = self.first_dependent[inst];
             while let Some(next) = dependent {
@@ -127,6 +132,7 @@ impl Marker<'_> {
     }
 
     /// Marks the branches that decide whether `inst` runs, and which input a phi takes.
+    #[inline]
     fn mark_control(&mut self, inst: Inst) {
         let (f, block) = (self.f, self.f.block_of(inst));
         if self.placed.insert(block) {
@@ -137,7 +143,9 @@ impl Marker<'_> {
         }
         if f.op(inst) == Op::Phi {
             self.mark_edges_into(block);
-        } else if let Some(merge) = f.merge(block).filter(|_| inst == f.terminator(block)) {
+        } else if matches!(f.op(inst), Op::Branch | Op::BranchConditional | Op::Switch)
+            && let Some(merge) = f.merge(block)
+        {
             // Each break and continue decides what else of the construct runs.
             self.mark_edges_into(merge.block);
             merge.continue_target.into_iter().for_each(|target| self.mark_edges_into(target));

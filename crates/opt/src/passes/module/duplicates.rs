@@ -55,10 +55,12 @@ pub fn merge_duplicates(module: &mut Module, _: &mut Context) -> Result<(), Refu
 
 pub fn merge(module: &mut Module, kind: Kind) {
     let g = &module.globals;
+    let candidates: Vec<_> = g.iter().filter(|at| may_merge(g, at.0, kind)).collect();
     let mut firsts: FxHashMap<Definition, Global> = FxHashMap::default();
+    firsts.reserve(candidates.len());
     let mut originals: SideMap<Global, Option<Global>> = SideMap::default();
     let mut duplicates = Vec::new();
-    for (global, data) in g.iter().filter(|at| may_merge(g, at.0, kind)) {
+    for (global, data) in candidates {
         let original = |used: Global| originals[used].unwrap_or(used);
         let operand = |&arg: &Value| arg.global().map_or(arg, |used| original(used).into());
         let mut annotations =

@@ -23,6 +23,11 @@ pub fn define_early(f: &mut Function, g: &mut Globals, context: &mut Context) {
 }
 
 pub fn define_values(f: &mut Function, g: &mut Globals, legality: &Legality) {
+    // The globals tell sooner, unless they outnumber the instructions, as with many small functions.
+    let has_none = || !g.iter().any(|(_, data)| data.op == Op::Undef && data.id == 0);
+    if g.limit() < f.size() && has_none() {
+        return;
+    }
     let mut places = Vec::new();
     for inst in f.all_insts() {
         for (index, arg) in f.args(inst).iter().enumerate() {
