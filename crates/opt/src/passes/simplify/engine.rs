@@ -5,7 +5,7 @@
 use super::facts::Facts;
 use super::if_conversion::cost;
 use super::numbering::Numbering;
-use super::rules::{self, Rewrite, Rules};
+use super::rules::{self, Inserts, Rewrite, Rules};
 use crate::Goal;
 use crate::prelude::*;
 use crate::tools::unused::is_disposable;
@@ -43,6 +43,7 @@ struct Engine<'a> {
     tree: &'a Dominators<Block>,
     numbering: Numbering,
     facts: Facts,
+    inserts: Inserts,
     /// See [`Rules::unfolded`].
     unfolded: EntitySet<Inst>,
     /// The instruction to visit next in the current block.
@@ -64,6 +65,7 @@ pub fn run(f: &mut Function, g: &mut Globals, context: &Context, work: Work) {
         work,
         tree: &tree,
         facts: Facts::default(),
+        inserts: Inserts::default(),
         unfolded: EntitySet::default(),
         cursor: None,
         orphans: Vec::new(),
@@ -75,6 +77,7 @@ pub fn run(f: &mut Function, g: &mut Globals, context: &Context, work: Work) {
             break;
         }
         engine.numbering.clear();
+        engine.inserts = Inserts::default();
     }
 }
 
@@ -101,6 +104,9 @@ impl Engine<'_> {
                 self.orphans.push(inst);
                 return self.sweep();
             }
+            if !self.inserts.is_empty() && self.f.op(inst) == Op::CompositeExtract {
+                self.skip_inserts(inst);
+            }
             if self.fuel > 0 && self.apply_rules(inst, ty) {
                 self.fuel -= 1;
                 debug_assert!(self.fuel > 0, "the rules for {:?} cycle", self.f.op(inst));
@@ -109,11 +115,23 @@ impl Engine<'_> {
             if self.follows_from_constants(inst) {
                 self.unfolded.insert(inst);
             }
+            if self.f.op(inst) == Op::CompositeInsert {
+                self.inserts.note(self.f, self.g, inst, ty);
+            }
         } else if let Some(original) = self.copied_value(inst) {
             return self.replace(inst, original);
         }
         if let Some(earlier) = self.numbering.enter(self.f, self.g, inst) {
             self.merge(earlier, inst);
+        }
+    }
+
+    #[cold]
+    fn skip_inserts(&mut self, extract: Inst) {
+        if let Some(insert) = self.inserts.shortcut(self.f, extract) {
+            self.orphans.extend(self.f.as_composite_extract(extract).composite().local());
+            self.f.set_arg(extract, view::CompositeExtract::COMPOSITE, insert);
+            self.sweep();
         }
     }
 

@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 /// How many inserts are followed back from one instruction. Every extract asks, so a long chain
 /// would be quadratic.
-const MAX_INSERTS: usize = 256;
+pub(super) const MAX_INSERTS: usize = 256;
 
 fn joined(head: &[Value], tail: &[Value]) -> Args {
     head.iter().chain(tail).copied().collect()

@@ -11,6 +11,7 @@ mod common;
 mod compare;
 mod convert;
 mod geometry;
+mod inserts;
 mod lanes;
 mod matching;
 mod matrix;
@@ -20,6 +21,7 @@ mod select;
 mod table;
 mod vector;
 
+pub(super) use inserts::Inserts;
 pub(super) use phi::only_input;
 
 pub(super) use aggregate::trace_member;
