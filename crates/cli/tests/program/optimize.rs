@@ -20,6 +20,15 @@ fn passes_run_in_order_and_may_repeat() {
 }
 
 #[test]
+fn a_recipe_prints_the_module_again_only_after_a_change() {
+    let log = Folder::new().run("opt --print-all -O in.spv -o -").stderr();
+    let parts = log.split("; IR ").filter(|part| part.starts_with("before pass"));
+    let listings: Vec<&str> = parts.map(|part| part.split_once('\n').unwrap().1).collect();
+    assert!((2..20).contains(&listings.len()), "{}", listings.len());
+    assert_ne!(listings[0], listings[listings.len() - 1]);
+}
+
+#[test]
 fn a_file_of_flags_equals_the_flags() {
     let folder = Folder::new();
     let expected = folder.run("opt -O --scalar-replacement 7 --strip-debug in.spv -o -").bytes();

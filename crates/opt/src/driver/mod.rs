@@ -1,10 +1,12 @@
 //! The top layer. It runs passes: import, what happens between passes, and export.
 
+mod checkpoints;
 pub mod pipeline;
 pub mod recipes;
 pub mod table;
 
 use crate::{Context, Goal, Options, Refusal, Remark, Run, Step};
+use checkpoints::Checkpoints;
 use spirula_analysis::Analyses;
 use spirula_ir::{Function, Globals, Module};
 use std::fmt;
@@ -42,6 +44,8 @@ pub struct Progress<'a> {
     /// A flag, or the name of a part of a recipe. A recipe runs its parts one function at a time.
     pub pass: &'static str,
     pub changed: bool,
+    /// Whether the module has changed since the last checkpoint, and this is a time to look at it.
+    pub is_checkpoint: bool,
     pub module: &'a Module,
     context: &'a Context,
 }
@@ -126,6 +130,7 @@ pub struct Driver<'a> {
     observer: &'a mut dyn Observer,
     /// How many runs of passes have changed something.
     changes: u64,
+    checkpoints: Checkpoints,
     /// Whether the input had unreachable code, which is pruned before the first pass.
     pruned_input: bool,
     /// The count of edits to the globals at which `context.legality` has learnt what all calls do.
@@ -140,7 +145,16 @@ impl<'a> Driver<'a> {
             function.separate_continue_targets();
         }
         let context = Context::new(&module, options);
-        Driver { module, context, observer, changes: 0, pruned_input, calls_known_at: None }
+        let checkpoints = Checkpoints::default();
+        Driver {
+            module,
+            context,
+            observer,
+            changes: 0,
+            checkpoints,
+            pruned_input,
+            calls_known_at: None,
+        }
     }
 
     /// Runs one flag.
@@ -152,7 +166,11 @@ impl<'a> Driver<'a> {
         match step.pass().run {
             Run::Function(pass) => self.on_functions(flag, pass),
             Run::Module(pass) => self.on_module(flag, pass),
-            Run::Recipe(recipe) => recipe(self),
+            Run::Recipe(recipe) => {
+                recipe(self)?;
+                // A flag ends at a checkpoint.
+                if self.checkpoints.is_pending { self.on_bodies(flag, |_, _| {}) } else { Ok(()) }
+            }
         }
     }
 
@@ -186,7 +204,7 @@ impl<'a> Driver<'a> {
         position: usize,
         pass: impl FnOnce(&mut Function, &mut Globals, &mut Context),
     ) -> Result<(), Error> {
-        self.observed(name, |module, context| {
+        self.observed_on(name, Some(position), |module, context| {
             let function = &mut module.functions[position];
             let before = function.edits() + module.globals.edits();
             pass(function, &mut module.globals, context);
@@ -229,12 +247,27 @@ impl<'a> Driver<'a> {
         pass: &'static str,
         run: impl FnOnce(&mut Module, &mut Context) -> Result<bool, Refusal>,
     ) -> Result<(), Error> {
+        self.observed_on(pass, None, run)
+    }
+
+    /// The same, with the position of the function that the pass works on, if there is only one.
+    fn observed_on(
+        &mut self,
+        pass: &'static str,
+        position: Option<usize>,
+        run: impl FnOnce(&mut Module, &mut Context) -> Result<bool, Refusal>,
+    ) -> Result<(), Error> {
         self.observer.before(pass);
         self.context.refresh_legality(&self.module.globals);
+        let size = |module: &Module| position.map(|at| module.functions[at].size());
+        let size_before = size(&self.module);
         let changed = run(&mut self.module, &mut self.context)
             .map_err(|Refusal(message)| Error::Refused { pass, message })?;
         self.changes += u64::from(changed);
-        let progress = Progress { pass, changed, module: &self.module, context: &self.context };
+        let covered = size_before.max(size(&self.module));
+        let is_checkpoint = self.checkpoints.after_pass(&self.module, changed, covered);
+        let progress =
+            Progress { pass, changed, is_checkpoint, module: &self.module, context: &self.context };
         self.observer.after(&progress).map_err(|message| Error::Stopped { pass, message })
     }
 }

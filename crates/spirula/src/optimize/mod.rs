@@ -98,9 +98,7 @@ pub(crate) fn run(
         validate_module(&module, &options.for_validator())?;
     }
     let steps: Vec<Step> = options.passes.iter().map(|pass| pass.0.clone()).collect();
-    let mut checker = Checker { observer, options, broken: None };
-    let outcome = spirula_opt::optimize(&module, &steps, &options.for_passes(), &mut checker);
-    let mut outcome = outcome.map_err(|error| checker.broken.unwrap_or_else(|| failure(error)))?;
+    let mut outcome = run_checked(&module, &steps, options, observer)?;
     if options.validate_input && outcome.changed {
         observer.before("validate");
         net::check(&module, &steps, &outcome.words, options)?;
@@ -116,6 +114,29 @@ pub(crate) fn run(
         remarks: each_once(outcome.remarks.into_iter().map(remark)),
         live_inputs: outcome.live_inputs,
     })
+}
+
+/// Runs the steps. If a checkpoint is invalid, a second run checks each change since the one before.
+fn run_checked(
+    module: &Module,
+    steps: &[Step],
+    options: &OptimizeOptions,
+    observer: &mut dyn spirula_opt::Observer,
+) -> Result<spirula_opt::Outcome> {
+    let run = |observer: &mut dyn spirula_opt::Observer, suspects| {
+        let mut checker = Checker { observer, options, suspects, count: 0, valid: 0, broken: None };
+        let outcome = spirula_opt::optimize(module, steps, &options.for_passes(), &mut checker);
+        let error = |error| checker.broken.unwrap_or_else(|| failure(error));
+        (outcome.map_err(error), checker.valid + 1..checker.count)
+    };
+    match run(observer, 0..0) {
+        (Err(error), suspects)
+            if options.validate_after_all && error.kind() == ErrorKind::Internal =>
+        {
+            Err(run(&mut (), suspects).0.err().unwrap_or(error))
+        }
+        (outcome, _) => outcome,
+    }
 }
 
 pub(crate) fn warning(message: String) -> Diagnostic {
@@ -145,10 +166,15 @@ pub(crate) fn failure(error: spirula_opt::Error) -> Error {
     Error::with(kind, vec![Diagnostic { word_offset, ..Diagnostic::error(error.to_string()) }])
 }
 
-/// Validates after each pass if that is asked for, and passes everything on.
+/// Validates at each checkpoint if that is asked for, and passes everything on.
 struct Checker<'a> {
     observer: &'a mut dyn spirula_opt::Observer,
     options: &'a OptimizeOptions,
+    /// The passes, counted from 1, whose changes are validated even between checkpoints.
+    suspects: std::ops::Range<usize>,
+    /// How many passes have run, and after how many the module was last found valid.
+    count: usize,
+    valid: usize,
     /// Why the run was stopped, in full.
     broken: Option<Error>,
 }
@@ -164,12 +190,17 @@ impl spirula_opt::Observer for Checker<'_> {
             self.broken = Some(Error::new(ErrorKind::Stopped, message));
             return Err(why);
         }
-        if !self.options.validate_after_all || !progress.changed {
+        self.count += 1;
+        let is_suspect = progress.changed && self.suspects.contains(&self.count);
+        if !self.options.validate_after_all || !(progress.is_checkpoint || is_suspect) {
             return Ok(());
         }
         let words = progress.module.verify().map_err(Into::into).and_then(|()| progress.words());
         let validate = |words: Vec<u32>| net::validate_words(&words, &self.options.for_validator());
         let verdict = words.map_err(failure).and_then(validate);
+        if verdict.is_ok() {
+            self.valid = self.count;
+        }
         verdict.map_err(|error| {
             let blame = format!("the module is invalid after {}", progress.pass);
             self.broken = Some(error.caused(ErrorKind::Internal, &blame));

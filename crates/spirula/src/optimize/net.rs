@@ -212,6 +212,53 @@ mod tests {
         }
     }
 
+    /// Only the function in the middle subtracts.
+    fn many_functions(count: usize) -> Vec<u32> {
+        let mut text = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450
+            %float = OpTypeFloat 32\n%unary = OpTypeFunction %float %float\n"
+            .to_owned();
+        for at in 0..count {
+            let last = if at == count / 2 { "OpFSub" } else { "OpFMul" };
+            text += &format!(
+                "%f{at} = OpFunction %float None %unary\n%x{at} = OpFunctionParameter %float
+                %l{at} = OpLabel\n%y{at} = OpFAdd %float %x{at} %x{at}
+                %z{at} = {last} %float %y{at} %x{at}\nOpReturnValue %z{at}\nOpFunctionEnd\n"
+            );
+        }
+        crate::assemble(&text, &Default::default()).unwrap()
+    }
+
+    static ONE_BY_ONE: Row = Row::recipe(
+        "--one-by-one",
+        |driver| {
+            (0..driver.module.functions.len()).try_for_each(|position| {
+                driver.on_function("first part", position, right)?;
+                driver.on_function("second part", position, wrong)
+            })
+        },
+        "",
+    );
+
+    #[test]
+    fn checkpoints_are_few_and_the_part_at_fault_between_two_is_named() {
+        struct Count(usize);
+        impl crate::Observer for Count {
+            fn after(&mut self, progress: &crate::Progress) -> Result<(), String> {
+                self.0 += usize::from(progress.is_checkpoint());
+                Ok(())
+            }
+        }
+        let unchecked = OptimizeOptions { validate_input: false, ..options(&[&ONE_BY_ONE]) };
+        let checked = OptimizeOptions { validate_after_all: true, ..unchecked.clone() };
+        for functions in [5, 600, 2400] {
+            let (module, mut count) = (many_functions(functions), Count(0));
+            crate::optimize_observed(&module, &unchecked, &mut count).unwrap();
+            assert!((functions.min(50)..100).contains(&count.0), "{functions}: {}", count.0);
+        }
+        let error = optimize(&many_functions(600), &checked).unwrap_err();
+        assert!(error.diagnostics()[0].message.ends_with("invalid after second part"), "{error}");
+    }
+
     #[test]
     fn a_result_is_not_validated_if_the_input_is_not() {
         let options = OptimizeOptions { validate_input: false, ..options(&[&WRONG]) };

@@ -56,7 +56,15 @@ pub struct Progress<'a> {
 }
 
 impl Progress<'_> {
-    /// The module as it would be written now. Each call writes all of it, so ask only after a change.
+    /// Whether the module has changed since the last checkpoint, and this is a time to look at it. Every
+    /// flag that changes it ends at one. Inside a recipe, the changes to functions that are a small share of
+    /// the code are taken together, so that to look at each checkpoint does not take quadratic time.
+    pub fn is_checkpoint(&self) -> bool {
+        self.inner.is_checkpoint
+    }
+
+    /// The module as it would be written now. Each call writes all of it, so ask only at a
+    /// [checkpoint](Progress::is_checkpoint).
     pub fn words(&self) -> Result<Vec<u32>> {
         contain_panic(self.input_is_valid, || self.inner.words().map_err(failure))
     }

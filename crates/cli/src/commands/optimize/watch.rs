@@ -38,6 +38,8 @@ impl Times {
 pub struct Watch {
     /// The module's latest text, if it is to be printed.
     listing: Option<String>,
+    /// Whether it has not been printed yet.
+    is_new: bool,
     timed: bool,
     running: Option<(&'static str, Instant)>,
     times: Times,
@@ -53,6 +55,7 @@ impl Watch {
     pub fn new(words: &[u32], print_all: bool, timed: bool) -> Watch {
         Watch {
             listing: print_all.then(|| listing(words)),
+            is_new: true,
             timed,
             running: None,
             times: Times::default(),
@@ -78,7 +81,12 @@ impl Observer for Watch {
             match pass.trim_start_matches('-') {
                 "decode" | "validate" | "import" | "verify" => {}
                 "export" => output::eprint(&format!("; IR after last pass\n{listing}\n")),
-                name => output::eprint(&format!("; IR before pass {name}\n{listing}\n")),
+                // A recipe has hundreds of parts, and most change nothing.
+                _ if !self.is_new && !pass.starts_with('-') => {}
+                name => {
+                    self.is_new = false;
+                    output::eprint(&format!("; IR before pass {name}\n{listing}\n"));
+                }
             }
         }
         self.running = self.timed.then(|| (pass, Instant::now()));
@@ -86,7 +94,8 @@ impl Observer for Watch {
 
     fn after(&mut self, progress: &Progress) -> Result<(), String> {
         self.stop();
-        if let Some(text) = self.listing.as_mut().filter(|_| progress.changed) {
+        if let Some(text) = self.listing.as_mut().filter(|_| progress.is_checkpoint()) {
+            self.is_new = true;
             *text = listing(&progress.words().map_err(|error| error.to_string())?);
         }
         Ok(())
