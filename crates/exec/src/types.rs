@@ -2,6 +2,7 @@
 
 use crate::error::{Result, Stop};
 use crate::qualifiers::Qualifiers;
+use rustc_hash::FxHashMap;
 use spirula_scalar::Type;
 use spirula_spirv::{BuiltIn, Dim, FPRoundingMode, Op, StorageClass};
 
@@ -162,6 +163,8 @@ pub struct Types {
     by_index: Vec<TypeInfo>,
     /// How many of them, at the end, no instruction declares.
     added: usize,
+    /// For each struct whose offsets do not ascend: the indices of its members, sorted by offset.
+    by_offset: FxHashMap<TypeId, Vec<usize>>,
 }
 
 impl std::ops::Index<TypeId> for Types {
@@ -177,14 +180,26 @@ impl Types {
     /// `ty` must be above all that were declared so far.
     pub fn declare(&mut self, ty: TypeId, info: TypeInfo) {
         self.by_index.resize(ty as usize, TypeInfo::unsupported(Op::Nop));
+        self.push(info);
+    }
+
+    fn push(&mut self, info: TypeInfo) -> TypeId {
+        let ty = self.by_index.len() as TypeId;
+        if let Shape::Struct(members) = &info.shape
+            && !members.is_sorted_by_key(|member| member.decorations.offset)
+        {
+            let mut order: Vec<usize> = (0..members.len()).collect();
+            order.sort_by_key(|&index| members[index].decorations.offset);
+            self.by_offset.insert(ty, order);
+        }
         self.by_index.push(info);
+        ty
     }
 
     /// Makes a type that the module lacks, after all of its own were declared.
     pub fn add(&mut self, info: TypeInfo) -> TypeId {
         self.added += 1;
-        self.by_index.push(info);
-        self.by_index.len() as TypeId - 1
+        self.push(info)
     }
 
     pub fn add_runtime_array(&mut self, element: TypeId, stride: u32) -> TypeId {
@@ -266,6 +281,20 @@ impl Types {
         (view, offset.into())
     }
 
+    /// The index, the view and the offset of the last member of a struct that starts at or before `offset`.
+    fn member_at(&self, view: View, members: &[Member], offset: u64) -> Option<(u64, View, u64)> {
+        let is_before = |member: &Member| self.member(member, view.packing).1 <= offset;
+        let index = match self.by_offset.get(&view.ty).filter(|_| view.packing == Packing::Explicit)
+        {
+            Some(order) => {
+                order[order.partition_point(|&at| is_before(&members[at])).checked_sub(1)?]
+            }
+            None => members.partition_point(is_before).checked_sub(1)?,
+        };
+        let (child, at) = self.member(&members[index], view.packing);
+        Some((index as u64, child, at))
+    }
+
     /// A member or an element and its offset, if it is known to exist.
     pub fn child(&self, view: View, index: u64) -> Option<(View, u64)> {
         if let Shape::Struct(members) = &self[view.ty].shape {
@@ -312,10 +341,7 @@ impl Types {
         let mut rest = offset;
         loop {
             let (index, child, at) = if let Shape::Struct(members) = &self[view.ty].shape {
-                let placed = members.iter().map(|member| self.member(member, view.packing));
-                let before = (0..).zip(placed).filter(|(_, (_, at))| *at <= rest);
-                let (index, (child, at)) = before.max_by_key(|(_, (_, at))| *at)?;
-                (index, child, at)
+                self.member_at(view, members, rest)?
             } else if let Some(Elements { view: child, stride, count }) = self.elements(view) {
                 let across = view.row_major && matches!(self[view.ty].shape, Shape::Matrix { .. });
                 let within =
@@ -338,9 +364,10 @@ impl Types {
         let mut size = 0u64;
         loop {
             let (child, at) = if let Shape::Struct(members) = &self[view.ty].shape {
-                let placed = members.iter().map(|member| self.member(member, view.packing));
-                let Some(last) = placed.max_by_key(|&(_, at)| at) else { return (size, 0) };
-                last
+                let Some((_, child, at)) = self.member_at(view, members, u64::MAX) else {
+                    return (size, 0);
+                };
+                (child, at)
             } else if let Some(Elements { view, stride, count }) = self.elements(view) {
                 let Some(count) = count else { return (size, stride) };
                 (view, stride.saturating_mul(u64::from(count) - 1))

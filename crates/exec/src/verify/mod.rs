@@ -8,6 +8,7 @@ mod compare;
 mod explain;
 mod exports;
 mod session;
+mod slices;
 mod trial;
 mod wires;
 
@@ -19,7 +20,9 @@ use crate::program::Program;
 use crate::report::{Verdict, Verification};
 use crate::{Error, ErrorKind, Number, RunLimits, VerifyOptions};
 use exports::MAX_EXPORTS;
-use spirula_spirv::{Inst, Module, view};
+use rustc_hash::FxHashMap;
+use slices::Slicer;
+use spirula_spirv::{Inst, Module, Op, view};
 use trial::Trial;
 use wires::Feed;
 
@@ -90,18 +93,28 @@ fn modules(
     };
     exports.truncate(MAX_EXPORTS);
     let count = entries.len() + exports.len();
+    let slicers = Slicer::new(&before, entries.len()).zip(Slicer::new(&after, entries.len()));
+    let slicers = slicers.map(<[Slicer; 2]>::from);
     let mut compare = |pair: [Inst; 2]| {
+        if let Some(slicers) = slicers.as_ref().filter(|_| pair[0].op() == Op::EntryPoint)
+            && let Some(extended) = slices::confirm(slicers, pair, options, count, report)
+        {
+            *report = extended;
+            return Ok(None);
+        }
         let sides = [Side::alone(pair[0], BEFORE), Side::alone(pair[1], AFTER)];
         Trial::new(sides[0], sides[1], options).run(count, report).map(|it| it.difference)
     };
     let mut verdict = Ok(Verdict::Same);
+    let key = |entry: Inst| (entry_name(entry), entry.arg(view::EntryPoint::EXECUTION_MODEL));
+    let mut others = FxHashMap::<_, Vec<Inst>>::default();
+    for other in entry_points(&after, None).unwrap_or_default() {
+        others.entry(key(other)).or_default().push(other);
+    }
     for &entry in &entries {
-        let name = entry_name(entry);
-        let named = entry_points(&after, Some(&name)).unwrap_or_default();
-        let model = |entry: Inst| entry.arg(view::EntryPoint::EXECUTION_MODEL);
-        let alike: Vec<_> =
-            named.into_iter().filter(|&other| model(other) == model(entry)).collect();
-        let &[other] = &alike[..] else {
+        let alike = others.get(&key(entry)).map_or(&[][..], Vec::as_slice);
+        let &[other] = alike else {
+            let name = entry_name(entry);
             let fault = if alike.is_empty() { "missing" } else { "declared twice" };
             let message = format!("{AFTER}the entry point {name:?} is {fault}");
             return Err(Error { kind: ErrorKind::BadOption, message });

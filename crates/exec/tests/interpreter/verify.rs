@@ -29,6 +29,45 @@ fn of_floats(texts: [&str; 2]) -> [bool; 2] {
     [false, true].map(|strict| verdict(&before, &after, strict) == "same")
 }
 
+/// Entry point `i` writes a member of buffer `i`, whose offsets descend. Entry point `odd` writes
+/// to the buffer `target` instead.
+fn many_entries(odd: u32, target: u32) -> Vec<u32> {
+    let each = |line: &dyn Fn(u32) -> String| (0..20).map(line).collect::<String>();
+    let text = [
+        "OpCapability Shader\nOpMemoryModel Logical GLSL450\n".to_owned(),
+        each(&|i| format!("OpEntryPoint GLCompute %e{i} \"e{i}\"\n")),
+        each(&|i| format!("OpExecutionMode %e{i} LocalSize 1 1 1\n")),
+        each(&|i| format!("OpName %b{i} \"b{i}\"\n")),
+        each(&|i| format!("OpDecorate %b{i} DescriptorSet 0\nOpDecorate %b{i} Binding {i}\n")),
+        "OpDecorate %Pair Block\nOpMemberDecorate %Pair 0 Offset 4\nOpMemberDecorate %Pair 1 Offset 0
+        %void = OpTypeVoid\n%entry = OpTypeFunction %void\n%uint = OpTypeInt 32 0
+        %Pair = OpTypeStruct %uint %uint\n%pPair = OpTypePointer StorageBuffer %Pair
+        %pWord = OpTypePointer StorageBuffer %uint\n%zero = OpConstant %uint 0
+        %large = OpConstant %uint 123456\n"
+            .to_owned(),
+        each(&|i| format!("%b{i} = OpVariable %pPair StorageBuffer\n")),
+        each(&|i| {
+            let buffer = if i == odd { target } else { i };
+            format!(
+                "%e{i} = OpFunction %void None %entry\n%l{i} = OpLabel
+                %p{i} = OpAccessChain %pWord %b{buffer} %zero\nOpStore %p{i} %large
+                OpReturn\nOpFunctionEnd\n"
+            )
+        }),
+    ];
+    spirula_spirv::text::assemble(&text.concat()).unwrap()
+}
+
+#[test]
+fn each_of_many_entry_points_is_compared() {
+    let plain = many_entries(0, 0);
+    let report = verify(&plain, &plain, &VerifyOptions::default());
+    assert!(matches!(report.verdict, Verdict::Same));
+    assert_eq!((report.blocks, report.blocks_reached), (20, 20));
+    let verdict = verdict(&plain, &many_entries(17, 18), false);
+    assert!(verdict.starts_with("differs: b17.0: 123456 before"), "{verdict}");
+}
+
 #[test]
 fn a_difference_has_its_place_and_both_values() {
     assert_kernels(
