@@ -8,6 +8,8 @@ const SMALLEST_INPUT: u64 = 6 << 10;
 /// Bytes of heap for each byte of input. Addresses that stay unused cost nothing.
 const HEAP_PER_BYTE: u64 = 32;
 const MOST_HEAP: u64 = 1 << 30;
+/// Enough for modules of 2 MiB. A larger one goes on in small pages.
+const HEAP_FOR_MANY: usize = 64 << 20;
 
 /// Prepares for the work on a file, on this thread. Does nothing where it cannot.
 pub fn prepare_for(path: &std::path::Path) {
@@ -15,6 +17,12 @@ pub fn prepare_for(path: &std::path::Path) {
     if bytes >= SMALLEST_INPUT {
         use_huge_pages(bytes.saturating_mul(HEAP_PER_BYTE).min(MOST_HEAP) as usize);
     }
+}
+
+/// Prepares for the work on one module after another. Without this, the allocator hands each module's
+/// memory back to the system, and the next one faults it in again.
+pub fn prepare_for_many() {
+    use_huge_pages(HEAP_FOR_MANY);
 }
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]

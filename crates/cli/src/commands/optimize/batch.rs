@@ -19,6 +19,7 @@ pub struct File {
 
 pub fn run(job: &Job, folder: &Path) -> Result<ExitCode> {
     let files = plan(job, folder)?;
+    crate::heap::prepare_for_many();
     // Shown only on a terminal.
     let progress = ProgressBar::new(files.len() as u64);
     let results = parallel::map(parallel::jobs(job.args)?, &files, |file| {
