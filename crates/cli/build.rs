@@ -1,8 +1,9 @@
-//! Links release builds statically on Linux with glibc, where that works.
+//! Links release builds as static position-independent programs on Linux with glibc, where that works.
 //!
 //! Most shaders take less time to optimize than the dynamic loader takes to start the program.
-//! `+crt-static` does the same as this script, but `cargo install` cannot be told to pass it, and it
-//! fails where the static C library is not installed. `SPIRULA_LINK=dynamic` turns this off.
+//! `+crt-static` does the same as this script, but a package cannot ask `cargo install` to pass it, it
+//! rules out the workspace's shared libraries, and it fails where the static C library is not installed.
+//! `SPIRULA_LINK=dynamic` turns this off.
 
 use std::path::Path;
 use std::process::Command;
@@ -37,10 +38,16 @@ fn main() -> io::Result<()> {
     for library in LIBRARIES {
         fs::write(Path::new(&folder).join(format!("lib{library}.so")), STAND_IN)?;
     }
-    // At a fixed address there is nothing to relocate, which saves another 20 page faults.
-    let arguments = [format!("-L{folder}"), "-static".to_owned(), "-no-pie".to_owned()];
-    if links_and_runs(&var("RUSTC"), Path::new(&folder), &arguments).unwrap_or(false) {
-        arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+    // The program reads unchecked files, so it keeps a random address. Packed relocations are fewer
+    // pages to read at each start, but need glibc 2.36.
+    let packed =
+        [format!("-L{folder}"), "-static-pie".into(), "-Wl,-z,pack-relative-relocs".into()];
+    let works = |arguments: &&[String]| {
+        links_and_runs(&var("RUSTC"), Path::new(&folder), arguments).unwrap_or(false)
+    };
+    for argument in [&packed[..], &packed[..2]].into_iter().find(works).unwrap_or_default() {
+        println!("cargo::rustc-link-arg-bins={argument}");
+        println!("cargo::rustc-link-arg-examples={argument}");
     }
     Ok(())
 }

@@ -1,11 +1,16 @@
 //! `cargo xtask bench`: time, memory and size next to the `spirv-opt` on `PATH`.
+//!
+//! The last lines give the time with a process for each module and with one for all, each beside that
+//! of `crates/cli/examples/limit.rs`.
 
 use crate::Result;
 use crate::measure::{Usage, fastest};
 use crate::shell::{self, Scratch, command};
 use spirula_spirv::binary::words_from_bytes;
 use spirula_spirv::{Inst, Module, Op};
+use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 /// Each module is optimized this often, and the fastest run counts.
 const RUNS: usize = 3;
@@ -41,7 +46,10 @@ pub fn run(arguments: &[String]) -> Result {
     }
     println!("peer: {}", shell::text(&mut command!("spirv-opt", "--version"))?);
     let (spirula, scratch) = (shell::spirula()?, Scratch::new()?);
-    let out = scratch.join("out.spv");
+    let limit = shell::release_build(&["--example", "limit"])?;
+    let [out, inputs, outputs] = ["out.spv", "in", "out"].map(|name| scratch.join(name));
+    [&inputs, &outputs].into_iter().try_for_each(fs::create_dir)?;
+    let (mut copies, mut limit_seconds) = (Vec::new(), 0.0);
     let (mut ours, mut peer) = (Cost::default(), Cost::default());
     let (mut left_out, mut failed) = (0, 0);
     println!(
@@ -49,7 +57,7 @@ pub fn run(arguments: &[String]) -> Result {
         "", "CPU seconds", "peak MiB", "instructions", "bytes"
     );
     for module in &modules {
-        let cost = |mut command: std::process::Command| {
+        let cost = |mut command: Command| {
             let usage = fastest(command.args(&flags).arg(module).arg("-o").arg(&out), RUNS)?;
             usage.map(|usage| size(&out, usage)).transpose()
         };
@@ -65,13 +73,31 @@ pub fn run(arguments: &[String]) -> Result {
         if each {
             compare(&module.display().to_string(), mine, theirs);
         }
+        let copy = inputs.join(format!("{}.spv", copies.len()));
+        fs::copy(module, &copy)?;
+        limit_seconds += seconds(&mut command!(&limit, &outputs, &copy))?;
+        copies.push(copy);
         ours.add(mine);
         peer.add(theirs);
     }
     let raced = modules.len() - left_out - failed;
     compare(&format!("{raced} modules; {left_out} more that spirv-opt fails on"), ours, peer);
-    println!("{:.1}x faster", peer.usage.seconds / ours.usage.seconds);
+    let row = |title: &str, ours: f64, limit: f64| {
+        let [faster, at_most] = [ours, limit].map(|seconds| peer.usage.seconds / seconds);
+        println!("{title}: {ours:.4} s, {faster:.1}x faster; limit {limit:.4} s, {at_most:.1}x");
+    };
+    if raced > 0 {
+        row("a process for each", ours.usage.seconds, limit_seconds);
+        let mut batch = command!(&spirula, "opt", "--jobs=1", &inputs, "--out-dir", &outputs);
+        let limit_seconds = seconds(command!(&limit, &outputs).args(&copies))?;
+        row("one process for all", seconds(batch.args(&flags))?, limit_seconds);
+    }
     if failed == 0 { Ok(()) } else { Err(format!("spirula failed on {failed} modules").into()) }
+}
+
+fn seconds(command: &mut Command) -> Result<f64> {
+    let usage = fastest(command, RUNS)?;
+    Ok(usage.ok_or_else(|| format!("{} failed", command.get_program().display()))?.seconds)
 }
 
 fn compare(title: &str, ours: Cost, peer: Cost) {
@@ -89,7 +115,7 @@ fn compare(title: &str, ours: Cost, peer: Cost) {
 
 /// Counts the instructions in function bodies, without labels and debug information.
 fn size(path: &Path, usage: Usage) -> Result<Cost> {
-    let words = words_from_bytes(&std::fs::read(path)?)?;
+    let words = words_from_bytes(&fs::read(path)?)?;
     let module = Module::parse(&words)?;
     let counts = |inst: &Inst| {
         !matches!(inst.op(), Op::Function | Op::FunctionEnd | Op::Label | Op::Line | Op::NoLine)
