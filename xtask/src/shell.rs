@@ -43,7 +43,13 @@ pub fn spirula() -> Result<PathBuf> {
     if let Some(path) = env::var_os("SPIRULA") {
         return Ok(std::path::absolute(path)?);
     }
+    release_build(&[])
+}
+
+/// A fresh release build of the target of `spirula-cli` that these arguments to cargo select.
+pub fn release_build(target: &[&str]) -> Result<PathBuf> {
     let mut build = command!("cargo", "build", "--release", "--package", "spirula-cli");
+    build.args(target);
     let messages = text(build.arg("--message-format=json-render-diagnostics").current_dir(root()))?;
     let executable = |line| {
         Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())

@@ -146,6 +146,7 @@ fn run(args: Args) -> Result<ExitCode> {
 /// Goes on past a variant that fails.
 fn make_all(args: &Args, variants: &[Variant]) -> Result<ExitCode> {
     let specializer = specializer(args)?;
+    crate::heap::prepare_for_many();
     let results = parallel::map(parallel::jobs(args)?, variants, |variant| {
         let words = make(args, &specializer, &variant.values, variant.path.display())?;
         output::create_parent(&variant.path)?;

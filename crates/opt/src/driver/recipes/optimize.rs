@@ -79,7 +79,9 @@ fn inline(driver: &mut Driver) -> Result<(), Error> {
     for target in inliner.targets() {
         // The inliner knows which functions it has edited. To look at them all for each target would
         // take quadratic time.
-        driver.observed("inline", |module, cx| Ok(inliner.inline_into(module, cx, target)))?;
+        driver.observed_on("inline", Some(target as usize), |module, cx| {
+            Ok(inliner.inline_into(module, cx, target))
+        })?;
         if inliner.is_called(target) {
             run_parts(driver, target as usize, &[CLEAN])?;
         }
