@@ -3,6 +3,7 @@
 use super::budget::Budget;
 use super::options::Options;
 use crate::tools::live_inputs::LiveInputs;
+use rustc_hash::FxHashSet;
 use spirula_analysis::Legality;
 use spirula_ir::{Function, Globals, Module};
 use spirula_spirv::Version;
@@ -51,6 +52,8 @@ pub struct Context {
     pub argument: Option<String>,
     pub remarks: Vec<Remark>,
     pub warnings: Vec<String>,
+    /// The same, to look up: a pass may warn about every line of a shader.
+    warned: FxHashSet<String>,
     /// What `--analyze-live-input` has found.
     pub live_inputs: Option<LiveInputs>,
 }
@@ -67,6 +70,7 @@ impl Context {
             argument: None,
             remarks: Vec::new(),
             warnings: Vec::new(),
+            warned: FxHashSet::default(),
             live_inputs: None,
         }
     }
@@ -75,6 +79,16 @@ impl Context {
     pub fn refresh_legality(&mut self, g: &Globals) {
         if self.legality_made_at != g.edits() {
             (self.legality, self.legality_made_at) = (self.options.legality(g), g.edits());
+        }
+    }
+
+    /// Runs an edit that does not bear on the legality, such as one that adds debug information.
+    /// [`Context::refresh_legality`], which walks all globals, takes no notice of it.
+    pub fn keeping_legality(&mut self, g: &mut Globals, edit: impl FnOnce(&mut Globals)) {
+        let is_current = self.legality_made_at == g.edits();
+        edit(g);
+        if is_current {
+            self.legality_made_at = g.edits();
         }
     }
 
@@ -103,7 +117,7 @@ impl Context {
 
     /// Adds a warning, unless it was given already.
     pub fn warn(&mut self, message: String) {
-        if !self.warnings.contains(&message) {
+        if self.warned.insert(message.clone()) {
             self.warnings.push(message);
         }
     }
@@ -112,4 +126,37 @@ impl Context {
 /// What a [`Remark`] calls a function: its name, or its id.
 pub fn function_name(f: &Function, g: &Globals) -> String {
     g.text(g[f.global].name).unwrap_or_else(|| format!("%{}", g[f.global].id))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use spirula_ir::GlobalData;
+    use spirula_spirv::Op;
+
+    fn start() -> (Globals, Context) {
+        let text = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450";
+        let words = spirula_spirv::text::assemble(text).unwrap();
+        let module = Module::import(&spirula_spirv::Module::parse(&words).unwrap()).unwrap();
+        let context = Context::new(&module, Options::default());
+        (module.globals, context)
+    }
+
+    #[test]
+    fn keeping_the_legality_hides_only_its_own_edit() {
+        let (mut g, mut context) = start();
+        let add = |g: &mut Globals| _ = g.add(GlobalData::new(Op::TypeStruct, None, &[]));
+        context.keeping_legality(&mut g, add);
+        assert_eq!(context.legality_made_at, g.edits());
+        add(&mut g);
+        context.keeping_legality(&mut g, add);
+        assert_ne!(context.legality_made_at, g.edits());
+    }
+
+    #[test]
+    fn warnings_come_once_and_in_order() {
+        let (_, mut context) = start();
+        ["b", "a", "b"].into_iter().for_each(|message| context.warn(message.into()));
+        assert_eq!(context.warnings, ["b", "a"]);
+    }
 }

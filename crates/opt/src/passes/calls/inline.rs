@@ -118,7 +118,7 @@ impl Inliner {
                     && self.prepare(module, context, source, &mut changed)
                     && self.fits(module, context, target, site, source)
                 {
-                    self.inline(module, target, site, source, &mut work);
+                    self.inline(module, context, target, site, source, &mut work);
                     changed = true;
                 } else if self.absorbed.remove(source) {
                     self.callees[source] = None;
@@ -219,6 +219,7 @@ impl Inliner {
     fn inline(
         &mut self,
         module: &mut Module,
+        context: &mut Context,
         target: u32,
         site: Site,
         source: u32,
@@ -228,7 +229,10 @@ impl Inliner {
         let (Ok([f, body]), Some(callee)) = (pair, &self.callees[source]) else { return };
         self.variables += callee.variables;
         aliased::pass_on(f, &mut module.globals, site.call, body);
-        splice::splice(f, &mut module.globals, site.call, body, self.structured, &mut self.map);
+        // Each call adds a `DebugInlinedAt`. A new legality for each caller would take quadratic time.
+        context.keeping_legality(&mut module.globals, |g| {
+            splice::splice(f, g, site.call, body, self.structured, &mut self.map)
+        });
         work.extend(callee.calls.iter().filter_map(|inner| {
             let call = self.map.value(inner.call.into()).local()?;
             let (continues, depth) = (site.continues || inner.continues, site.depth + inner.depth);
