@@ -17,7 +17,7 @@ const LIBRARIES: [&str; 3] = ["SPIRV-Tools-link", "SPIRV-Tools-opt", "SPIRV-Tool
 pub fn run(arguments: &[String]) -> Result {
     let (job, scratch) = (Job::parse(arguments)?, Scratch::new()?);
     lint(&job.prefix)?;
-    run_tests(&job.prefix, &scratch)?;
+    run_tests(&job, &scratch)?;
     build_examples(&job, &scratch)
 }
 
@@ -43,7 +43,8 @@ fn lint(prefix: &Path) -> Result {
     output(compiler("g++", "c++11", prefix).arg("-fsyntax-only").args(classes)).map(drop)
 }
 
-fn run_tests(prefix: &Path, scratch: &Path) -> Result {
+fn run_tests(job: &Job, scratch: &Path) -> Result {
+    let prefix = job.prefix.as_path();
     let compile = |program: &str, standard: &str, extension: &str| -> Result<Vec<PathBuf>> {
         let sources = shell::files(&source("tests"), extension)?;
         output(compiler(program, standard, prefix).arg("-c").args(sources).current_dir(scratch))?;
@@ -72,6 +73,11 @@ fn run_tests(prefix: &Path, scratch: &Path) -> Result {
     // Hash tables that last as long as the process point into the middle of their memory.
     valgrind
         .args(["--show-leak-kinds=definite,indirect", "--errors-for-leak-kinds=definite,indirect"]);
+    // Optimized Rust may test the payload of an `Option` before its tag. That is harmless, but
+    // valgrind cannot tell it from the use of an undefined value.
+    if job.profile != "dev" {
+        valgrind.arg("--undef-value-errors=no");
+    }
     expect(valgrind.arg("--fair-sched=yes").arg(&program), "", "")?;
     println!("they pass on eight threads: static, shared, and under valgrind");
     Ok(())
