@@ -7,7 +7,10 @@ use crate::prelude::*;
 impl Rules<'_> {
     pub(super) fn select(&mut self) -> Outcome {
         let &[condition, a, b] = self.f.args(self.inst) else { return None };
-        self.select_of_lanes(condition, a, b).or_else(|| self.select_operands(condition, a, b))
+        self.select_of_lanes(condition, a, b)
+            .or_else(|| self.select_operands(condition, a, b))
+            // Before SPIR-V 1.4 the condition stays a vector, but one of scalars can use its lane.
+            .or_else(|| self.select_operands(self.splatted(condition)?, a, b))
     }
 
     fn select_of_lanes(&mut self, condition: Value, a: Value, b: Value) -> Outcome {

@@ -73,6 +73,10 @@ impl Rules<'_> {
             };
             args.push(match *operand {
                 Term::Matched(value) if self.fits(value, op, at, wanted) => value,
+                // Before SPIR-V 1.4 a select of vectors has its one condition in every lane.
+                Term::Matched(lanes) if (op, at) == (Op::Select, view::Select::CONDITION) => {
+                    self.splatted(lanes).filter(|&scalar| self.fits(scalar, op, at, wanted))?
+                }
                 // Only a value that exists can be the condition of a select.
                 _ if (op, at) == (Op::Select, view::Select::CONDITION) => return None,
                 _ => self.plan_value(plan, operand, wanted)?,
