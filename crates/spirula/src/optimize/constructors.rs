@@ -63,6 +63,8 @@ impl Pass {
         eliminate_dead_inserts = "--eliminate-dead-inserts",
         combine_access_chains = "--combine-access-chains",
         strength_reduction = "--strength-reduction",
+        regroup_floats = "--regroup-floats",
+        regroup_matrices = "--regroup-matrices",
         reduce_load_size = "--reduce-load-size",
         freeze_spec_const = "--freeze-spec-const",
         fold_spec_const_op_composite = "--fold-spec-const-op-composite",

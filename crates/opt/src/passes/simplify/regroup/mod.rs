@@ -33,7 +33,10 @@ pub fn regroup_floats(f: &mut Function, g: &mut Globals, context: &mut Context) 
     changes.retain(|&(inst, ref change)| {
         let (applies, message) = match change {
             _ if decides_depth => (false, "other shaders may need the same position or depth"),
-            _ if exact.get_or_init(|| before_abrupt_steps(f, g)).contains(inst) => {
+            _ if exact
+                .get_or_init(|| before_abrupt_steps(f, g, &context.legality))
+                .contains(inst) =>
+            {
                 (false, "it is rounded or tested later, so its last bit may show")
             }
             Change::Reorder(_) => (true, "its cheaper factors are multiplied first"),
