@@ -33,6 +33,7 @@ pub fn switch_on_local_indices(f: &mut Function, g: &mut Globals, context: &mut 
         }
         let steps = steps_to(f, user, |inst| is_step(f, g, inst));
         if let Some(choice) = steps.iter().find_map(|&step| choice_of(f, g, step, &tables))
+            && !splits_quad(f, g, context, user, &steps, choice)
             && pay(&mut context.budget, choice, &steps, depth).is_ok()
         {
             let copies = expand(f, g, user, &steps, choice);
@@ -85,6 +86,21 @@ fn can_switch_around(f: &Function, g: &Globals, context: &Context, user: Inst) -
         && !op.is_terminator()
         && result.is_none_or(|ty| context.legality.can_phi(g, ty))
         && can_split_at(f, user)
+}
+
+/// Whether `user` needs its neighbours, and the source says that they may choose another element.
+fn splits_quad(
+    f: &Function,
+    g: &Globals,
+    context: &Context,
+    user: Inst,
+    steps: &[Inst],
+    choice: Choice,
+) -> bool {
+    let mut marked = steps.iter().copied().chain(choice.index.local());
+    choice.length > 1
+        && context.legality.is_collective(f, g, user)
+        && marked.any(|inst| f.decor(inst).is_non_uniform())
 }
 
 /// The first variable index that an access chain into one of `tables` has itself.
