@@ -2,7 +2,7 @@
 //! becomes values. Unlike an index into the descriptors' own array, that needs no device feature, and
 //! works for descriptors of different variables.
 
-use super::{Choice, expand, is_step, pay, steps_to, with_depths};
+use super::{Choice, expand, is_step, pay, splits_quad, steps_to, with_depths};
 use crate::prelude::*;
 use crate::tools::global_pointers::in_order;
 use crate::tools::graph::split::can_split_at;
@@ -86,21 +86,6 @@ fn can_switch_around(f: &Function, g: &Globals, context: &Context, user: Inst) -
         && !op.is_terminator()
         && result.is_none_or(|ty| context.legality.can_phi(g, ty))
         && can_split_at(f, user)
-}
-
-/// Whether `user` needs its neighbours, and the source says that they may choose another element.
-fn splits_quad(
-    f: &Function,
-    g: &Globals,
-    context: &Context,
-    user: Inst,
-    steps: &[Inst],
-    choice: Choice,
-) -> bool {
-    let mut marked = steps.iter().copied().chain(choice.index.local());
-    choice.length > 1
-        && context.legality.is_collective(f, g, user)
-        && marked.any(|inst| f.decor(inst).is_non_uniform())
 }
 
 /// The first variable index that an access chain into one of `tables` has itself.

@@ -146,6 +146,11 @@ fn switch_in_function(
             let why = "a call that takes it has a barrier or a collective operation; inline first";
             return Err(refuse(g, why.into()));
         }
+        // Only the flag that asks for switches accepts what they do to derivatives.
+        if cx.goal == Goal::Legalize && splits_quad(f, g, cx, user, &steps, choice) {
+            let why = format!("it is NonUniform, and the {op} that uses it needs its whole quad");
+            return Err(refuse(g, why));
+        }
         if !can_split_at(f, user) {
             return Err(refuse(g, "it is used in a loop header that also selects".into()));
         }
@@ -169,6 +174,21 @@ fn switch_in_function(
         }
     }
     Ok(())
+}
+
+/// Whether `user` needs its neighbours, and the source says that they may choose another element.
+fn splits_quad(
+    f: &Function,
+    g: &Globals,
+    context: &Context,
+    user: Inst,
+    steps: &[Inst],
+    choice: Choice,
+) -> bool {
+    let mut marked = steps.iter().copied().chain(choice.index.local());
+    choice.length > 1
+        && context.legality.is_collective(f, g, user)
+        && marked.any(|inst| f.decor(inst).is_non_uniform())
 }
 
 /// Each instruction, with the number of constructs around it. They are taken from the back, so that
