@@ -142,7 +142,7 @@ fn is_tuned(_: &Function, _: &Globals, context: &Context) -> bool {
     context.options.tune.is_some()
 }
 
-fn is_for_speed(_: &Function, _: &Globals, context: &Context) -> bool {
+pub(super) fn is_for_speed(_: &Function, _: &Globals, context: &Context) -> bool {
     context.goal == crate::Goal::Speed
 }
 

@@ -1,10 +1,9 @@
-//! What `-O` does to the loops that remain after unrolling, fusion and hoisting.
+//! What `-O` does to the loops that remain after unrolling, fusion and hoisting. Each part adds
+//! code, so `-Os` has none of them.
 
-use super::function::{CLEAN, CLEAN_MEMORY, UNROLL};
+use super::function::{CLEAN, CLEAN_MEMORY, UNROLL, is_for_speed};
 use super::script::Part::{self, If, IfChangedBy, Run};
-use crate::Goal;
 use crate::passes::loops::{division, jam, masks, reuse, small, stores};
-use crate::prelude::*;
 
 /// Comes before hoisting, whose tests around the inner loops would keep them from being fused.
 /// An outer loop of as many trips as copies no longer repeats.
@@ -38,8 +37,3 @@ pub const SHARE_WORK: Part = If(
 /// Comes after all unrolling, which makes the offsets constant.
 pub const SPLIT_OFFSETS: Part =
     IfChangedBy(&[Run("split masked offsets", masks::split_masked_offsets)], &[CLEAN]);
-
-/// Each of them adds code.
-fn is_for_speed(_: &Function, _: &Globals, context: &Context) -> bool {
-    context.goal == Goal::Speed
-}

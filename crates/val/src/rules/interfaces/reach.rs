@@ -45,7 +45,7 @@ impl<'a> Reach<'a> {
             if !list.contains(&variable) {
                 list.push(variable);
             }
-            (list.len() <= MAX_LISTED).then_some(())
+            if list.len() > MAX_LISTED { None } else { Some(()) }
         };
         for &callee in self.cx.calls.successors(function) {
             self.lists[callee as usize].as_ref()?.iter().copied().try_for_each(&mut add)?;

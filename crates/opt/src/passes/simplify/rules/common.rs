@@ -163,11 +163,15 @@ impl Rules<'_> {
             if self.lane_count(*arg) > 1 {
                 match self.lane(*arg, index).scalar {
                     Some(scalar) => *arg = scalar,
-                    None => missing.replace(at).is_none().then_some(())?,
+                    None if missing.is_none() => missing = Some(at),
+                    // A second extract would cost more than the one that goes.
+                    None => return None,
                 }
             }
         }
-        self.is_here(&[vector]).then_some(())?;
+        if !self.is_here(&[vector]) {
+            return None;
+        }
         if let Some(at) = missing {
             let element = self.g.components(self.common_type(&[args[at]])?).0;
             args[at] = self.emit(Op::CompositeExtract, element, &[args[at], Value::Literal(index)]);
