@@ -2,7 +2,7 @@
 //! becomes values. Unlike an index into the descriptors' own array, that needs no device feature, and
 //! works for descriptors of different variables.
 
-use super::{Choice, expand, is_step, pay, splits_quad, steps_to, with_depths};
+use super::{Choice, Divergent, expand, is_step, pay, steps_to, with_depths};
 use crate::prelude::*;
 use crate::tools::global_pointers::in_order;
 use crate::tools::graph::split::can_split_at;
@@ -26,6 +26,7 @@ pub fn switch_on_local_indices(f: &mut Function, g: &mut Globals, context: &mut 
         };
         is_step(f, g, inst) || (f.op(inst) == Op::Load && reads_table())
     };
+    let divergent = Divergent::new(f, g);
     let mut pending = with_depths(f);
     while let Some((user, depth)) = pending.pop() {
         if is_step(f, g, user) || !can_switch_around(f, g, context, user) {
@@ -33,7 +34,7 @@ pub fn switch_on_local_indices(f: &mut Function, g: &mut Globals, context: &mut 
         }
         let steps = steps_to(f, user, |inst| is_step(f, g, inst));
         if let Some(choice) = steps.iter().find_map(|&step| choice_of(f, g, step, &tables))
-            && !splits_quad(f, g, context, user, &steps, choice)
+            && !divergent.splits_quad(f, g, context, user, &steps, choice)
             && pay(&mut context.budget, choice, &steps, depth).is_ok()
         {
             let copies = expand(f, g, user, &steps, choice);

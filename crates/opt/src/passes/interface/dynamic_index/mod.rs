@@ -9,6 +9,7 @@
 //! finally makes data of them, and each case has its own copy of the steps that lead there.
 
 mod locals;
+mod quads;
 
 pub use locals::switch_on_local_indices;
 
@@ -20,6 +21,7 @@ use crate::tools::global_pointers::{derives_pointer, in_order};
 use crate::tools::graph::split::{can_split_at, split_at};
 use crate::tools::pointers::is_chain;
 use crate::tools::variables::{self, describe};
+use quads::Divergent;
 use spirula_analysis::{Address, CallGraph, Effect, Legality};
 use spirula_spirv::Class;
 
@@ -112,6 +114,8 @@ fn switch_in_function(
         return Ok(());
     }
     let mut pending = with_depths(f);
+    // Only the flag that asks for switches accepts what they do to derivatives.
+    let divergent = (cx.goal == Goal::Legalize).then(|| Divergent::new(f, g));
     let mut replaced = Vec::new();
     while let Some((user, depth)) = pending.pop() {
         if f.is_removed(user) || is_step(f, g, user) {
@@ -146,8 +150,7 @@ fn switch_in_function(
             let why = "a call that takes it has a barrier or a collective operation; inline first";
             return Err(refuse(g, why.into()));
         }
-        // Only the flag that asks for switches accepts what they do to derivatives.
-        if cx.goal == Goal::Legalize && splits_quad(f, g, cx, user, &steps, choice) {
+        if divergent.as_ref().is_some_and(|it| it.splits_quad(f, g, cx, user, &steps, choice)) {
             let why = format!("it is NonUniform, and the {op} that uses it needs its whole quad");
             return Err(refuse(g, why));
         }
@@ -174,21 +177,6 @@ fn switch_in_function(
         }
     }
     Ok(())
-}
-
-/// Whether `user` needs its neighbours, and the source says that they may choose another element.
-fn splits_quad(
-    f: &Function,
-    g: &Globals,
-    context: &Context,
-    user: Inst,
-    steps: &[Inst],
-    choice: Choice,
-) -> bool {
-    let mut marked = steps.iter().copied().chain(choice.index.local());
-    choice.length > 1
-        && context.legality.is_collective(f, g, user)
-        && marked.any(|inst| f.decor(inst).is_non_uniform())
 }
 
 /// Each instruction, with the number of constructs around it. They are taken from the back, so that
