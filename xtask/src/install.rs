@@ -38,7 +38,8 @@ fn from_git(folder: &Path) -> Result {
 
 /// Unpacks every `.crate` file and lets them stand in for the registry's.
 fn from_packages(folder: &Path) -> Result {
-    let mut package = command!("cargo", "package", "--workspace", "--no-verify");
+    // `xtask` depends on a crate that is not published.
+    let mut package = command!("cargo", "package", "--workspace", "--exclude=xtask", "--no-verify");
     output(package.arg("--target-dir").arg(folder).current_dir(root()))?;
     let version = env!("CARGO_PKG_VERSION");
     let mut install =
