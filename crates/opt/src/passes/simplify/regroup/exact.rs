@@ -61,7 +61,12 @@ fn jump_of(f: &Function, g: &Globals, inst: Inst) -> Jump {
 
 /// Whether a tie of its operands makes it a constant, so that `a - b >= 0` or `a / b >= 1` is `a >= b`.
 fn may_cancel(f: &Function, g: &Globals, inst: Inst) -> bool {
+    let is_quotient = |&operand: &Value| f.def(operand, Op::FDiv).is_some();
     match (f.op(inst), f.glsl(g, inst)) {
+        // `a * (1 / b)` is a quotient too.
+        (Op::FMul | Op::VectorTimesScalar, _) => {
+            may_tie(f.args(inst)) && f.args(inst).iter().any(is_quotient)
+        }
         (Op::FSub | Op::FAdd | Op::FDiv, _) => may_tie(f.args(inst)),
         (_, Some((Glsl::Fma | Glsl::Distance | Glsl::SmoothStep, operands))) => may_tie(operands),
         _ => false,

@@ -31,14 +31,18 @@ pub fn regroup_floats(f: &mut Function, g: &mut Globals, context: &mut Context) 
     let mut changes = find_changes(f, g, &context.legality);
     let exact = OnceCell::new();
     changes.retain(|&(inst, ref change)| {
+        let is_exact = |&inst: &Inst| {
+            exact.get_or_init(|| before_abrupt_steps(f, g, &context.legality)).contains(inst)
+        };
+        // In `a * b / c >= 1` it is a part of the product that ties with `c`.
+        let may_show = !decides_depth
+            && match change {
+                Change::Reorder(plan) => plan.operations.iter().any(is_exact),
+                Change::ScaleAfterwards(_) => is_exact(&inst),
+            };
         let (applies, message) = match change {
             _ if decides_depth => (false, "other shaders may need the same position or depth"),
-            _ if exact
-                .get_or_init(|| before_abrupt_steps(f, g, &context.legality))
-                .contains(inst) =>
-            {
-                (false, "it is rounded or tested later, so its last bit may show")
-            }
+            _ if may_show => (false, "it is rounded or tested later, so its last bit may show"),
             Change::Reorder(_) => (true, "its cheaper factors are multiplied first"),
             Change::ScaleAfterwards(_) => (true, "it is normalized after the dot product"),
         };

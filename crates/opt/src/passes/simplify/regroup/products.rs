@@ -170,7 +170,7 @@ struct Product<'a> {
 pub(super) struct Plan {
     factors: SmallVec<[Factor; 6]>,
     /// The old operations, users first, and what they cost.
-    operations: SmallVec<[Inst; 6]>,
+    pub operations: SmallVec<[Inst; 6]>,
     cost: Cost,
 }
 
