@@ -26,7 +26,7 @@ pub fn switch_on_local_indices(f: &mut Function, g: &mut Globals, context: &mut 
         };
         is_step(f, g, inst) || (f.op(inst) == Op::Load && reads_table())
     };
-    let divergent = Divergent::new(f, g);
+    let divergent = Divergent::new(f, g, &context.legality);
     let mut pending = with_depths(f);
     while let Some((user, depth)) = pending.pop() {
         if is_step(f, g, user) || !can_switch_around(f, g, context, user) {
@@ -34,7 +34,7 @@ pub fn switch_on_local_indices(f: &mut Function, g: &mut Globals, context: &mut 
         }
         let steps = steps_to(f, user, |inst| is_step(f, g, inst));
         if let Some(choice) = steps.iter().find_map(|&step| choice_of(f, g, step, &tables))
-            && !divergent.splits_quad(f, g, context, user, &steps, choice)
+            && !divergent.splits_quad(f, g, &context.legality, user, choice)
             && pay(&mut context.budget, choice, &steps, depth).is_ok()
         {
             let copies = expand(f, g, user, &steps, choice);

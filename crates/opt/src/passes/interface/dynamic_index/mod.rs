@@ -114,8 +114,8 @@ fn switch_in_function(
         return Ok(());
     }
     let mut pending = with_depths(f);
-    // Only the flag that asks for switches accepts what they do to derivatives.
-    let divergent = (cx.goal == Goal::Legalize).then(|| Divergent::new(f, g));
+    // Whoever gives the flag that asks for switches needs no warning of what they do to derivatives.
+    let divergent = (cx.goal == Goal::Legalize).then(|| Divergent::new(f, g, &cx.legality));
     let mut replaced = Vec::new();
     while let Some((user, depth)) = pending.pop() {
         if f.is_removed(user) || is_step(f, g, user) {
@@ -150,9 +150,9 @@ fn switch_in_function(
             let why = "a call that takes it has a barrier or a collective operation; inline first";
             return Err(refuse(g, why.into()));
         }
-        if divergent.as_ref().is_some_and(|it| it.splits_quad(f, g, cx, user, &steps, choice)) {
-            let why = format!("it is NonUniform, and the {op} that uses it needs its whole quad");
-            return Err(refuse(g, why));
+        // No refusal: most such indices vary by primitive, and a quad lies within one.
+        if divergent.as_ref().is_some_and(|it| it.splits_quad(f, g, &cx.legality, user, choice)) {
+            cx.warn(format!("the {op} on {} needs one index for its whole quad", name(g)));
         }
         if !can_split_at(f, user) {
             return Err(refuse(g, "it is used in a loop header that also selects".into()));

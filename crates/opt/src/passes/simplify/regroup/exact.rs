@@ -60,16 +60,22 @@ fn jump_of(f: &Function, g: &Globals, inst: Inst) -> Jump {
 }
 
 /// Whether a tie of its operands makes it a constant, so that `a - b >= 0` or `a / b >= 1` is `a >= b`.
+/// Any operation may, but those listed.
 fn may_cancel(f: &Function, g: &Globals, inst: Inst) -> bool {
-    let is_quotient = |&operand: &Value| f.def(operand, Op::FDiv).is_some();
+    use {Glsl as G, Op::*};
+    let is_quotient = |&operand: &Value| f.def(operand, FDiv).is_some();
     match (f.op(inst), f.glsl(g, inst)) {
         // `a * (1 / b)` is a quotient too.
-        (Op::FMul | Op::VectorTimesScalar, _) => {
+        (FMul | VectorTimesScalar, _) => {
             may_tie(f.args(inst)) && f.args(inst).iter().any(is_quotient)
         }
-        (Op::FSub | Op::FAdd | Op::FDiv, _) => may_tie(f.args(inst)),
-        (_, Some((Glsl::Fma | Glsl::Distance | Glsl::SmoothStep, operands))) => may_tie(operands),
-        _ => false,
+        // These only choose among their operands.
+        (Phi | Select | CompositeConstruct | CompositeInsert | VectorShuffle, _) => false,
+        (_, Some((G::FMin | G::FMax | G::FClamp | G::NMin | G::NMax | G::NClamp, _))) => false,
+        // These add up the lanes of one operand, even if the other is a constant.
+        (Dot | MatrixTimesVector | VectorTimesMatrix | MatrixTimesMatrix, _) => true,
+        (_, Some((G::Cross | G::Determinant | G::Reflect | G::Refract, _))) => true,
+        _ => may_tie(f.args(inst)),
     }
 }
 
