@@ -28,17 +28,17 @@ pub fn switch_on_local_indices(f: &mut Function, g: &mut Globals, context: &mut 
     };
     let divergent = Divergent::new(f, g, &context.legality);
     let mut pending = with_depths(f);
-    while let Some((user, depth)) = pending.pop() {
+    while let Some((user, home, depth)) = pending.pop() {
         if is_step(f, g, user) || !can_switch_around(f, g, context, user) {
             continue;
         }
         let steps = steps_to(f, user, |inst| is_step(f, g, inst));
         if let Some(choice) = steps.iter().find_map(|&step| choice_of(f, g, step, &tables))
-            && !divergent.splits_quad(f, g, &context.legality, user, choice)
+            && !divergent.splits_quad(f, g, &context.legality, user, home, choice)
             && pay(&mut context.budget, choice, &steps, depth).is_ok()
         {
             let copies = expand(f, g, user, &steps, choice);
-            pending.extend(copies.into_iter().map(|copy| (copy, depth + 1)));
+            pending.extend(copies.into_iter().map(|copy| (copy, home, depth + 1)));
         }
     }
 }

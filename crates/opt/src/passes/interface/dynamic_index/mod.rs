@@ -117,7 +117,7 @@ fn switch_in_function(
     // Whoever gives the flag that asks for switches needs no warning of what they do to derivatives.
     let divergent = (cx.goal == Goal::Legalize).then(|| Divergent::new(f, g, &cx.legality));
     let mut replaced = Vec::new();
-    while let Some((user, depth)) = pending.pop() {
+    while let Some((user, home, depth)) = pending.pop() {
         if f.is_removed(user) || is_step(f, g, user) {
             continue;
         }
@@ -151,7 +151,10 @@ fn switch_in_function(
             return Err(refuse(g, why.into()));
         }
         // No refusal: most such indices vary by primitive, and a quad lies within one.
-        if divergent.as_ref().is_some_and(|it| it.splits_quad(f, g, &cx.legality, user, choice)) {
+        if divergent
+            .as_ref()
+            .is_some_and(|it| it.splits_quad(f, g, &cx.legality, user, home, choice))
+        {
             cx.warn(format!("the {op} on {} needs one index for its whole quad", name(g)));
         }
         if !can_split_at(f, user) {
@@ -166,7 +169,7 @@ fn switch_in_function(
             continue;
         }
         let copies = expand(f, g, user, &steps, choice);
-        pending.extend(copies.into_iter().map(|copy| (copy, depth + 1)));
+        pending.extend(copies.into_iter().map(|copy| (copy, home, depth + 1)));
         replaced.extend(steps.into_iter().rev());
     }
     while let Some(step) = replaced.pop() {
@@ -179,13 +182,13 @@ fn switch_in_function(
     Ok(())
 }
 
-/// Each instruction, with the number of constructs around it. They are taken from the back, so that
-/// splitting a block moves each instruction once.
-fn with_depths(f: &Function) -> Vec<(Inst, u32)> {
+/// Each instruction, with its block and the number of constructs around it. They are taken from the
+/// back, so that splitting a block moves each instruction once.
+fn with_depths(f: &Function) -> Vec<(Inst, Block, u32)> {
     let constructs = f.constructs();
     let with_depth = |inst| {
         let block = f.block_of(inst);
-        (inst, constructs.depth(block) + u32::from(f.is_loop_header(block)))
+        (inst, block, constructs.depth(block) + u32::from(f.is_loop_header(block)))
     };
     in_order(f).into_iter().map(with_depth).collect()
 }

@@ -17,18 +17,20 @@ impl Divergent {
         Divergent(has_mark.then(|| Uniformity::new(f, g, legality)))
     }
 
-    /// Whether `user` needs its neighbours, and they may choose another element.
+    /// Whether `user` needs its neighbours, and they may choose another element. `home` is the block
+    /// that it, or what it is a copy of, had before any switch.
     pub fn splits_quad(
         &self,
         f: &Function,
         g: &Globals,
         legality: &Legality,
         user: Inst,
+        home: Block,
         choice: Choice,
     ) -> bool {
         let Some(uniformity) = &self.0 else { return false };
         choice.length > 1
             && legality.is_collective(f, g, user)
-            && !uniformity.is_uniform(f, g, choice.index, f.block_of(user))
+            && !uniformity.is_uniform(f, g, choice.index, home)
     }
 }

@@ -7,9 +7,10 @@
 use crate::prelude::*;
 use crate::tools::comparison::is_comparison;
 use spirula_analysis::{Address, Legality};
-use spirula_spirv::{ExecutionMode, ExecutionModel, Glsl};
+use spirula_spirv::{Capability, ExecutionMode, ExecutionModel, Glsl};
 
-/// Whether the module has a stage that makes positions or depths, or feeds one that does.
+/// Whether the module has a stage that makes positions or depths, or feeds one that does. A library
+/// may be linked into one.
 pub(super) fn decides_depth(g: &Globals) -> bool {
     use ExecutionModel as M;
     let is_before_raster = |model| {
@@ -18,64 +19,28 @@ pub(super) fn decides_depth(g: &Globals) -> bool {
     };
     g.entry_points.iter().any(|entry| is_before_raster(entry.model))
         || g.has_mode(ExecutionMode::DepthReplacing)
+        || g.has_capability(Capability::Linkage)
 }
 
-/// How the result of an instruction depends on the last bit of an operand.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Jump {
-    Never,
-    /// Where it meets a constant. A long product does that only by chance.
-    AtConstant,
-    Anywhere,
-}
-
-/// Two computed values tie when they are copies of one expression, as in a search for the element
-/// that gave a maximum.
-fn may_tie(operands: &[Value]) -> bool {
-    operands.iter().filter(|operand| operand.local().is_some()).count() > 1
-}
-
-fn jump_of(f: &Function, g: &Globals, inst: Inst) -> Jump {
+/// Whether its result may jump when the last bit of an operand changes. A comparison with a constant
+/// counts too, since `a - b >= 0` and `a / b >= 1` tie when `a` and `b` are copies of one expression.
+fn is_abrupt(f: &Function, g: &Globals, inst: Inst) -> bool {
     use {Glsl as G, Op::*};
-    let test = |operands| if may_tie(operands) { Jump::Anywhere } else { Jump::AtConstant };
     let width = |value| f.type_of(g, value).and_then(|ty| g.scalar_width(g.components(ty).0));
     match f.op(inst) {
-        ConvertFToS | ConvertFToU | Bitcast | FMod | FRem | QuantizeToF16 => Jump::Anywhere,
-        FConvert if width(inst.into()) < width(f.arg(inst, 0)) => Jump::Anywhere,
-        FOrdEqual | FUnordEqual | FOrdNotEqual | FUnordNotEqual => Jump::Anywhere,
+        ConvertFToS | ConvertFToU | Bitcast | FMod | FRem | QuantizeToF16 => true,
+        FConvert => width(inst.into()) < width(f.arg(inst, 0)),
         // These keep a value for another invocation to compare.
-        AtomicFMinEXT | AtomicFMaxEXT | AtomicExchange | AtomicStore => Jump::Anywhere,
-        op if is_comparison(op) => test(f.args(inst)),
-        ExtInst => match f.glsl(g, inst) {
-            Some((G::Floor | G::Ceil | G::Trunc | G::Round | G::RoundEven | G::Fract, _))
-            | Some((G::Modf | G::ModfStruct | G::Frexp | G::FrexpStruct, _))
-            | Some((G::PackHalf2x16 | G::PackUnorm2x16 | G::PackSnorm2x16, _))
-            | Some((G::PackUnorm4x8 | G::PackSnorm4x8, _)) => Jump::Anywhere,
-            Some((G::Step, operands)) => test(operands),
-            Some((G::FSign | G::FaceForward, _)) => Jump::AtConstant,
-            _ => Jump::Never,
-        },
-        _ => Jump::Never,
-    }
-}
-
-/// Whether a tie of its operands makes it a constant, so that `a - b >= 0` or `a / b >= 1` is `a >= b`.
-/// Any operation may, but those listed.
-fn may_cancel(f: &Function, g: &Globals, inst: Inst) -> bool {
-    use {Glsl as G, Op::*};
-    let is_quotient = |&operand: &Value| f.def(operand, FDiv).is_some();
-    match (f.op(inst), f.glsl(g, inst)) {
-        // `a * (1 / b)` is a quotient too.
-        (FMul | VectorTimesScalar, _) => {
-            may_tie(f.args(inst)) && f.args(inst).iter().any(is_quotient)
-        }
-        // These only choose among their operands.
-        (Phi | Select | CompositeConstruct | CompositeInsert | VectorShuffle, _) => false,
-        (_, Some((G::FMin | G::FMax | G::FClamp | G::NMin | G::NMax | G::NClamp, _))) => false,
-        // These add up the lanes of one operand, even if the other is a constant.
-        (Dot | MatrixTimesVector | VectorTimesMatrix | MatrixTimesMatrix, _) => true,
-        (_, Some((G::Cross | G::Determinant | G::Reflect | G::Refract, _))) => true,
-        _ => may_tie(f.args(inst)),
+        AtomicFMinEXT | AtomicFMaxEXT | AtomicExchange | AtomicStore => true,
+        ExtInst => f.glsl(g, inst).is_some_and(|(op, _)| {
+            matches!(op, G::Floor | G::Ceil | G::Trunc | G::Round | G::RoundEven | G::Fract)
+                || matches!(op, G::Modf | G::ModfStruct | G::Frexp | G::FrexpStruct)
+                || matches!(op, G::PackHalf2x16 | G::PackUnorm2x16 | G::PackSnorm2x16)
+                || matches!(op, G::PackUnorm4x8 | G::PackSnorm4x8)
+                || matches!(op, G::Step | G::FSign | G::FaceForward)
+        }),
+        FOrdEqual | FUnordEqual | FOrdNotEqual | FUnordNotEqual => true,
+        op => is_comparison(op),
     }
 }
 
@@ -85,21 +50,7 @@ pub(super) fn before_abrupt_steps(
     g: &Globals,
     legality: &Legality,
 ) -> EntitySet<Inst> {
-    let (mut abrupt, mut tests) = (Vec::new(), Vec::new());
-    for inst in f.all_insts() {
-        match jump_of(f, g, inst) {
-            Jump::Never => {}
-            Jump::AtConstant => tests.push(inst),
-            Jump::Anywhere => abrupt.push(inst),
-        }
-    }
-    let tested = sources(f, g, legality, tests);
-    abrupt.extend(f.all_insts().filter(|&inst| tested.contains(inst) && may_cancel(f, g, inst)));
-    sources(f, g, legality, abrupt)
-}
-
-/// The float instructions that those in `work` are computed from.
-fn sources(f: &Function, g: &Globals, legality: &Legality, mut work: Vec<Inst>) -> EntitySet<Inst> {
+    let mut work: Vec<Inst> = f.all_insts().filter(|&inst| is_abrupt(f, g, inst)).collect();
     let class_of = |pointer| Address::of(f, g, pointer).class;
     let mut stores: FxHashMap<StorageClass, Vec<Inst>> = FxHashMap::default();
     for inst in f.all_insts() {
