@@ -3,18 +3,18 @@
 use super::Choice;
 use crate::prelude::*;
 use spirula_analysis::{Legality, Uniformity};
+use spirula_spirv::Capability;
 
 /// An index without `NonUniform` is uniform by the source's promise. But a front end may leave the
-/// mark on any value that the index comes from, so in a function that has one, an index needs proof.
+/// mark on any value that the index comes from, so in a module that may have one, an index needs proof.
 ///
 /// It may be made before any switch: an index comes before its uses, which are replaced from the back.
 pub(super) struct Divergent(Option<Uniformity>);
 
 impl Divergent {
     pub fn new(f: &Function, g: &Globals, legality: &Legality) -> Divergent {
-        let mut values = f.params().iter().copied().chain(f.all_insts());
-        let has_mark = values.any(|inst| f.decor(inst).is_non_uniform());
-        Divergent(has_mark.then(|| Uniformity::new(f, g, legality)))
+        let may_mark = g.has_capability(Capability::ShaderNonUniform);
+        Divergent(may_mark.then(|| Uniformity::new(f, g, legality)))
     }
 
     /// Whether `user` needs its neighbours, and they may choose another element. `home` is the block

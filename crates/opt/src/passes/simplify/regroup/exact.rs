@@ -31,7 +31,12 @@ fn is_abrupt(f: &Function, g: &Globals, inst: Inst) -> bool {
         ConvertFToS | ConvertFToU | Bitcast | FMod | FRem | QuantizeToF16 => true,
         FConvert => width(inst.into()) < width(f.arg(inst, 0)),
         // These keep a value for another invocation to compare.
-        AtomicFMinEXT | AtomicFMaxEXT | AtomicExchange | AtomicStore => true,
+        AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT | AtomicExchange | AtomicStore => true,
+        // These compare a depth.
+        ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod | ImageDrefGather => true,
+        ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod => true,
+        ImageSparseSampleDrefImplicitLod | ImageSparseSampleDrefExplicitLod => true,
+        ImageSparseDrefGather => true,
         ExtInst => f.glsl(g, inst).is_some_and(|(op, _)| {
             matches!(op, G::Floor | G::Ceil | G::Trunc | G::Round | G::RoundEven | G::Fract)
                 || matches!(op, G::Modf | G::ModfStruct | G::Frexp | G::FrexpStruct)

@@ -18,6 +18,9 @@ const MAX_OPERATIONS: usize = 16;
 /// Constants that are together further than 2 to this power from 1 probably scale a value into or out
 /// of range, which only works where they stand.
 const MAX_EXPONENT: f64 = 32.0;
+/// How many operations before a factor such a constant is looked for: a guard, its square, a scale and
+/// a splat.
+const GUARD_DEPTH: u32 = 4;
 /// How often a loop is taken to run, as a power of two, and how many levels of loops count.
 const TRIPS_LOG2: u32 = 2;
 const MAX_DEPTH: u32 = 8;
@@ -212,37 +215,50 @@ impl Product<'_> {
         Weight { rank, lanes, is_one: false }
     }
 
-    /// How far from 1 constants show that a factor can be: it is one, or is kept from zero by one, as
-    /// in `v * s / max(length, 1e-38)`. There `s / 1e-38` would overflow, and a zero `v` give a NaN.
-    fn exponent_at_stake(&self, factor: Value) -> f64 {
-        let (f, g) = (self.f, self.g);
-        let source = match scalar_of(f, g, factor) {
-            Some(Splat::Of(source) | Splat::Lane(source, _)) => source,
-            None => factor,
-        };
-        match source {
-            Value::Local(def) => {
-                f.args(def).iter().map(|&arg| exponent(g, arg)).fold(0.0, f64::max)
-            }
-            _ => exponent(g, source),
-        }
-    }
-
     fn into_better_plan(mut self) -> Option<Plan> {
-        let exponents = self.plan.factors.iter().map(|factor| self.exponent_at_stake(factor.value));
-        if exponents.sum::<f64>() > MAX_EXPONENT {
-            return None;
-        }
         self.plan.factors.sort_by_key(|factor| (factor.weight.rank, factor.divides));
         let mut cost = Cost::default();
         let weights = self.plan.factors.iter().map(|factor| (factor.weight, factor.weight));
         combine(weights, |a, b| cost.multiply(a, b));
-        cost.beats(self.plan.cost).then_some(self.plan)
+        if !cost.beats(self.plan.cost) {
+            return None;
+        }
+        let factors = self.plan.factors.iter();
+        // `v / d / d / d` is how one avoids the overflow of `d * d * d`.
+        let divisors =
+            factors.clone().filter(|it| it.divides && it.weight.rank.is_computed).count();
+        let exponents = factors.map(|it| exponent_at_stake(self.f, self.g, it.value, GUARD_DEPTH));
+        (divisors <= 1 && exponents.sum::<f64>() <= MAX_EXPONENT).then_some(self.plan)
     }
 }
 
-/// The largest power of two, up or down, among the lanes of a float constant; 0 for any other value.
+/// How far from 1 constants show that a value can be: it is one, or is kept from zero by one, as in
+/// `v * s / max(length, 1e-38)`. There `s / 1e-38` would overflow, and a zero `v` give a NaN.
+fn exponent_at_stake(f: &Function, g: &Globals, value: Value, depth: u32) -> f64 {
+    if !f.type_of(g, value).is_some_and(|ty| g.traits(ty).has(Traits::FLOAT)) {
+        return 0.0;
+    }
+    let Value::Local(def) = value else { return exponent(g, value) };
+    if depth == 0 {
+        return 0.0;
+    }
+    // Only a phi or a long composite has more operands than a vector has lanes.
+    let operands = f.args(def).iter().filter(|arg| arg.literal().is_none()).take(4);
+    let exponents = operands.map(|&arg| exponent_at_stake(f, g, arg, depth - 1));
+    match f.op(def) {
+        op if is_product(op) || op == Op::Dot => exponents.sum(),
+        _ => exponents.fold(0.0, f64::max),
+    }
+}
+
+/// The largest power of two, up or down, among the lanes of a float constant. A specialization
+/// constant may have any.
 fn exponent(g: &Globals, value: Value) -> f64 {
+    let is_open =
+        |op| matches!(op, Op::SpecConstant | Op::SpecConstantComposite | Op::SpecConstantOp);
+    if value.global().is_some_and(|global| is_open(g[global].op)) {
+        return f64::INFINITY;
+    }
     let of_lane = |&lane: &Value| match known_scalar(g, lane).filter(|it| it.ty.is_float()) {
         Some(number) if !number.is_finite() => f64::INFINITY,
         Some(number) if number.to_f64() != 0.0 => number.to_f64().abs().log2().abs().round(),
