@@ -56,7 +56,12 @@ pub(super) fn before_abrupt_steps(
     legality: &Legality,
 ) -> EntitySet<Inst> {
     let mut work: Vec<Inst> = f.all_insts().filter(|&inst| is_abrupt(f, g, inst)).collect();
-    let class_of = |pointer| Address::of(f, g, pointer).class;
+    use StorageClass as S;
+    // Buffers, addresses and images may all be one memory.
+    let class_of = |pointer| match Address::of(f, g, pointer).class {
+        S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer => S::Image,
+        class => class,
+    };
     let mut stores: FxHashMap<StorageClass, Vec<Inst>> = FxHashMap::default();
     for inst in f.all_insts() {
         let class = match f.op(inst) {

@@ -52,6 +52,10 @@ pub fn regroup_floats(f: &mut Function, g: &mut Globals, context: &mut Context) 
     // Products first: their plans name values that the other change replaces.
     changes.sort_by_key(|(_, change)| matches!(change, Change::ScaleAfterwards(_)));
     for (inst, change) in changes {
+        // It went with an unused product that it fed.
+        if f.is_removed(inst) {
+            continue;
+        }
         match change {
             Change::Reorder(plan) => plan.apply(f, g, &context.legality, inst),
             Change::ScaleAfterwards(normalized) => dots::scale_afterwards(f, inst, &normalized),

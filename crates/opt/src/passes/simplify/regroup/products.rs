@@ -242,8 +242,11 @@ fn exponent_at_stake(f: &Function, g: &Globals, value: Value, depth: u32) -> f64
     if depth == 0 {
         return 0.0;
     }
-    // Only a phi or a long composite has more operands than a vector has lanes.
-    let operands = f.args(def).iter().filter(|arg| arg.literal().is_none()).take(4);
+    let operands = f.args(def).iter().filter(|arg| arg.literal().is_none());
+    // Only a wide phi or a long composite has more, and any of them may be a guard.
+    if operands.clone().count() > 4 {
+        return f64::INFINITY;
+    }
     let exponents = operands.map(|&arg| exponent_at_stake(f, g, arg, depth - 1));
     match f.op(def) {
         op if is_product(op) || op == Op::Dot => exponents.sum(),
