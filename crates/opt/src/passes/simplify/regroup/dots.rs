@@ -5,6 +5,7 @@
 //! ```
 
 use super::may_regroup;
+use super::products::may_be_extreme;
 use crate::prelude::*;
 use spirula_analysis::{Legality, known_scalar};
 use spirula_spirv::Glsl;
@@ -27,6 +28,7 @@ pub(super) fn normalized_operands(
     let found: SmallVec<[Inst; 2]> = operands.filter(is_candidate).collect();
     let is_allowed = !found.is_empty()
         && may_regroup(f, g, legality, dot)
+        && !may_be_extreme(f, g, dot.into())
         && f.users(dot).all(|user| ignores_negatives(f, g, user, dot));
     if is_allowed { found } else { SmallVec::new() }
 }

@@ -29,7 +29,9 @@ fn is_abrupt(f: &Function, g: &Globals, inst: Inst) -> bool {
     let width = |value| f.type_of(g, value).and_then(|ty| g.scalar_width(g.components(ty).0));
     match f.op(inst) {
         ConvertFToS | ConvertFToU | Bitcast | FMod | FRem | QuantizeToF16 => true,
-        FConvert => width(inst.into()) < width(f.arg(inst, 0)),
+        // A cooperative matrix has no width here.
+        FConvert => width(inst.into()).is_none_or(|to| Some(to) < width(f.arg(inst, 0))),
+        GroupNonUniformAllEqual | SubgroupAllEqualKHR => true,
         // These keep a value for another invocation to compare.
         AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT | AtomicExchange | AtomicStore => true,
         // These compare a depth.
@@ -55,8 +57,12 @@ pub(super) fn before_abrupt_steps(
     g: &Globals,
     legality: &Legality,
 ) -> EntitySet<Inst> {
-    let mut work: Vec<Inst> = f.all_insts().filter(|&inst| is_abrupt(f, g, inst)).collect();
     use StorageClass as S;
+    let mut work: Vec<Inst> = f.all_insts().filter(|&inst| is_abrupt(f, g, inst)).collect();
+    let takes_pointer = |inst| {
+        let first = f.args(inst).first().and_then(|&arg| f.type_of(g, arg));
+        first.is_some_and(|ty| g.storage_class(ty).is_some())
+    };
     // Buffers, addresses and images may all be one memory.
     let class_of = |pointer| match Address::of(f, g, pointer).class {
         S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer => S::Image,
@@ -65,8 +71,8 @@ pub(super) fn before_abrupt_steps(
     let mut stores: FxHashMap<StorageClass, Vec<Inst>> = FxHashMap::default();
     for inst in f.all_insts() {
         let class = match f.op(inst) {
-            Op::Store | Op::CopyMemory => class_of(f.arg(inst, 0)),
-            Op::ImageWrite => StorageClass::Image,
+            Op::ImageWrite => S::Image,
+            _ if f.ty(inst).is_none() && takes_pointer(inst) => class_of(f.arg(inst, 0)),
             _ => continue,
         };
         stores.entry(class).or_default().push(inst);
@@ -76,9 +82,9 @@ pub(super) fn before_abrupt_steps(
         // A read may see any store to its kind of memory, from this invocation or another.
         let read = match f.op(inst) {
             Op::Load if legality.is_constant_load(f, g, inst) => None,
-            Op::Load | Op::AtomicLoad => Some(class_of(f.arg(inst, 0))),
             Op::CopyMemory => Some(class_of(f.arg(inst, 1))),
-            Op::ImageRead => Some(StorageClass::Image),
+            Op::ImageRead | Op::ImageSparseRead => Some(S::Image),
+            _ if f.ty(inst).is_some() && takes_pointer(inst) => Some(class_of(f.arg(inst, 0))),
             _ => None,
         };
         work.extend(read.and_then(|class| stores.remove(&class)).unwrap_or_default());

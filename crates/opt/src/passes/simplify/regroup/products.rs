@@ -227,9 +227,29 @@ impl Product<'_> {
         // `v / d / d / d` is how one avoids the overflow of `d * d * d`.
         let divisors =
             factors.clone().filter(|it| it.divides && it.weight.rank.is_computed).count();
+        // naga refuses a quotient of constants that is infinite.
+        if factors.clone().any(|factor| factor.divides && has_zero_lane(self.g, factor.value)) {
+            return None;
+        }
         let exponents = factors.map(|it| exponent_at_stake(self.f, self.g, it.value, GUARD_DEPTH));
         (divisors <= 1 && exponents.sum::<f64>() <= MAX_EXPONENT).then_some(self.plan)
     }
+}
+
+/// Whether a constant is zero in some lane. A null vector has no known scalar.
+fn has_zero_lane(g: &Globals, value: Value) -> bool {
+    let is_zero = |&lane: &Value| known_scalar(g, lane).is_none_or(|it| it.to_f64() == 0.0);
+    match g.constant(value) {
+        Some(Constant::Composite(lanes)) => lanes.iter().any(is_zero),
+        Some(Constant::Splat(lane)) => is_zero(&lane),
+        Some(_) => is_zero(&value),
+        None => false,
+    }
+}
+
+/// Whether constants show that `value` may be so far from 1 that another order overflows.
+pub(super) fn may_be_extreme(f: &Function, g: &Globals, value: Value) -> bool {
+    exponent_at_stake(f, g, value, GUARD_DEPTH) > MAX_EXPONENT
 }
 
 /// How far from 1 constants show that a value can be: it is one, or is kept from zero by one, as in
