@@ -1,5 +1,4 @@
-// A uniform indexes a local array of textures.
-// Refused: "albedo" or "detail": it is in a local array whose index
+// A uniform indexes a local array of textures, which becomes a switch.
 Texture2D albedo : register(t0);
 SamplerState smooth : register(s1);
 Texture2D detail : register(t2);
