@@ -10,6 +10,7 @@ mod binary;
 mod env;
 mod error;
 mod exec;
+mod flags;
 mod inspect;
 #[doc(hidden)]
 pub mod internal;
