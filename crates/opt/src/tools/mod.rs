@@ -19,3 +19,4 @@ pub mod ssa;
 pub mod stages;
 pub mod unused;
 pub mod variables;
+pub mod zeros;

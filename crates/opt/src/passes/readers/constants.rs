@@ -14,10 +14,7 @@
 use super::sites::is_division;
 use crate::prelude::*;
 use crate::tools::pointers::is_chain;
-use spirula_ir::Constant;
-
-/// How many instructions that build a vector are searched for a lane of zero. Front ends nest two.
-const MAX_DEPTH: u32 = 3;
+use crate::tools::zeros::has_zero_lane;
 
 pub fn hide_refused_constants(f: &mut Function, g: &mut Globals, sites: &[Inst]) {
     let mut places = Vec::new();
@@ -25,7 +22,7 @@ pub fn hide_refused_constants(f: &mut Function, g: &mut Globals, sites: &[Inst])
         let op = f.op(inst);
         if is_chain(op) {
             find_indices_out_of_range(f, g, inst, &mut places);
-        } else if is_division(op) && has_zero_lane(f, g, f.as_division(inst).divisor(), MAX_DEPTH) {
+        } else if is_division(op) && has_zero_lane(f, g, f.as_division(inst).divisor()) {
             places.push(Place { inst, at: view::Division::DIVISOR, nearest: None });
         }
     }
@@ -72,22 +69,4 @@ fn find_indices_out_of_range(
         ty = g.member_type(ty, given.unwrap_or(0) as u32)?;
     }
     Some(())
-}
-
-/// Whether a reader can see that an integer, or one of its lanes, is zero. It takes `OpUndef` for zero.
-fn has_zero_lane(f: &Function, g: &Globals, value: Value, depth: u32) -> bool {
-    let in_any =
-        |parts: &[Value]| depth > 0 && parts.iter().any(|&it| has_zero_lane(f, g, it, depth - 1));
-    match (g.constant(value), value.local()) {
-        (Some(Constant::Scalar(bits)), _) => bits == 0,
-        (Some(Constant::Null | Constant::Undef), _) => true,
-        (Some(Constant::Composite(lanes)), _) => in_any(lanes),
-        (Some(Constant::Splat(lane)), _) => in_any(&[lane]),
-        (None, Some(def)) => match f.op(def) {
-            Op::CompositeConstruct | Op::CopyObject => in_any(f.args(def)),
-            Op::CompositeInsert => in_any(&f.args(def)[..1]),
-            _ => false,
-        },
-        (None, None) => false,
-    }
 }

@@ -5,8 +5,7 @@
 //! flicker if they disagree, and few shaders declare it `Invariant`.
 
 use crate::prelude::*;
-use crate::tools::comparison::is_comparison;
-use spirula_analysis::{Address, Legality};
+use spirula_analysis::{Address, Legality, Touch};
 use spirula_spirv::{Capability, ExecutionMode, ExecutionModel, Glsl};
 
 /// Whether the module has a stage that makes positions or depths, or feeds one that does. A library
@@ -22,32 +21,95 @@ pub(super) fn decides_depth(g: &Globals) -> bool {
         || g.has_capability(Capability::Linkage)
 }
 
-/// Whether its result may jump when the last bit of an operand changes. A comparison with a constant
-/// counts too, since `a - b >= 0` and `a / b >= 1` tie when `a` and `b` are copies of one expression.
-fn is_abrupt(f: &Function, g: &Globals, inst: Inst) -> bool {
-    use {Glsl as G, Op::*};
+/// Whether a small change in a float operand is known to make only a small change in what it gives
+/// or stores. Whatever is not listed may show the last bit: `floor`, a comparison, a call, an atomic.
+fn is_smooth(f: &Function, g: &Globals, inst: Inst) -> bool {
+    use Op::*;
     let width = |value| f.type_of(g, value).and_then(|ty| g.scalar_width(g.components(ty).0));
+    let gives_floats = f.ty(inst).is_some_and(|ty| g.traits(ty).has(Traits::FLOAT));
     match f.op(inst) {
-        ConvertFToS | ConvertFToU | Bitcast | FMod | FRem | QuantizeToF16 => true,
+        Store | ImageWrite | ControlBarrier | MemoryBarrier => true,
+        // Read as an integer, a float shows its bits.
+        Load | ImageRead => gives_floats,
+        Phi | Select | CopyObject | CopyLogical | VectorShuffle | Transpose => true,
+        CompositeConstruct | CompositeExtract | CompositeInsert => true,
+        VectorExtractDynamic | VectorInsertDynamic => true,
+        FNegate | FAdd | FSub | FMul | FDiv | Dot | OuterProduct => true,
+        VectorTimesScalar | VectorTimesMatrix => true,
+        MatrixTimesScalar | MatrixTimesVector | MatrixTimesMatrix => true,
+        DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine => true,
+        DPdxCoarse | DPdyCoarse | FwidthCoarse => true,
+        GroupNonUniformFAdd | GroupNonUniformFMin | GroupNonUniformFMax => true,
+        GroupNonUniformShuffle | GroupNonUniformShuffleXor | GroupNonUniformBroadcast => true,
+        // A GPU rounds a coordinate to a fraction of a texel that is far above its last bit.
+        ImageSampleImplicitLod | ImageSampleExplicitLod => gives_floats,
+        ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => gives_floats,
         // A cooperative matrix has no width here.
-        FConvert => width(inst.into()).is_none_or(|to| Some(to) < width(f.arg(inst, 0))),
-        GroupNonUniformAllEqual | SubgroupAllEqualKHR => true,
-        // These keep a value for another invocation to compare.
-        AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT | AtomicExchange | AtomicStore => true,
-        // These compare a depth.
-        ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod | ImageDrefGather => true,
-        ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod => true,
-        ImageSparseSampleDrefImplicitLod | ImageSparseSampleDrefExplicitLod => true,
-        ImageSparseDrefGather => true,
-        ExtInst => f.glsl(g, inst).is_some_and(|(op, _)| {
-            matches!(op, G::Floor | G::Ceil | G::Trunc | G::Round | G::RoundEven | G::Fract)
-                || matches!(op, G::Modf | G::ModfStruct | G::Frexp | G::FrexpStruct)
-                || matches!(op, G::PackHalf2x16 | G::PackUnorm2x16 | G::PackSnorm2x16)
-                || matches!(op, G::PackUnorm4x8 | G::PackSnorm4x8)
-                || matches!(op, G::Step | G::FSign | G::FaceForward)
-        }),
-        FOrdEqual | FUnordEqual | FOrdNotEqual | FUnordNotEqual => true,
-        op => is_comparison(op),
+        FConvert => width(inst.into()).is_some_and(|to| Some(to) > width(f.arg(inst, 0))),
+        ExtInst => f.glsl(g, inst).is_some_and(|(op, _)| SMOOTH_FUNCTIONS.contains(&op)),
+        _ => false,
+    }
+}
+
+#[rustfmt::skip]
+const SMOOTH_FUNCTIONS: &[Glsl] = &[
+    Glsl::FAbs, Glsl::FMin, Glsl::FMax, Glsl::FClamp, Glsl::NMin, Glsl::NMax,
+    Glsl::NClamp, Glsl::FMix, Glsl::SmoothStep, Glsl::Fma,
+    Glsl::Sin, Glsl::Cos, Glsl::Tan, Glsl::Asin, Glsl::Acos, Glsl::Atan,
+    Glsl::Atan2, Glsl::Sinh, Glsl::Cosh, Glsl::Tanh,
+    Glsl::Pow, Glsl::Exp, Glsl::Log, Glsl::Exp2, Glsl::Log2, Glsl::Sqrt,
+    Glsl::InverseSqrt, Glsl::Radians, Glsl::Degrees,
+    Glsl::Length, Glsl::Distance, Glsl::Cross, Glsl::Normalize, Glsl::Reflect,
+];
+
+/// The stores of a function that no read has been matched with yet, by the kind of their memory.
+struct Stores(FxHashMap<StorageClass, Vec<Inst>>);
+
+impl Stores {
+    fn new(f: &Function, g: &Globals) -> Stores {
+        let mut stores: FxHashMap<StorageClass, Vec<Inst>> = FxHashMap::default();
+        for inst in f.all_insts() {
+            let class = match f.op(inst) {
+                Op::Store => memory_of(f, g, f.as_store(inst).pointer()),
+                Op::ImageWrite => StorageClass::Image,
+                _ => continue,
+            };
+            stores.entry(class).or_default().push(inst);
+        }
+        Stores(stores)
+    }
+
+    fn take_all(&mut self) -> Vec<Inst> {
+        self.0.drain().flat_map(|(_, stores)| stores).collect()
+    }
+
+    /// A read may see any store to its kind of memory, from this invocation or another.
+    fn take_seen_by(
+        &mut self,
+        f: &Function,
+        g: &Globals,
+        legality: &Legality,
+        inst: Inst,
+    ) -> Vec<Inst> {
+        let class = match legality.touch(f, g, inst) {
+            _ if matches!(f.op(inst), Op::Store | Op::ImageWrite) => return Vec::new(),
+            _ if legality.is_constant_load(f, g, inst) => return Vec::new(),
+            Touch::Nothing | Touch::Store(_) | Touch::ImageWrite => return Vec::new(),
+            Touch::Load(pointer) => memory_of(f, g, pointer),
+            Touch::ImageRead => StorageClass::Image,
+            Touch::Reads | Touch::Shared | Touch::Everything => return self.take_all(),
+        };
+        self.0.remove(&class).unwrap_or_default()
+    }
+}
+
+/// Buffers, addresses and images may all be one memory. So may all that a kernel's pointers reach.
+fn memory_of(f: &Function, g: &Globals, pointer: Value) -> StorageClass {
+    use StorageClass as S;
+    match Address::of(f, g, pointer).class {
+        class @ (S::Function | S::Workgroup) if !g.has_capability(Capability::Kernel) => class,
+        class @ (S::Private | S::Input | S::Output | S::UniformConstant) => class,
+        _ => S::Image,
     }
 }
 
@@ -57,37 +119,15 @@ pub(super) fn before_abrupt_steps(
     g: &Globals,
     legality: &Legality,
 ) -> EntitySet<Inst> {
-    use StorageClass as S;
-    let mut work: Vec<Inst> = f.all_insts().filter(|&inst| is_abrupt(f, g, inst)).collect();
-    let takes_pointer = |inst| {
-        let first = f.args(inst).first().and_then(|&arg| f.type_of(g, arg));
-        first.is_some_and(|ty| g.storage_class(ty).is_some())
-    };
-    // Buffers, addresses and images may all be one memory.
-    let class_of = |pointer| match Address::of(f, g, pointer).class {
-        S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer => S::Image,
-        class => class,
-    };
-    let mut stores: FxHashMap<StorageClass, Vec<Inst>> = FxHashMap::default();
-    for inst in f.all_insts() {
-        let class = match f.op(inst) {
-            Op::ImageWrite => S::Image,
-            _ if f.ty(inst).is_none() && takes_pointer(inst) => class_of(f.arg(inst, 0)),
-            _ => continue,
-        };
-        stores.entry(class).or_default().push(inst);
+    let mut work: Vec<Inst> = f.all_insts().filter(|&inst| !is_smooth(f, g, inst)).collect();
+    let mut stores = Stores::new(f, g);
+    // A caller may do anything with what is stored.
+    if !g.entry_points.iter().any(|entry| entry.function == f.global) {
+        work.extend(stores.take_all());
     }
     let mut found = EntitySet::sized(f.inst_limit());
     while let Some(inst) = work.pop() {
-        // A read may see any store to its kind of memory, from this invocation or another.
-        let read = match f.op(inst) {
-            Op::Load if legality.is_constant_load(f, g, inst) => None,
-            Op::CopyMemory => Some(class_of(f.arg(inst, 1))),
-            Op::ImageRead | Op::ImageSparseRead => Some(S::Image),
-            _ if f.ty(inst).is_some() && takes_pointer(inst) => Some(class_of(f.arg(inst, 0))),
-            _ => None,
-        };
-        work.extend(read.and_then(|class| stores.remove(&class)).unwrap_or_default());
+        work.extend(stores.take_seen_by(f, g, legality, inst));
         for def in f.args(inst).iter().filter_map(|arg| arg.local()) {
             if f.ty(def).is_some_and(|ty| g.traits(ty).has(Traits::FLOAT)) && found.insert(def) {
                 work.push(def);

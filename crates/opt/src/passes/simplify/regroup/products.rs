@@ -11,6 +11,7 @@
 use super::may_regroup;
 use crate::prelude::*;
 use crate::tools::unused::remove_unused;
+use crate::tools::zeros::has_zero_lane;
 use spirula_analysis::{Costs, Legality, LoopNest, known_scalar};
 
 /// Of a longer product only the last operations are regrouped, which bounds the recursion.
@@ -228,22 +229,14 @@ impl Product<'_> {
         let divisors =
             factors.clone().filter(|it| it.divides && it.weight.rank.is_computed).count();
         // naga refuses a quotient of constants that is infinite.
-        if factors.clone().any(|factor| factor.divides && has_zero_lane(self.g, factor.value)) {
+        if factors
+            .clone()
+            .any(|factor| factor.divides && has_zero_lane(self.f, self.g, factor.value))
+        {
             return None;
         }
         let exponents = factors.map(|it| exponent_at_stake(self.f, self.g, it.value, GUARD_DEPTH));
         (divisors <= 1 && exponents.sum::<f64>() <= MAX_EXPONENT).then_some(self.plan)
-    }
-}
-
-/// Whether a constant is zero in some lane. A null vector has no known scalar.
-fn has_zero_lane(g: &Globals, value: Value) -> bool {
-    let is_zero = |&lane: &Value| known_scalar(g, lane).is_none_or(|it| it.to_f64() == 0.0);
-    match g.constant(value) {
-        Some(Constant::Composite(lanes)) => lanes.iter().any(is_zero),
-        Some(Constant::Splat(lane)) => is_zero(&lane),
-        Some(_) => is_zero(&value),
-        None => false,
     }
 }
 
@@ -277,9 +270,7 @@ fn exponent_at_stake(f: &Function, g: &Globals, value: Value, depth: u32) -> f64
 /// The largest power of two, up or down, among the lanes of a float constant. A specialization
 /// constant may have any.
 fn exponent(g: &Globals, value: Value) -> f64 {
-    let is_open =
-        |op| matches!(op, Op::SpecConstant | Op::SpecConstantComposite | Op::SpecConstantOp);
-    if value.global().is_some_and(|global| is_open(g[global].op)) {
+    if value.global().is_some_and(|global| g[global].op.is_spec_constant()) {
         return f64::INFINITY;
     }
     let of_lane = |&lane: &Value| match known_scalar(g, lane).filter(|it| it.ty.is_float()) {
