@@ -166,7 +166,7 @@ pub fn compile(source: Source) -> Result<Program> {
     }
     compiler.declarations()?;
     compiler.execution_modes()?;
-    compiler.initialized_outputs()?;
+    compiler.initialized_interface()?;
     compiler.functions()?;
     // Whether the code that shows it runs is no matter: inlining moves variables to the start.
     if let Some(stop) = compiler.badly_specialized.take() {

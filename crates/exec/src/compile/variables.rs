@@ -59,13 +59,17 @@ impl Compiler<'_> {
         self.program.resources.push(Resource { binding, class, is_output, variable });
     }
 
-    /// An output with an initializer is written even if no function mentions it.
-    pub(super) fn initialized_outputs(&mut self) -> Result<()> {
+    /// An initializer acts even if no function mentions its variable: an output is written, and a shared
+    /// block overlaps the others.
+    pub(super) fn initialized_interface(&mut self) -> Result<()> {
         for id in self.source.entry.id_operands().skip(1) {
             let def = self.def(id)?;
-            let is_output = def.op() == Op::Variable
-                && def.as_variable().storage_class() == StorageClass::Output;
-            if is_output && initializer(def) != 0 {
+            let is_seen = matches!(def.op(), Op::Variable | Op::UntypedVariableKHR)
+                && matches!(
+                    def.as_any_variable().storage_class(),
+                    StorageClass::Output | StorageClass::Workgroup
+                );
+            if is_seen && initializer(def) != 0 {
                 self.lookup(id)?;
             }
         }
