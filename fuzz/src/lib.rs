@@ -11,7 +11,7 @@ mod random;
 pub use mutate::mutate;
 pub use random::Random;
 
-use spirula::{OptimizeOptions, Pass, TargetEnv};
+use spirula::{OptimizeOptions, Pass, TargetEnv, Tune};
 
 /// Defines a target whose inputs are modules, mutated instruction by instruction.
 #[macro_export]
@@ -67,6 +67,7 @@ pub fn optimize_options(random: &mut Random) -> OptimizeOptions {
     options.preserve_spec_constants = random.one_in(4);
     options.explain = random.one_in(4);
     options.overlapping_bindings = random.one_in(4);
+    options.tune = random.pick([Tune::Desktop, Tune::Mobile]).filter(|_| random.one_in(3));
     if random.one_in(4) {
         tighten_limits(&mut options, random);
     }

@@ -11,6 +11,7 @@
 //! | `; unchanged` | no pass changes anything; without it, one must |
 //! | `; remark: TEXT`, `; warning: TEXT`, `; error: TEXT` | the run reports TEXT |
 //! | `; unverified: WHY` | the interpreter cannot compare input and output; without it, they must do the same |
+//! | `; unswept: WHY` | other flags may change what the input does, so `FILETEST_INPUTS` leaves it out |
 //!
 //! The output keeps the file's own `%names`; a new constant reads like `%uint_7`, and other new ids
 //! are numbers. `*` in TEXT matches anything. A comment that looks like a directive and is none is an
@@ -226,7 +227,8 @@ fn run(path: &Path) -> Result<Meaning> {
     let command = command(directive("flags").ok_or("no `; flags:` line")?)?;
     let (input, names) =
         assemble(&with_prelude(&source, directive("prelude"))?, command.options.env)?;
-    if let Some(folder) = std::env::var_os("FILETEST_INPUTS") {
+    if let Some(folder) = std::env::var_os("FILETEST_INPUTS").filter(|_| !directives.has("unswept"))
+    {
         let name = path.strip_prefix(tests())?.with_extension("spv");
         let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "-");
         std::fs::write(Path::new(&folder).join(name), bytes_from_words(&input))?;

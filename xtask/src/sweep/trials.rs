@@ -2,7 +2,7 @@
 
 use super::inputs::{Input, Setting};
 use crate::{Result, root, shell};
-use spirula_opt::{Options, Pass, Step, passes};
+use spirula_opt::{Options, Pass, Step, Tune, passes};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -32,12 +32,14 @@ impl Trial {
         let mut options = self.options.clone();
         let chosen = switches(&mut options).into_iter().filter(|switch| *switch.1);
         words.extend(chosen.map(|switch| switch.0.to_owned()));
+        words.extend(options.tune.map(|tune| format!("--tune={tune:?}").to_lowercase()));
         format!("{} {} {}", words.join(" "), setting.flags(), input.path.display())
     }
 }
 
-fn switches(options: &mut Options) -> [(&'static str, &mut bool); 4] {
+fn switches(options: &mut Options) -> [(&'static str, &mut bool); 5] {
     [
+        ("--overlapping-bindings", &mut options.overlapping_bindings),
         ("--strict-floats", &mut options.strict_floats),
         ("--preserve-bindings", &mut options.preserve_bindings),
         ("--preserve-interface", &mut options.preserve_interface),
@@ -80,6 +82,7 @@ pub fn random(dice: &mut Dice) -> Trial {
     }
     let mut options = Options::default();
     switches(&mut options).into_iter().for_each(|switch| *switch.1 = dice.below(8) == 0);
+    options.tune = [Tune::Desktop, Tune::Mobile].get(dice.below(6)).copied();
     Trial { name: "random orders".into(), steps, options }
 }
 

@@ -3,7 +3,7 @@
 
 /// Those that may repeat, and then those that may not. All but the last take a text.
 const REPEATABLE: [&str; 6] = ["check", "next", "not", "count", "remark", "warning"];
-const SINGLE: [&str; 5] = ["flags", "prelude", "error", "unverified", "unchanged"];
+const SINGLE: [&str; 6] = ["flags", "prelude", "error", "unverified", "unswept", "unchanged"];
 
 pub struct Directives<'a>(pub Vec<(&'a str, &'a str)>);
 
