@@ -5,7 +5,8 @@ use std::fmt;
 use std::str::FromStr;
 
 /// A kind of GPU, for [`OptimizeOptions::tune`](crate::OptimizeOptions::tune). The result runs on any
-/// GPU, but may be slower on the other kind.
+/// GPU, but may be slower on the other kind. Matrix products are reordered, so a position on which two
+/// shaders must agree has to be `Invariant`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Tune {

@@ -37,7 +37,8 @@ pub const FLAGS: &[Flag] = &[
         "--tune",
         "GPU",
         "Let -O also do what pays on one kind of GPU alone: `desktop` (AMD, NVIDIA) or `mobile` \
-         (Adreno, Apple).",
+         (Adreno, Apple). It reorders matrix products, so declare a position `invariant` if two \
+         shaders must agree on it.",
     ),
     Flag::value(
         "--max-registers",

@@ -6,7 +6,7 @@
 //! ```
 //!
 //! In a stage that decides depth the choice depends on the chain alone, not on what else uses its
-//! parts. So two shaders that compute a position alike still do.
+//! parts. So two shaders that compute a position alike mostly still do; `docs/floats.md` has the limits.
 
 use super::exact::{before_abrupt_steps, decides_depth};
 use super::{may_regroup, remark};
