@@ -275,7 +275,11 @@ fn exponent(g: &Globals, value: Value) -> f64 {
     }
     let of_lane = |&lane: &Value| match known_scalar(g, lane).filter(|it| it.ty.is_float()) {
         Some(number) if !number.is_finite() => f64::INFINITY,
-        Some(number) if number.to_f64() != 0.0 => number.to_f64().abs().log2().abs().round(),
+        // From the bits, since a logarithm may round otherwise on another system.
+        Some(number) if number.to_f64() != 0.0 => {
+            let biased = (number.to_f64().abs() * std::f64::consts::SQRT_2).to_bits() >> 52;
+            (biased as f64 - 1023.0).abs()
+        }
         _ => 0.0,
     };
     match g.constant(value) {
