@@ -12,7 +12,7 @@ use super::exact::{before_abrupt_steps, decides_depth};
 use super::{may_regroup, remark};
 use crate::Tune;
 use crate::prelude::*;
-use spirula_analysis::{Costs, LoopNest};
+use spirula_analysis::{Costs, Loop, LoopNest};
 
 /// The most products that one chain is split into. Matrices that are squared again and again would
 /// otherwise double the code at each step.
@@ -96,17 +96,21 @@ impl Chains<'_> {
         may_regroup(self.f, self.g, &self.context.legality, inst)
     }
 
-    fn is_free(&self, value: Value) -> bool {
-        self.mobile.as_ref().is_some_and(|costs| costs.is_uniform(self.f, value))
+    fn loop_of(&self, inst: Inst) -> Option<Loop> {
+        self.nest.loop_of(self.f.block_of(inst))
     }
 
-    /// Whether a product of matrices goes once its users are split, and was not outside their loop.
-    fn is_worth_splitting(&self, product: Inst, user: Inst) -> bool {
+    /// What a loop computes may be uniform, and yet not one value for the whole draw.
+    fn is_free(&self, value: Value) -> bool {
+        self.mobile.as_ref().is_some_and(|costs| costs.is_uniform(self.f, value))
+            && value.local().is_none_or(|def| self.loop_of(def).is_none())
+    }
+
+    /// Whether a product of matrices goes once its users are split.
+    fn is_worth_splitting(&self, product: Inst) -> bool {
         let f = &*self.f;
         let multiplies = |it| Transform::of(f, it).is_some() || f.op(it) == Op::MatrixTimesMatrix;
-        self.nest.loop_of(f.block_of(product)) == self.nest.loop_of(f.block_of(user))
-            && f.users(product).nth(MAX_USERS).is_none()
-            && f.users(product).all(multiplies)
+        f.users(product).nth(MAX_USERS).is_none() && f.users(product).all(multiplies)
     }
 
     /// `(A * B) * v` becomes `A * (B * v)`, and so on for `A` and `B`.
@@ -116,7 +120,8 @@ impl Chains<'_> {
         if self.splits == MAX_SPLITS
             || !self.may_regroup(product)
             || self.is_free(transform.matrix)
-            || !(self.decides_depth || self.is_worth_splitting(product, inst))
+            || self.loop_of(product) != self.loop_of(inst)
+            || !(self.decides_depth || self.is_worth_splitting(product))
         {
             return None;
         }

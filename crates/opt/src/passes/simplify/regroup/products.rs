@@ -140,6 +140,13 @@ enum Splat {
     Lane(Value, u32),
 }
 
+impl Splat {
+    fn source(self) -> Value {
+        let (Splat::Of(source) | Splat::Lane(source, _)) = self;
+        source
+    }
+}
+
 fn scalar_of(f: &Function, g: &Globals, vector: Value) -> Option<Splat> {
     let lanes = |value| f.type_of(g, value).map_or(1, |ty| g.components(ty).1);
     let (op, args) = match vector {
@@ -198,7 +205,7 @@ impl Product<'_> {
     fn weigh(&self, value: Value) -> Weight {
         let (f, g, nest) = (self.f, self.g, self.nest);
         let (source, lanes) = match scalar_of(f, g, value) {
-            Some(Splat::Of(source) | Splat::Lane(source, _)) => (source, 1),
+            Some(splat) => (splat.source(), 1),
             None => (value, f.type_of(g, value).map_or(1, |ty| g.components(ty).1)),
         };
         let Value::Local(def) = source else {
@@ -216,6 +223,15 @@ impl Product<'_> {
         Weight { rank, lanes, is_one: false }
     }
 
+    /// Whether a factor is a computed divisor, or a reciprocal of one that other code shares.
+    fn has_computed_divisor(&self, factor: &Factor) -> bool {
+        let source = scalar_of(self.f, self.g, factor.value).map_or(factor.value, Splat::source);
+        let is_reciprocal =
+            |quotient: Inst| matches!(self.f.args(quotient), [Value::Global(_), Value::Local(_)]);
+        (factor.divides && factor.weight.rank.is_computed)
+            || self.f.def(source, Op::FDiv).is_some_and(is_reciprocal)
+    }
+
     fn into_better_plan(mut self) -> Option<Plan> {
         self.plan.factors.sort_by_key(|factor| (factor.weight.rank, factor.divides));
         let mut cost = Cost::default();
@@ -226,8 +242,7 @@ impl Product<'_> {
         }
         let factors = self.plan.factors.iter();
         // `v / d / d / d` is how one avoids the overflow of `d * d * d`.
-        let divisors =
-            factors.clone().filter(|it| it.divides && it.weight.rank.is_computed).count();
+        let divisors = factors.clone().filter(|it| self.has_computed_divisor(it)).count();
         // naga refuses a quotient of constants that is infinite.
         if factors
             .clone()
