@@ -20,7 +20,13 @@ const MAX_MEMBERS_SEEN: u32 = 64;
 /// and one for a pointer or a handle.
 #[inline]
 pub fn registers(f: &Function, g: &Globals, inst: Inst) -> u32 {
-    f.ty(inst).map_or(0, |ty| type_registers(g, ty, &mut MAX_MEMBERS_SEEN.clone()))
+    let Some(ty) = f.ty(inst) else { return 0 };
+    // Nearly every value is of 32-bit numbers, and needs no recursion.
+    let (element, count) = g.components(ty);
+    match g.scalar_width(element) {
+        Some(32) if matches!(count, 1..=4) => count,
+        _ => type_registers(g, ty, &mut MAX_MEMBERS_SEEN.clone()),
+    }
 }
 
 /// `fuel` bounds both the work and the recursion.
@@ -108,13 +114,18 @@ impl Liveness {
     #[inline]
     fn add_use(&mut self, f: &Function, def: Inst, at: u32, open: &[Interval]) {
         let range = &mut self.values[def];
-        let is_variable = f.op(def) == Op::Variable;
-        if is_variable && range.end == range.start {
+        if range.end == range.start && f.op(def) == Op::Variable {
             // A variable needs no register before its first use.
             let start = open.first().map_or(at, |cycle| cycle.start) - 1;
             *range = Interval { start, end: start };
         }
-        let entered = open.get(open.partition_point(|cycle| cycle.start <= range.start));
+        let entered = match open.last() {
+            // Mostly a value is used in the loop that defines it.
+            Some(innermost) if innermost.start > range.start => {
+                open.get(open.partition_point(|cycle| cycle.start <= range.start))
+            }
+            _ => None,
+        };
         range.end = range.end.max(entered.map_or(at, |cycle| cycle.end));
     }
 

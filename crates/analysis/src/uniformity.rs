@@ -6,7 +6,7 @@
 //! that invocations leave in different iterations.
 
 use crate::{Address, Analyses, Constructs, Effect, Legality, Root};
-use spirula_graph::{Digraph, Dominators, Entity, EntitySet, SideMap};
+use spirula_graph::{Dominators, Entity, EntitySet, SideMap};
 use spirula_ir::{Block, Function, Globals, Inst, Value, ViewsAt};
 use spirula_spirv::{BuiltIn, Decoration, Op, StorageClass};
 use std::sync::Arc;
@@ -14,8 +14,10 @@ use std::sync::Arc;
 /// Something that can differ between invocations.
 #[derive(Clone, Copy)]
 enum Fact {
-    /// A result, or the choice of a terminator.
+    /// A result, or the operands of an instruction without one.
     Value(Inst),
+    /// The choice of the block's terminator.
+    Branch(Block),
     /// Whether and how control gets from the block's immediate dominator to the block.
     Path(Block),
     /// In which iteration control leaves the loop with this header.
@@ -31,6 +33,18 @@ pub struct Uniformity {
     divergent: EntitySet<u32>,
 }
 
+/// Finds what diverges. A value passes that on through its list of uses. Any other dependence is
+/// noted, but only while both its facts are still uniform, which few are.
+struct Solver<'a> {
+    f: &'a Function,
+    found: Uniformity,
+    /// For each fact about a block, the position in `dependents` of the last that waits for it.
+    waiting: Vec<Option<u32>>,
+    /// Each with the one before it in its list.
+    dependents: Vec<(Fact, Option<u32>)>,
+    work: Vec<Fact>,
+}
+
 impl Uniformity {
     /// Parameters and the results of calls count as divergent.
     pub fn new(f: &Function, g: &Globals, legality: &Legality) -> Uniformity {
@@ -43,33 +57,28 @@ impl Uniformity {
         legality: &Legality,
         is_source: impl Fn(Inst) -> bool,
     ) -> Uniformity {
-        let mut this = Uniformity {
-            constructs: f.constructs(),
-            inst_limit: f.inst_limit(),
-            block_limit: f.block_limit(),
-            divergent: EntitySet::default(),
+        let (inst_limit, block_limit) = (f.inst_limit(), f.block_limit());
+        let divergent = EntitySet::sized(inst_limit + 3 * block_limit);
+        let mut solver = Solver {
+            f,
+            found: Uniformity { constructs: f.constructs(), inst_limit, block_limit, divergent },
+            waiting: vec![None; 3 * block_limit],
+            dependents: Vec::new(),
+            work: Vec::new(),
         };
-        // The last node is the source of all divergence.
-        let source = (this.inst_limit + 2 * this.block_limit) as u32;
-        let mut edges = Vec::with_capacity(2 * f.size());
-        let mut depend = |on: Option<Fact>, fact: Fact| {
-            edges.push((on.map_or(source, |on| this.node(on)), this.node(fact)))
-        };
+        let mut undecided = Vec::new();
         for inst in f.all_insts() {
-            if is_source(inst) {
-                depend(None, Fact::Value(inst));
+            if solver.found.diverges(Fact::Value(inst)) {
                 continue;
-            }
-            for def in f.args(inst).iter().filter_map(|arg| arg.local()) {
-                let left = this.loops_left(f, f.block_of(def), f.block_of(inst));
-                left.for_each(|header| depend(Some(Fact::Exit(header)), Fact::Value(inst)));
-                depend(Some(Fact::Value(def)), Fact::Value(inst));
+            } else if is_source(inst) {
+                solver.diverge(Fact::Value(inst));
+            } else if !f.args(inst).is_empty() {
+                undecided.push(inst);
             }
         }
-        this.control_dependences(f, legality.features.structured, &mut depend);
-        let graph = Digraph::from_edges(source as usize + 1, edges.iter().copied());
-        graph.extend_post_order(source, &mut this.divergent, &mut Vec::new());
-        this
+        solver.follow_control(legality.features.structured);
+        solver.follow_loop_exits(&undecided);
+        solver.found
     }
 
     /// Whether all invocations that run `block` together see the same `value` there.
@@ -80,12 +89,12 @@ impl Uniformity {
             && is_known(block)
             && is_known(f.block_of(def))
             && !self.diverges(Fact::Value(def))
-            && !self
-                .loops_left(f, f.block_of(def), block)
+            && !loops_left(f, &self.constructs, f.block_of(def), block)
                 .any(|header| self.diverges(Fact::Exit(header)))
     }
 
     /// Whether an instruction that is no newer than the snapshot is uniform where it stands.
+    #[inline]
     pub(crate) fn is_defined_uniformly(&self, inst: Inst) -> bool {
         !self.diverges(Fact::Value(inst))
     }
@@ -93,68 +102,132 @@ impl Uniformity {
     /// Whether all invocations that run the block's immediate dominator together go on to run the
     /// block together, or none does.
     pub fn is_entered_together(&self, f: &Function, dominator: Block, block: Block) -> bool {
-        let mut left = self.loops_left(f, dominator, block);
+        let mut left = loops_left(f, &self.constructs, dominator, block);
         block.index() < self.block_limit
             && !self.diverges(Fact::Path(block))
             && !left.any(|header| self.diverges(Fact::Exit(header)))
     }
 
+    #[inline]
     fn diverges(&self, fact: Fact) -> bool {
-        self.divergent.contains(self.node(fact))
+        self.divergent.contains(self.node(fact) as u32)
     }
 
-    fn node(&self, fact: Fact) -> u32 {
-        (match fact {
+    #[inline]
+    fn node(&self, fact: Fact) -> usize {
+        match fact {
             Fact::Value(inst) => inst.index(),
-            Fact::Path(block) => self.inst_limit + block.index(),
-            Fact::Exit(header) => self.inst_limit + self.block_limit + header.index(),
-        }) as u32
+            Fact::Branch(block) => self.inst_limit + 3 * block.index(),
+            Fact::Path(block) => self.inst_limit + 3 * block.index() + 1,
+            Fact::Exit(header) => self.inst_limit + 3 * header.index() + 2,
+        }
+    }
+}
+
+/// The headers of the loops around `from` that are not around `to`.
+fn loops_left(
+    f: &Function,
+    constructs: &Constructs,
+    from: Block,
+    to: Block,
+) -> impl Iterator<Item = Block> {
+    let innermost =
+        if f.is_loop_header(from) { Some(from) } else { constructs.enclosing_loop(from) };
+    std::iter::successors(innermost, |&header| constructs.enclosing_loop(header))
+        .take_while(move |&header| !constructs.contains(f, header, to))
+}
+
+impl Solver<'_> {
+    #[inline]
+    fn mark(&mut self, fact: Fact) {
+        if self.found.divergent.insert(self.found.node(fact) as u32) {
+            self.work.push(fact);
+        }
     }
 
-    /// The headers of the loops around `from` that are not around `to`.
-    fn loops_left(&self, f: &Function, from: Block, to: Block) -> impl Iterator<Item = Block> {
-        let innermost =
-            if f.is_loop_header(from) { Some(from) } else { self.constructs.enclosing_loop(from) };
-        std::iter::successors(innermost, |&header| self.constructs.enclosing_loop(header))
-            .take_while(move |&header| !self.constructs.contains(f, header, to))
+    /// Marks a fact, and all that is known to depend on it.
+    fn diverge(&mut self, fact: Fact) {
+        let f = self.f;
+        self.mark(fact);
+        while let Some(fact) = self.work.pop() {
+            if let Fact::Value(inst) = fact {
+                f.users(inst).for_each(|user| self.mark(Fact::Value(user)));
+                if !f.is_used(inst) && f.op(inst).is_terminator() {
+                    self.mark(Fact::Branch(f.block_of(inst)));
+                }
+                continue;
+            }
+            let mut next = *self.waiting_for(fact);
+            while let Some((dependent, earlier)) = next.map(|at| self.dependents[at as usize]) {
+                self.mark(dependent);
+                next = earlier;
+            }
+        }
     }
 
-    fn control_dependences(
-        &self,
-        f: &Function,
-        structured: bool,
-        depend: &mut impl FnMut(Option<Fact>, Fact),
-    ) {
+    fn waiting_for(&mut self, fact: Fact) -> &mut Option<u32> {
+        &mut self.waiting[self.found.node(fact) - self.found.inst_limit]
+    }
+
+    /// Says that `fact` diverges if `on` does, which is about a block.
+    #[inline]
+    fn depend(&mut self, on: Fact, fact: Fact) {
+        if self.found.diverges(fact) {
+            return;
+        } else if self.found.diverges(on) {
+            return self.diverge(fact);
+        }
+        let position = self.dependents.len() as u32;
+        let earlier = self.waiting_for(on).replace(position);
+        self.dependents.push((fact, earlier));
+    }
+
+    /// Makes each instruction depend on the loops that its operands come out of.
+    fn follow_loop_exits(&mut self, insts: &[Inst]) {
+        let (f, constructs) = (self.f, self.found.constructs.clone());
+        for &inst in insts {
+            if self.found.diverges(Fact::Value(inst)) {
+                continue;
+            }
+            for def in f.args(inst).iter().filter_map(|arg| arg.local()) {
+                for header in loops_left(f, &constructs, f.block_of(def), f.block_of(inst)) {
+                    self.depend(Fact::Exit(header), Fact::Value(inst));
+                }
+            }
+        }
+    }
+
+    fn follow_control(&mut self, structured: bool) {
+        let (f, constructs) = (self.f, self.found.constructs.clone());
         let dominators = f.dominators();
         let (mut paths, mut exits) = (Climb::new(&dominators), Climb::new(&dominators));
         for &block in dominators.reverse_post_order() {
             let (mut entries, mut closes_cycle) = (0, false);
             for &pred in f.preds(block).iter().filter(|&&pred| dominators.is_reachable(pred)) {
-                if self.constructs.position(pred) >= self.constructs.position(block) {
+                if constructs.position(pred) >= constructs.position(block) {
                     closes_cycle = true;
                     continue;
                 }
                 entries += 1;
-                let branch = Some(Fact::Value(f.terminator(pred)));
-                depend(branch, Fact::Path(block));
-                paths.from(pred, dominators.parent(block), block, |on| {
-                    depend(Some(Fact::Path(on)), Fact::Path(block))
-                });
-                for header in self.loops_left(f, pred, block) {
-                    depend(branch, Fact::Exit(header));
+                self.depend(Fact::Branch(pred), Fact::Path(block));
+                if !self.found.diverges(Fact::Path(block)) {
+                    paths.from(pred, dominators.parent(block), block, |on| {
+                        self.depend(Fact::Path(on), Fact::Path(block))
+                    });
+                }
+                for header in loops_left(f, &constructs, pred, block) {
+                    self.depend(Fact::Branch(pred), Fact::Exit(header));
                     exits.from(pred, Some(header), header, |on| {
-                        depend(Some(Fact::Path(on)), Fact::Exit(header))
+                        self.depend(Fact::Path(on), Fact::Exit(header))
                     });
                 }
             }
-            for phi in f.phis(block) {
-                if closes_cycle && !(structured && f.is_loop_header(block)) {
-                    // Nothing says where invocations meet again in an unstructured cycle. A
-                    // kernel's loop is one even with a merge instruction.
-                    depend(None, Fact::Value(phi));
-                } else if entries > 1 {
-                    depend(Some(Fact::Path(block)), Fact::Value(phi));
-                }
+            if closes_cycle && !(structured && f.is_loop_header(block)) {
+                // Nothing says where invocations meet again in an unstructured cycle. A kernel's
+                // loop is one even with a merge instruction.
+                f.phis(block).for_each(|phi| self.diverge(Fact::Value(phi)));
+            } else if entries > 1 {
+                f.phis(block).for_each(|phi| self.depend(Fact::Path(block), Fact::Value(phi)));
             }
         }
     }

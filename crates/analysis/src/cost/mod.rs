@@ -11,7 +11,7 @@ pub use work::{is_move, work};
 use crate::uniformity::is_common_memory;
 use crate::{Address, Effect, Legality, Pressure, Uniformity, registers};
 use spirula_graph::Entity;
-use spirula_ir::{Function, Globals, Inst, Shape, Traits, Value, ViewsAt};
+use spirula_ir::{Function, Globals, Inst, Traits, Value, ViewsAt};
 use spirula_spirv::{Op, StorageClass};
 
 /// How far the operands of an instruction that is newer than the snapshot are followed. A chain of
@@ -34,15 +34,24 @@ impl Costs {
 
     /// Whether a driver will probably find the value to be the same throughout a subgroup. A branch
     /// on such a value is a jump, and only the arm that it takes runs.
+    #[inline]
     pub fn is_uniform(&self, f: &Function, value: Value) -> bool {
         self.is_uniform_within(f, value, MAX_NEW_DEPTH)
     }
 
+    #[inline]
     fn is_uniform_within(&self, f: &Function, value: Value, depth: u32) -> bool {
-        let Value::Local(inst) = value else { return true };
-        if inst.index() < self.inst_limit {
-            return self.uniformity.is_defined_uniformly(inst);
+        match value {
+            Value::Local(inst) if inst.index() < self.inst_limit => {
+                self.uniformity.is_defined_uniformly(inst)
+            }
+            Value::Local(inst) => self.is_new_and_uniform(f, inst, depth),
+            _ => true,
         }
+    }
+
+    #[cold]
+    fn is_new_and_uniform(&self, f: &Function, inst: Inst, depth: u32) -> bool {
         depth > 0
             && !matches!(f.op(inst), Op::Phi | Op::Load)
             && f.args(inst).iter().all(|&arg| self.is_uniform_within(f, arg, depth - 1))
@@ -50,16 +59,19 @@ impl Costs {
 
     /// Whether it runs on the unit that serves a whole subgroup, and keeps its result there. On most
     /// GPUs that unit loads and moves anything, but has no float arithmetic.
+    #[inline]
     fn is_scalar(&self, f: &Function, g: &Globals, inst: Inst) -> bool {
-        let is_float = f.ty(inst).is_some_and(|ty| g.traits(ty).has(Traits::FLOAT));
-        let computes = !is_move(f.op(inst)) && !matches!(f.op(inst), Op::Load | Op::Select);
-        !(is_float && computes) && self.is_uniform(f, inst.into())
+        let is_float = || f.ty(inst).is_some_and(|ty| g.traits(ty).has(Traits::FLOAT));
+        let computes = || !is_move(f.op(inst)) && !matches!(f.op(inst), Op::Load | Op::Select);
+        self.is_uniform(f, inst.into()) && !(is_float() && computes())
     }
 
     /// The registers of each invocation that the result takes. Booleans are masks of a subgroup.
+    #[inline]
     pub fn registers(&self, f: &Function, g: &Globals, inst: Inst) -> u32 {
-        let is_mask =
-            f.ty(inst).is_some_and(|ty| matches!(g.shape(g.components(ty).0), Shape::Bool));
+        let is_mask = f.ty(inst).is_some_and(|ty| {
+            !g.traits(ty).has(Traits::FLOAT) && g[g.components(ty).0].op == Op::TypeBool
+        });
         if is_mask || self.is_scalar(f, g, inst) { 0 } else { registers(f, g, inst) }
     }
 

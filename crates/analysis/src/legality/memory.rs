@@ -1,6 +1,6 @@
 //! Where pointers point, and what each instruction reads and writes.
 
-use super::{Effect, Legality};
+use super::{Effect, Legality, effect_of_op};
 use smallvec::SmallVec;
 use spirula_ir::{Function, Global, Globals, Inst, Shape, Traits, Type, Value, ViewsAt, view};
 use spirula_spirv::{Decoration, ImageOperands, MemoryAccess, Op, StorageClass};
@@ -69,12 +69,14 @@ fn derivation(f: &Function, pointer: Value) -> Option<(Value, &[Value])> {
     f.args(inst).split_first().map(|(&base, indices)| (base, indices))
 }
 
+#[inline]
+fn class_of(f: &Function, g: &Globals, pointer: Value) -> StorageClass {
+    f.type_of(g, pointer).and_then(|ty| g.storage_class(ty)).unwrap_or(StorageClass::Generic)
+}
+
 impl Address {
     pub fn of(f: &Function, g: &Globals, mut pointer: Value) -> Address {
-        let class = f
-            .type_of(g, pointer)
-            .and_then(|ty| g.storage_class(ty))
-            .unwrap_or(StorageClass::Generic);
+        let class = class_of(f, g, pointer);
         let mut path = SmallVec::<[Value; 4]>::new();
         for _ in 0..MAX_CHAIN_DEPTH {
             let Some((base, indices)) = derivation(f, pointer) else { break };
@@ -176,16 +178,27 @@ impl Legality {
 
     /// Whether the memory is volatile or coherent, so that each access must stay as it is.
     pub fn is_volatile(&self, f: &Function, g: &Globals, address: &Address) -> bool {
+        self.is_volatile_at(f, g, address.root, || address.class)
+    }
+
+    #[inline]
+    fn is_volatile_at(
+        &self,
+        f: &Function,
+        g: &Globals,
+        root: Root,
+        class: impl FnOnce() -> StorageClass,
+    ) -> bool {
         let marked = |inst| {
             let decor = f.decor(inst);
             decor.has_others()
                 && (g.decor_has(decor, Decoration::Volatile)
                     || g.decor_has(decor, Decoration::Coherent))
         };
-        match address.root {
+        match root {
             Root::Global(variable) => self.variables.facts[variable].volatile,
             Root::Local(variable) => marked(variable),
-            _ if address.class == StorageClass::Function => self.variables.any_volatile_local,
+            _ if class() == StorageClass::Function => self.variables.any_volatile_local,
             _ => self.variables.any_volatile,
         }
     }
@@ -198,16 +211,8 @@ impl Legality {
         // A copy may have a second mask.
         let plain_mask =
             operands.first().is_none_or(|mask| mask.word() & !HINTS == 0) && operands.len() <= 2;
-        let plain_memory = |pointer: Value| match pointer {
-            Value::Global(variable) if g[variable].op == Op::Variable => {
-                !self.variables.facts[variable].volatile
-            }
-            Value::Local(variable)
-                if f.op(variable) == Op::Variable && !f.decor(variable).has_others() =>
-            {
-                true
-            }
-            _ => !self.is_volatile(f, g, &Address::of(f, g, pointer)),
+        let plain_memory = |pointer: Value| {
+            !self.is_volatile_at(f, g, Root::of(f, g, pointer), || class_of(f, g, pointer))
         };
         plain_mask
             && plain_memory(f.as_access(inst).pointer())
@@ -241,7 +246,17 @@ impl Legality {
         .then_some(address)
     }
 
+    #[inline]
     pub fn touch(&self, f: &Function, g: &Globals, inst: Inst) -> Touch {
+        match effect_of_op(f.op(inst)) {
+            Effect::Pure | Effect::Partial | Effect::Phi | Effect::Terminator => Touch::Nothing,
+            _ => self.touch_by_operands(f, g, inst),
+        }
+    }
+
+    /// Out of line, so that the common case is a look-up in the caller.
+    #[inline(never)]
+    fn touch_by_operands(&self, f: &Function, g: &Globals, inst: Inst) -> Touch {
         let ordered = || {
             let class =
                 f.type_of(g, f.as_access(inst).pointer()).and_then(|ty| g.storage_class(ty));

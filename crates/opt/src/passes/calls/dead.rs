@@ -18,16 +18,20 @@ pub(super) fn roots(module: &Module, graph: &CallGraph) -> EntitySet<u32> {
     if module.functions.len() == roots.iter().count() {
         return roots;
     }
-    let by_globals =
-        g.iter().filter(|at| is_semantic(at.0)).flat_map(|(_, data)| data.references());
-    let by_code = module.functions.iter().flat_map(|f| {
-        let operands = |inst| &f.args(inst)[usize::from(f.op(inst) == Op::FunctionCall)..];
-        f.all_insts().flat_map(operands).filter_map(|arg| arg.global())
-    });
-    by_globals
-        .chain(by_code)
-        .filter_map(|at| graph.positions[at])
-        .for_each(|at| _ = roots.insert(at));
+    let mut note = |used: Global| {
+        if let Some(position) = graph.positions[used] {
+            roots.insert(position);
+        }
+    };
+    for (_, data) in g.iter().filter(|at| is_semantic(at.0)) {
+        data.references().for_each(&mut note);
+    }
+    for f in &module.functions {
+        for inst in f.all_insts() {
+            let operands = &f.args(inst)[usize::from(f.op(inst) == Op::FunctionCall)..];
+            operands.iter().filter_map(|arg| arg.global()).for_each(&mut note);
+        }
+    }
     roots
 }
 

@@ -3,9 +3,13 @@
 //!
 //! Liveness spreads from effects to their operands and to the constructs around them. The header of
 //! a construct that stays dead branches straight to its merge block.
+//!
+//! One sweep goes from the youngest instruction to the oldest. Users are mostly younger than their
+//! operands, so it finds most instructions marked already, and need not ask what they do.
 
 use crate::prelude::*;
 use spirula_analysis::{Constructs, Effect, Legality, Root};
+use spirula_graph::Entity;
 
 struct Marker<'a> {
     f: &'a Function,
@@ -14,9 +18,14 @@ struct Marker<'a> {
     live: EntitySet<Inst>,
     /// How many instructions are live, without parameters.
     count: usize,
+    /// The index that the sweep has come down to.
+    swept: usize,
+    /// What has become live behind the sweep.
     work: Vec<Inst>,
     /// Blocks whose construct is known to be live.
     placed: EntitySet<Block>,
+    /// Blocks whose incoming branches are marked.
+    joined: EntitySet<Block>,
     /// Lists of what becomes live with an instruction: a variable's stores, a header's branches.
     first_dependent: SideMap<Inst, Option<Inst>>,
     next_dependent: SideMap<Inst, Option<Inst>>,
@@ -30,14 +39,15 @@ pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context
         constructs: has_constructs.then(|| f.constructs()),
         live: EntitySet::sized(f.inst_limit()),
         count: 0,
-        work: Vec::with_capacity(f.size()),
+        swept: usize::MAX,
+        work: Vec::new(),
+        joined: EntitySet::sized(f.block_limit()),
         placed: EntitySet::sized(f.block_limit()),
         first_dependent: SideMap::default(),
         next_dependent: SideMap::default(),
     };
     f.blocks().for_each(|block| marker.seed_terminator(block));
-    f.all_insts().for_each(|inst| marker.seed(g, legality, inst));
-    marker.spread();
+    marker.sweep(g, legality);
     if marker.count == f.size() {
         return;
     }
@@ -68,12 +78,15 @@ pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context
 impl Marker<'_> {
     #[inline]
     fn mark(&mut self, inst: Inst) {
-        if self.live.insert(inst) {
+        if self.live.insert(inst) && inst.index() >= self.swept {
             self.work.push(inst);
         }
     }
 
     fn depend(&mut self, inst: Inst, on: Inst) {
+        if self.live.contains(on) {
+            return self.mark(inst);
+        }
         self.next_dependent[inst] = self.first_dependent[on].replace(inst);
     }
 
@@ -115,19 +128,35 @@ impl Marker<'_> {
         }
     }
 
-    fn spread(&mut self) {
+    fn sweep(&mut self, g: &Globals, legality: &Legality) {
+        for inst in self.f.all_insts().rev() {
+            self.swept = inst.index();
+            let mut next = Some(inst);
+            if !self.live.contains(inst) {
+                self.seed(g, legality, inst);
+                next = self.work.pop();
+            }
+            while let Some(live) = next {
+                self.spread_from(live);
+                next = self.work.pop();
+            }
+        }
+    }
+
+    #[inline]
+    fn spread_from(&mut self, inst: Inst) {
         let f = self.f;
-        while let Some(inst) = self.work.pop() {
-            self.count += usize::from(f.op(inst) != Op::FunctionParameter && !f.is_removed(inst));
-            f.args(inst).iter().filter_map(|arg| arg.local()).for_each(|def| self.mark(def));
-            let mut dependent = self.first_dependent[inst];
-            while let Some(next) = dependent {
-                self.mark(next);
-                dependent = self.next_dependent[next];
-            }
-            if self.constructs.is_some() {
-                self.mark_control(inst);
-            }
+        self.count += usize::from(f.op(inst) != Op::FunctionParameter && !f.is_removed(inst));
+        for def in f.args(inst).iter().filter_map(|arg| arg.local()) {
+            self.mark(def);
+        }
+        let mut dependent = self.first_dependent[inst];
+        while let Some(next) = dependent {
+            self.mark(next);
+            dependent = self.next_dependent[next];
+        }
+        if self.constructs.is_some() {
+            self.mark_control(inst);
         }
     }
 
@@ -139,7 +168,9 @@ impl Marker<'_> {
             let around =
                 self.constructs.as_ref().and_then(|constructs| constructs.enclosing(block));
             let own_loop = f.is_loop_header(block).then_some(block);
-            around.into_iter().chain(own_loop).for_each(|header| self.mark(f.terminator(header)));
+            for header in [around, own_loop].into_iter().flatten() {
+                self.mark(f.terminator(header));
+            }
         }
         if f.op(inst) == Op::Phi {
             self.mark_edges_into(block);
@@ -153,6 +184,8 @@ impl Marker<'_> {
     }
 
     fn mark_edges_into(&mut self, block: Block) {
-        self.f.preds(block).iter().for_each(|&pred| self.mark(self.f.terminator(pred)));
+        if self.joined.insert(block) {
+            self.f.preds(block).iter().for_each(|&pred| self.mark(self.f.terminator(pred)));
+        }
     }
 }

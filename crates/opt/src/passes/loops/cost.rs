@@ -24,10 +24,33 @@ enum Fate {
     Copied,
 }
 
+/// The fates in the loop at hand. One table serves all loops, since a new one would cost the size of
+/// the function for each.
+#[derive(Default)]
+pub(super) struct Fates {
+    /// An entry counts only if it has the current number.
+    entries: SideMap<Inst, Option<(u32, Fate)>>,
+    number: u32,
+}
+
+impl Fates {
+    #[inline]
+    fn of(&self, value: Value) -> Option<Fate> {
+        let (number, fate) = self.entries[value.local()?]?;
+        (number == self.number).then_some(fate)
+    }
+}
+
 impl Cost {
     /// For a loop whose `trips` have a limit. With `counts_constants`, each folded value that other
     /// code needs is taken to be a new constant.
-    pub fn of(survey: &Survey, id: Loop, trips: &Trips, counts_constants: bool) -> Cost {
+    pub fn of(
+        survey: &Survey,
+        id: Loop,
+        trips: &Trips,
+        counts_constants: bool,
+        fates: &mut Fates,
+    ) -> Cost {
         let (f, nest) = (survey.f, &survey.nest);
         let header = nest.header(id);
         let has_construct = survey.legality.features.structured && f.is_loop_header(header);
@@ -35,7 +58,7 @@ impl Cost {
         let blocks = if has_construct { constructs.blocks(f, header) } else { nest.blocks(id) };
         let repeats = trips.most.unwrap_or(u64::MAX);
         let is_decided = trips.decides && matches!(trips.count, Count::Constant(_));
-        let mut fates: FxHashMap<Inst, Fate> = FxHashMap::default();
+        fates.number += 1;
         // The merge block's label goes too, unless a break needs it and a construct around the copies.
         let mut cost = Cost { rolled: 1, unrolled: if is_decided && trips.exact { 0 } else { 4 } };
         for &block in blocks {
@@ -43,17 +66,17 @@ impl Cost {
             let copies = repeats.saturating_add(runs_last.into());
             let (mut once, mut each) = (0, 0);
             for inst in f.insts(block) {
-                let fate = fate(survey, id, &fates, inst);
-                fates.insert(inst, fate);
-                let is_folded =
-                    |arg: &&Value| arg.local().and_then(|at| fates.get(&at)) == Some(&Fate::Folded);
-                let constants = f.args(inst).iter().filter(is_folded).count() as u64;
+                let fate = fate(survey, id, fates, inst);
+                fates.entries[inst] = Some((fates.number, fate));
+                let is_folded = |&&arg: &&Value| fates.of(arg) == Some(Fate::Folded);
+                let constants = || f.args(inst).iter().filter(is_folded).count() as u64;
                 match fate {
                     _ if f.op(inst).is_terminator() => {}
                     Fate::Folded => {}
                     Fate::Shared => once += 1,
                     Fate::Copied if f.op(inst) == Op::Phi && block == header => {}
-                    Fate::Copied => each += 1 + constants * u64::from(counts_constants),
+                    Fate::Copied if counts_constants => each += 1 + constants(),
+                    Fate::Copied => each += 1,
                 }
                 cost.rolled += 1;
             }
@@ -79,7 +102,7 @@ fn control_cost(f: &Function, block: Block, header: Block) -> u64 {
     }
 }
 
-fn fate(survey: &Survey, id: Loop, fates: &FxHashMap<Inst, Fate>, inst: Inst) -> Fate {
+fn fate(survey: &Survey, id: Loop, fates: &Fates, inst: Inst) -> Fate {
     let Survey { f, g, legality, .. } = *survey;
     if f.op(inst) == Op::Phi {
         let mut loops = SmallVec::new();
@@ -89,10 +112,13 @@ fn fate(survey: &Survey, id: Loop, fates: &FxHashMap<Inst, Fate>, inst: Inst) ->
     }
     let (mut varies, mut worst) = (false, Fate::Folded);
     for &arg in operands(f, g, inst) {
-        let own = arg.local().and_then(|at| fates.get(&at)).copied();
+        let own = fates.of(arg);
+        if own == Some(Fate::Copied) {
+            return Fate::Copied;
+        }
         varies |= own == Some(Fate::Folded);
-        worst =
-            worst.max(own.unwrap_or(if is_known(g, arg) { Fate::Folded } else { Fate::Shared }));
+        let outside = || if is_known(g, arg) { Fate::Folded } else { Fate::Shared };
+        worst = worst.max(own.unwrap_or_else(outside));
     }
     match worst {
         Fate::Folded if is_foldable(survey, inst) => Fate::Folded,

@@ -12,7 +12,7 @@
 //! gets its turn after the outer one, when the bound is a constant.
 
 use super::arrays::{fixes_an_operand, loops_indexing_arrays, loops_picking_resources};
-use super::cost::Cost;
+use super::cost::{Cost, Fates};
 use super::hints::Hints;
 use super::toolkit::{self, Chain, Editor, LoopBody, LoopPass, Obstacle, Plan, Survey, Test};
 use crate::Goal;
@@ -29,17 +29,17 @@ pub(super) const MAX_GROWTH: u64 = 250_000;
 
 /// `--loop-unroll`: the loops with an `Unroll` hint.
 pub fn unroll_hinted(f: &mut Function, g: &mut Globals, context: &mut Context) {
-    let pass = Unroll { goal: None, hint_limit: None, indexing: EntitySet::default() };
-    toolkit::run(f, g, context, pass, u64::MAX);
+    toolkit::run(f, g, context, Unroll::default(), u64::MAX);
 }
 
 /// For the recipes: the loops that the goal's cost model picks.
 pub fn unroll_by_cost(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let hint_limit = (context.goal == Goal::Speed).then_some(context.options.loop_unroll_threshold);
-    let pass = Unroll { goal: Some(context.goal), hint_limit, indexing: EntitySet::default() };
+    let pass = Unroll { goal: Some(context.goal), hint_limit, ..Unroll::default() };
     toolkit::run(f, g, context, pass, u64::MAX);
 }
 
+#[derive(Default)]
 struct Unroll {
     /// `None` follows hints alone.
     goal: Option<Goal>,
@@ -47,6 +47,7 @@ struct Unroll {
     hint_limit: Option<u32>,
     /// The loops that stand between a local array and its promotion to values, or that pick a resource.
     indexing: EntitySet<Loop>,
+    fates: Fates,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,17 +100,19 @@ impl LoopPass for Unroll {
         }
         let trips = trips.ok_or(Obstacle::NoCounter)?;
         let repeats = trips.most.ok_or(Obstacle::RunTimeCount)?;
-        let reason = self.reason(survey, id, &trips, hints)?;
         // A `do`-`while` body runs once more than its back edge.
         let count = repeats.saturating_add((trips.stay == header).into());
-        match trips.count {
-            Count::Symbolic(_) if count > MAX_UNCERTAIN_TRIPS => {
-                return Err(Obstacle::RunTimeCount);
-            }
-            _ if count > MAX_TRIPS => {
-                return Err(Obstacle::TooManyTrips { trips: count, limit: MAX_TRIPS });
-            }
-            _ => {}
+        let is_too_uncertain =
+            matches!(trips.count, Count::Symbolic(_)) && count > MAX_UNCERTAIN_TRIPS;
+        // The reason takes a walk over the loop, and only a hint can give another refusal.
+        if is_too_uncertain && !hints.unroll {
+            return Err(Obstacle::RunTimeCount);
+        }
+        let reason = self.reason(survey, id, &trips, hints)?;
+        if is_too_uncertain {
+            return Err(Obstacle::RunTimeCount);
+        } else if count > MAX_TRIPS {
+            return Err(Obstacle::TooManyTrips { trips: count, limit: MAX_TRIPS });
         }
         let body = if repeats == 0 {
             LoopBody::of(survey, header)
@@ -148,7 +151,7 @@ impl LoopPass for Unroll {
 
 impl Unroll {
     fn reason(
-        &self,
+        &mut self,
         survey: &Survey,
         id: Loop,
         trips: &Trips,
@@ -165,7 +168,8 @@ impl Unroll {
                 Reason::Array
             });
         }
-        let Cost { rolled, unrolled } = Cost::of(survey, id, trips, self.goal == Some(Goal::Size));
+        let Cost { rolled, unrolled } =
+            Cost::of(survey, id, trips, self.goal == Some(Goal::Size), &mut self.fates);
         match trips.count {
             _ if unrolled <= rolled => Ok(Reason::NoLarger),
             Count::Symbolic(_) => Err(Obstacle::RunTimeCount),
@@ -175,7 +179,7 @@ impl Unroll {
 
     /// A driver follows the hint too, so copies in which nothing folds only make the module larger.
     fn check_hinted_growth(
-        &self,
+        &mut self,
         survey: &Survey,
         id: Loop,
         trips: &Trips,
@@ -183,7 +187,7 @@ impl Unroll {
         let Some(limit) = self.hint_limit.filter(|_| !self.indexing.contains(id)) else {
             return Ok(());
         };
-        let Cost { rolled, unrolled } = Cost::of(survey, id, trips, false);
+        let Cost { rolled, unrolled } = Cost::of(survey, id, trips, false, &mut self.fates);
         let growth = unrolled.saturating_sub(rolled);
         if growth <= limit.into() || fixes_an_operand(survey, id) {
             return Ok(());

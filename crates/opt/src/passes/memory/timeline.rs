@@ -96,7 +96,7 @@ impl Timeline {
         touch: Touch,
     ) {
         let log = match touch {
-            Touch::Store(pointer) => match legality.alias_group(Address::of(f, g, pointer).root) {
+            Touch::Store(pointer) => match legality.alias_group(Root::of(f, g, pointer)) {
                 Some(group) => self.by_variable.entry(group).or_default(),
                 None => &mut self.wild,
             },

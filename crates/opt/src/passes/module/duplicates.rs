@@ -55,21 +55,36 @@ pub fn merge_duplicates(module: &mut Module, _: &mut Context) -> Result<(), Refu
 
 pub fn merge(module: &mut Module, kind: Kind) {
     let g = &module.globals;
-    let candidates: Vec<_> = g.iter().filter(|at| may_merge(g, at.0, kind)).collect();
     let mut firsts: FxHashMap<Definition, Global> = FxHashMap::default();
-    firsts.reserve(candidates.len());
+    // Most globals are constants of one word, which have a key that is quicker to make.
+    let mut first_words: FxHashMap<(Option<Global>, Value), Global> = FxHashMap::default();
+    let is_word = |data: &GlobalData| data.op == Op::Constant && data.args.len() == 1;
+    let candidates: Vec<_> = g.iter().filter(|at| may_merge(g, at.0, kind)).collect();
+    let words = candidates.iter().filter(|at| is_word(at.1)).count();
+    first_words.reserve(words);
+    firsts.reserve(candidates.len() - words);
     let mut originals: SideMap<Global, Option<Global>> = SideMap::default();
     let mut duplicates = Vec::new();
     for (global, data) in candidates {
         let original = |used: Global| originals[used].unwrap_or(used);
-        let operand = |&arg: &Value| arg.global().map_or(arg, |used| original(used).into());
-        let mut annotations =
-            if data.is_unique_type() { Vec::new() } else { data.annotations.clone() };
-        annotations.sort();
-        let args = data.args.iter().map(operand).collect();
-        let (ty, names) = (data.ty.map(|ty| original(ty.global())), reflected_names(g, global));
-        let definition = Definition { op: data.op, ty, args, annotations, names };
-        let first = *firsts.entry(definition).or_insert(global);
+        let ty = data.ty.map(|ty| original(ty.global()));
+        let first = if is_word(data) {
+            *first_words.entry((ty, data.args[0])).or_insert(global)
+        } else {
+            let mut args = SmallVec::<[Value; 4]>::from_slice(&data.args);
+            for arg in &mut args {
+                *arg = arg.global().map_or(*arg, |used| original(used).into());
+            }
+            let mut annotations = Vec::new();
+            if !data.annotations.is_empty() && !data.is_unique_type() {
+                annotations.clone_from(&data.annotations);
+                annotations.sort();
+            }
+            let names = reflected_names(g, global);
+            *firsts
+                .entry(Definition { op: data.op, ty, args, annotations, names })
+                .or_insert(global)
+        };
         if first != global {
             originals[global] = Some(first);
             duplicates.push(global);

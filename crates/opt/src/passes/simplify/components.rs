@@ -50,11 +50,13 @@ fn lane_count(f: &Function, g: &Globals, value: Value) -> u32 {
 
 /// Whether what it needs of its operands depends on which parts of its result are read.
 fn passes_demand(f: &Function, g: &Globals, inst: Inst) -> bool {
-    match f.op(inst) {
-        Op::Phi | Op::CopyObject | Op::VectorShuffle => true,
-        Op::CompositeExtract | Op::CompositeInsert | Op::CompositeConstruct => true,
-        _ => is_lanewise(f, g, inst),
-    }
+    moves_members(f.op(inst)) || is_lanewise(f, g, inst)
+}
+
+fn moves_members(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Phi | CopyObject | VectorShuffle)
+        || matches!(op, CompositeExtract | CompositeInsert | CompositeConstruct)
 }
 
 /// Calls `need` with the position of each operand, and what is read of it if `read` is of the result.
@@ -113,27 +115,41 @@ fn operand_demands(
 fn demands(f: &Function, g: &Globals) -> SideMap<Inst, Members> {
     let mut read: SideMap<Inst, Members> = SideMap::sized(f.inst_limit());
     let mut pending = EntitySet::sized(f.inst_limit());
-    // Users tend to be younger than their operands, so most instructions are visited once.
-    let mut worklist: Vec<Inst> = f.all_insts().collect();
-    worklist.iter().for_each(|&inst| _ = pending.insert(inst));
-    while let Some(inst) = worklist.pop() {
-        pending.remove(inst);
-        let (args, own) = (f.args(inst), read[inst]);
-        let mut need = |index: usize, members: Members| {
-            if let Value::Local(def) = args[index]
-                && members & !read[def] != 0
-            {
-                read[def] |= members;
-                worklist.extend(pending.insert(def).then_some(def));
+    let mut worklist = Vec::new();
+    // Users tend to be younger than their operands, so the sweep visits most instructions once.
+    for swept in f.all_insts().rev() {
+        let mut next = Some(swept);
+        while let Some(inst) = next {
+            let (args, own) = (f.args(inst), read[inst]);
+            let mut need = |index: usize, members: Members| {
+                if let Value::Local(def) = args[index]
+                    && members & !read[def] != 0
+                {
+                    read[def] |= members;
+                    if def >= swept && pending.insert(def) {
+                        worklist.push(def);
+                    }
+                }
+            };
+            if needs_whole_operands(f, g, inst, own) {
+                (0..args.len()).for_each(|index| need(index, ALL));
+            } else {
+                operand_demands(f, g, inst, own, need);
             }
-        };
-        if passes_demand(f, g, inst) {
-            operand_demands(f, g, inst, own, need);
-        } else {
-            (0..args.len()).for_each(|index| need(index, ALL));
+            next = worklist.pop().inspect(|&inst| _ = pending.remove(inst));
         }
     }
     read
+}
+
+/// Whether all of each operand is needed, if `read` is of the result.
+#[inline]
+fn needs_whole_operands(f: &Function, g: &Globals, inst: Inst, read: Members) -> bool {
+    if moves_members(f.op(inst)) {
+        return false;
+    }
+    let is_read_scalar = read != 0 && f.ty(inst).is_some_and(|ty| g.components(ty).1 == 1);
+    is_read_scalar || !is_lanewise(f, g, inst)
 }
 
 pub fn remove_dead_components(f: &mut Function, g: &mut Globals, context: &mut Context) {
@@ -152,8 +168,13 @@ pub fn remove_dead_components(f: &mut Function, g: &mut Globals, context: &mut C
     for inst in builders {
         let mut unread: SmallVec<[usize; 4]> = SmallVec::new();
         operand_demands(f, g, inst, read[inst], |index, members| {
-            unread.extend((members == 0).then_some(index))
+            if members == 0 {
+                unread.push(index);
+            }
         });
+        if unread.is_empty() {
+            continue;
+        }
         orphans.extend(unread.iter().filter_map(|&index| f.arg(inst, index).local()));
         drop_operands(f, g, &context.legality, inst, &unread);
     }

@@ -111,7 +111,7 @@ impl<'a> Planner<'a> {
     /// `only` some blocks, no loop is wrapped: that would keep it from being fused.
     pub fn plan(&mut self, only: Option<&EntitySet<Block>>) -> Vec<(Inst, Loop)> {
         let Evolution { f, g, legality, nest } = self.dependences.ev;
-        let mut moves = self.walk(only);
+        let (mut moves, invariants) = self.first_walk(only);
         // What an instruction is worth depends on the invariants that it leads to, so registers count
         // only once all of those are known.
         if let Some(limit) = self.limit.filter(|_| !moves.is_empty()) {
@@ -122,7 +122,7 @@ impl<'a> Planner<'a> {
             });
             if !fits {
                 self.room = Some(room);
-                moves = self.walk(only);
+                moves = self.walk_again(&invariants);
             }
         }
         // A test costs a branch and a phi for each result. A read of a resource is worth that; an
@@ -135,7 +135,7 @@ impl<'a> Planner<'a> {
             for id in nest.loops().filter(|&id| !worthy.contains(id)) {
                 self.facts[id].entry = Some(None);
             }
-            moves = self.walk(only);
+            moves = self.walk_again(&invariants);
         }
         self.wrapped = self.moves_behind_tests(&moves).map(|(_, id)| id).collect();
         moves
@@ -151,21 +151,43 @@ impl<'a> Planner<'a> {
         self.wrapped.iter().filter_map(test).collect()
     }
 
-    fn walk(&mut self, only: Option<&EntitySet<Block>>) -> Vec<(Inst, Loop)> {
-        let Evolution { f, g, legality, nest } = self.dependences.ev;
+    /// The moves, and all instructions whose operands are invariant in their innermost loop.
+    fn first_walk(&mut self, only: Option<&EntitySet<Block>>) -> (Vec<(Inst, Loop)>, Vec<Inst>) {
+        let Evolution { f, nest, .. } = self.dependences.ev;
+        let (mut moves, mut invariants) = (Vec::new(), Vec::new());
+        let blocks = nest.children(None).flat_map(|id| nest.blocks(id));
+        for &block in blocks.filter(|&&block| only.is_none_or(|only| only.contains(block))) {
+            let Some(innermost) = nest.loop_of(block) else { continue };
+            for inst in f.insts(block) {
+                let is_fixed = matches!(f.op(inst), Op::Phi | Op::Branch);
+                if !is_fixed && self.is_invariant(innermost, inst) {
+                    invariants.push(inst);
+                    self.leaves[inst] = self.outermost(inst, block);
+                    moves.extend(self.leaves[inst].map(|id| (inst, id)));
+                }
+            }
+        }
+        (self.without_idle_handles(moves), invariants)
+    }
+
+    /// A later walk has more obstacles, so nothing else has become invariant.
+    fn walk_again(&mut self, invariants: &[Inst]) -> Vec<(Inst, Loop)> {
+        let Evolution { f, nest, .. } = self.dependences.ev;
         nest.loops().for_each(|id| self.facts[id].refusals.clear());
         self.behind_test = EntitySet::default();
         if let Some(room) = &mut self.room {
             room.clear();
         }
         let mut moves = Vec::new();
-        let blocks = nest.children(None).flat_map(|id| nest.blocks(id));
-        for &block in blocks.filter(|&&block| only.is_none_or(|only| only.contains(block))) {
-            for inst in f.insts(block) {
-                self.leaves[inst] = self.outermost(inst, block);
-                moves.extend(self.leaves[inst].map(|id| (inst, id)));
-            }
+        for &inst in invariants {
+            self.leaves[inst] = self.outermost(inst, f.block_of(inst));
+            moves.extend(self.leaves[inst].map(|id| (inst, id)));
         }
+        self.without_idle_handles(moves)
+    }
+
+    fn without_idle_handles(&mut self, mut moves: Vec<(Inst, Loop)>) -> Vec<(Inst, Loop)> {
+        let Evolution { f, g, legality, .. } = self.dependences.ev;
         // An image or a sampler moves only to serve a user that does.
         for &(inst, _) in moves.iter().rev() {
             let is_wanted = || f.users(inst).any(|user| self.leaves[user].is_some());
@@ -177,18 +199,20 @@ impl<'a> Planner<'a> {
         moves
     }
 
-    /// Whether a value will be available before the loop.
-    fn is_outside(&self, id: Loop, value: Value) -> bool {
+    /// Whether all operands will be available before the loop.
+    #[inline]
+    fn is_invariant(&self, id: Loop, inst: Inst) -> bool {
         let Evolution { f, nest, .. } = self.dependences.ev;
-        let left = || value.local().and_then(|def| self.leaves[def]);
-        !nest.defines(f, id, value) || left().is_some_and(|left| nest.encloses(left, id))
+        f.args(inst).iter().filter_map(|arg| arg.local()).all(|def| {
+            !nest.contains(id, f.block_of(def))
+                || self.leaves[def].is_some_and(|left| nest.encloses(left, id))
+        })
     }
 
     fn outermost(&mut self, inst: Inst, block: Block) -> Option<Loop> {
         let ev = self.dependences.ev;
         let Evolution { f, g, legality, nest } = ev;
-        let is_invariant = |this: &Self, id| f.args(inst).iter().all(|&it| this.is_outside(id, it));
-        let innermost = nest.loop_of(block).filter(|&id| is_invariant(self, id))?;
+        let innermost = nest.loop_of(block).filter(|&id| self.is_invariant(id, inst))?;
         let mut load = match legality.can_sink(f, g, inst) {
             true => None,
             false if !matches!(legality.touch(f, g, inst), Touch::Load(_) | Touch::ImageRead) => {
@@ -204,7 +228,7 @@ impl<'a> Planner<'a> {
                 || self.stays_in_bounds(inst, nest.header(innermost)));
         let (mut left, mut from) = (None, block);
         for id in std::iter::successors(Some(innermost), |&id| nest.parent(id)) {
-            if left.is_some() && !is_invariant(self, id) {
+            if left.is_some() && !self.is_invariant(id, inst) {
                 break;
             }
             load = load.and_then(|_| Access::of(&ev, inst, Some(id)));

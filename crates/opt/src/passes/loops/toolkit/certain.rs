@@ -54,6 +54,10 @@ impl Certain {
             succs.retain(|&mut to| {
                 !not_taken.contains(&Some((block, to))) && !is_inner_back_edge(block, to)
             });
+            // No later block closes an edge that ends the iteration.
+            if succs.iter().any(|&to| to == nest.header(id) || !nest.contains(id, to)) {
+                break;
+            }
             open += succs.len();
         }
         certain

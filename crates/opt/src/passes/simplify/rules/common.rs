@@ -17,14 +17,11 @@ impl Rules<'_> {
     fn alike(&self, values: &[Value]) -> Option<Inst> {
         let (f, first) = (&*self.f, values.first()?.local()?);
         let signature = |inst| (f.op(inst), f.ty(inst), f.decor(inst), f.args(inst).len());
-        let is_alike = |value: &Value| {
-            value.local().is_some_and(|inst| {
-                signature(inst) == signature(first)
-                    && f.single_use(inst).is_some()
-                    && !self.needs_wide_operand(inst)
-            })
-        };
-        (values.iter().all(is_alike)
+        let is_alike =
+            |value: &Value| value.local().is_some_and(|inst| signature(inst) == signature(first));
+        let is_free = |inst| f.single_use(inst).is_some() && !self.needs_wide_operand(inst);
+        (values[1..].iter().all(is_alike)
+            && values.iter().filter_map(|value| value.local()).all(is_free)
             && f.decor(first).without(Decor::RELAXED_PRECISION) == Decor::NONE
             && self.legality.effect(f, self.g, first) == Effect::Pure
             && !self.legality.is_convergent(f, self.g, first))
@@ -61,8 +58,11 @@ impl Rules<'_> {
     fn one_difference(&self, values: &[Value]) -> Option<(Inst, usize)> {
         let first = self.alike(values)?;
         let args = self.f.args(first);
-        let mut differing = (0..args.len())
-            .filter(|&index| self.column(values, index).iter().any(|&arg| arg != args[index]));
+        let differs = |&index: &usize| {
+            let mut others = values[1..].iter().filter_map(|value| value.local());
+            others.any(|inst| self.f.arg(inst, index) != args[index])
+        };
+        let mut differing = (0..args.len()).filter(differs);
         differing.next().filter(|_| differing.next().is_none()).map(|index| (first, index))
     }
 

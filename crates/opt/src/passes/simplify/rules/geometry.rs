@@ -13,10 +13,8 @@ impl Rules<'_> {
     /// The only way in, so that no rule below can forget the permission of the instruction itself.
     #[inline]
     pub(super) fn across_lanes(&mut self, op: Op) -> Outcome {
-        // Most products have no rule here, and the test for infinities is not free.
-        let is_splat = |&arg: &Value| self.splatted(arg).is_some();
-        let is_candidate = op != Op::FMul || self.f.args(self.inst).iter().any(is_splat);
-        if !is_candidate || !self.may_relax(self.inst) || self.may_be_non_finite(self.inst) {
+        if !self.is_candidate(op) || !self.may_relax(self.inst) || self.may_be_non_finite(self.inst)
+        {
             return None;
         }
         match op {
@@ -27,6 +25,26 @@ impl Rules<'_> {
             Op::FNegate => self.negate_dot(),
             Op::Dot => self.dot(),
             _ => self.geometric_call(),
+        }
+    }
+
+    /// Whether the operands look as some rule below needs them. Those of most instructions do not,
+    /// and the test for infinities is not free.
+    #[inline]
+    fn is_candidate(&self, op: Op) -> bool {
+        let args = self.f.args(self.inst);
+        let is = |value: Value, op| self.f.def(value, op).is_some();
+        match op {
+            Op::FMul => args.iter().any(|&arg| self.splatted(arg).is_some()),
+            Op::FNegate => args.iter().any(|&arg| is(arg, Op::Dot)),
+            Op::Dot => args.iter().any(|&arg| arg.global().is_some() || is(arg, Op::FNegate)),
+            _ => match self.f.glsl(self.g, self.inst) {
+                Some((Glsl::Normalize, &[x])) => is(x, Op::ExtInst),
+                Some((Glsl::Length, &[x])) => is(x, Op::FSub) || is(x, Op::FNegate),
+                Some((Glsl::Sqrt, &[x])) => is(x, Op::Dot),
+                Some((Glsl::FMix, &[_, _, weights])) => weights.global().is_some(),
+                _ => false,
+            },
         }
     }
 

@@ -42,7 +42,11 @@ pub(super) fn moves_lanes(op: Op) -> bool {
 
 impl Rules<'_> {
     pub(super) fn lanes(&mut self, vector: Value) -> Lanes {
-        (0..self.lane_count(vector)).map(|index| self.lane(vector, index)).collect()
+        let mut lanes = Lanes::new();
+        for index in 0..self.lane_count(vector) {
+            lanes.push(self.lane(vector, index));
+        }
+        lanes
     }
 
     pub(super) fn lane(&mut self, mut vector: Value, mut index: u32) -> Lane {

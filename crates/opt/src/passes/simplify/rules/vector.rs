@@ -40,6 +40,7 @@ impl Rules<'_> {
         let is_moved = |arg: &Value| arg.local().is_some_and(|arg| moves_lanes(self.f.op(arg)));
         if (op == Op::CompositeInsert && self.is_inside_insert_chain())
             || (op == Op::CompositeConstruct && !args.iter().any(is_moved))
+            || (op == Op::VectorShuffle && self.is_plain_swizzle(args))
             // A splat can vanish into its user, as the scalar of `OpVectorTimesScalar`.
             || self.splatted(self.inst.into()).is_some_and(|scalar| self.sole(scalar).is_none())
         {
@@ -51,6 +52,19 @@ impl Rules<'_> {
             None => self.in_fewer_instructions(&lanes),
             rewrite => rewrite,
         }
+    }
+
+    /// Whether a shuffle picks some lanes of one computed vector, or reorders them. Most do, and
+    /// nothing is shorter.
+    fn is_plain_swizzle(&self, args: &[Value]) -> bool {
+        let [a, b, picks @ ..] = args else { return false };
+        let count = self.lane_count(*a);
+        let is_identity =
+            picks.len() == count as usize && (0..).zip(picks).all(|(at, pick)| pick.word() == at);
+        a == b
+            && a.local().is_some_and(|def| !moves_lanes(self.f.op(def)))
+            && picks.iter().all(|pick| pick.word() < count)
+            && !is_identity
     }
 
     /// Whether the instruction reads exactly these values already.

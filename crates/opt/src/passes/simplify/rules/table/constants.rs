@@ -32,13 +32,20 @@ impl Rules<'_> {
         ty: scalar::Type,
         origin: Constants,
     ) -> Option<Lanes> {
-        (0..self.distinct_lanes(term)).map(|at| self.compute_lane(term, ty, at, origin)).collect()
+        let mut lanes = Lanes::new();
+        for at in 0..self.distinct_lanes(term) {
+            lanes.push(self.compute_lane(term, ty, at, origin)?);
+        }
+        Some(lanes)
     }
 
     fn distinct_lanes(&self, term: &Term) -> u32 {
         match *term {
-            Term::Matched(value) if self.number(value).is_none() => self.lane_count(value),
-            Term::Matched(_) | Term::Number(_) | Term::Width => 1,
+            Term::Matched(value) => match self.lane_count(value) {
+                count if count != 1 && self.number(value).is_none() => count,
+                _ => 1,
+            },
+            Term::Number(_) | Term::Width => 1,
             Term::Computed(inner) => self.distinct_lanes(inner),
             Term::Apply(_, operands)
             | Term::Across(_, _, operands)
@@ -73,8 +80,10 @@ impl Rules<'_> {
                 (Operation::Core(op), self.lane_type(like)?, operands)
             }
         };
-        let numbers = operands.iter().map(|it| self.compute_lane(it, operand_type, at, origin));
-        let numbers: Lanes = numbers.collect::<Option<_>>()?;
+        let mut numbers = Lanes::new();
+        for operand in operands {
+            numbers.push(self.compute_lane(operand, operand_type, at, origin)?);
+        }
         let floats = Floats::of(self.f, self.legality, self.inst);
         let result = evaluate(self.g, operation, ty, &numbers, floats)?;
         let is_safe = match (operation, &numbers[..]) {

@@ -53,6 +53,9 @@ struct Operand {
 }
 
 impl Operand {
+    const NONE: Operand =
+        Operand { value: Value::Literal(0), op: Op::Nop, number: f64::NAN, truth: None };
+
     #[inline]
     fn is(self, number: f64) -> bool {
         self.number == number
@@ -76,6 +79,26 @@ impl Rules<'_> {
     }
 
     fn global_operand(&self, value: Value) -> Operand {
+        match self.number_of_one_word(value) {
+            Some(number) => Operand { value, op: Op::Constant, number, truth: None },
+            None => self.other_global_operand(value),
+        }
+    }
+
+    /// A 32-bit scalar constant, which most global operands are.
+    #[inline]
+    fn number_of_one_word(&self, value: Value) -> Option<f64> {
+        let data = &self.g[value.global()?];
+        let (Op::Constant, &[word]) = (data.op, data.args.as_slice()) else { return None };
+        match self.g.shape(data.ty?) {
+            Shape::Float { width: 32 } => Some(f32::from_bits(word.word()).into()),
+            Shape::Int { width: 32, .. } => Some((word.word() as i32).into()),
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn other_global_operand(&self, value: Value) -> Operand {
         let (number, truth) = match self.number(value) {
             Some(Scalar { ty: scalar::Type::Bool, bits }) => (f64::NAN, Some(bits != 0)),
             Some(number) if number.ty.is_int() => (number.signed() as f64, None),
@@ -90,10 +113,14 @@ impl Rules<'_> {
     }
 
     /// The operands of the instruction under the rules, after the first `skipped`.
-    #[inline]
+    #[inline(always)]
     fn root_operands<const N: usize>(&self, skipped: usize) -> Option<[Operand; N]> {
         let values: &[Value; N] = self.f.args(self.inst).get(skipped..)?.try_into().ok()?;
-        Some(std::array::from_fn(|at| self.operand(values[at])))
+        let mut operands = [Operand::NONE; N];
+        for (operand, &value) in operands.iter_mut().zip(values) {
+            *operand = self.operand(value);
+        }
+        Some(operands)
     }
 
     #[inline]
