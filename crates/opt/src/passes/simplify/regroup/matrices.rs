@@ -139,12 +139,14 @@ impl Chains<'_> {
         self.split(inst)
     }
 
-    /// `A * (B * v)` becomes `(A * B) * v`, where that product is free.
+    /// `A * (B * v)` becomes `(A * B) * v`, where that product is free. In a loop it would be so only
+    /// if the driver hoisted it.
     fn join(&mut self, inst: Inst) -> Option<()> {
         let outer = Transform::of(self.f, inst)?;
         let first = outer.vector.local()?;
         let inner = Transform::of(self.f, first).filter(|inner| inner.op == outer.op)?;
         if !self.may_regroup(first)
+            || self.loop_of(inst).is_some()
             || !self.is_free(outer.matrix)
             || !self.is_free(inner.matrix)
             || self.is_free(inner.vector)

@@ -140,13 +140,6 @@ enum Splat {
     Lane(Value, u32),
 }
 
-impl Splat {
-    fn source(self) -> Value {
-        let (Splat::Of(source) | Splat::Lane(source, _)) = self;
-        source
-    }
-}
-
 fn scalar_of(f: &Function, g: &Globals, vector: Value) -> Option<Splat> {
     let lanes = |value| f.type_of(g, value).map_or(1, |ty| g.components(ty).1);
     let (op, args) = match vector {
@@ -205,7 +198,7 @@ impl Product<'_> {
     fn weigh(&self, value: Value) -> Weight {
         let (f, g, nest) = (self.f, self.g, self.nest);
         let (source, lanes) = match scalar_of(f, g, value) {
-            Some(splat) => (splat.source(), 1),
+            Some(Splat::Of(source) | Splat::Lane(source, _)) => (source, 1),
             None => (value, f.type_of(g, value).map_or(1, |ty| g.components(ty).1)),
         };
         let Value::Local(def) = source else {
@@ -223,15 +216,6 @@ impl Product<'_> {
         Weight { rank, lanes, is_one: false }
     }
 
-    /// Whether a factor is a computed divisor, or a reciprocal of one that other code shares.
-    fn has_computed_divisor(&self, factor: &Factor) -> bool {
-        let source = scalar_of(self.f, self.g, factor.value).map_or(factor.value, Splat::source);
-        let is_reciprocal =
-            |quotient: Inst| matches!(self.f.args(quotient), [Value::Global(_), Value::Local(_)]);
-        (factor.divides && factor.weight.rank.is_computed)
-            || self.f.def(source, Op::FDiv).is_some_and(is_reciprocal)
-    }
-
     fn into_better_plan(mut self) -> Option<Plan> {
         self.plan.factors.sort_by_key(|factor| (factor.weight.rank, factor.divides));
         let mut cost = Cost::default();
@@ -242,7 +226,11 @@ impl Product<'_> {
         }
         let factors = self.plan.factors.iter();
         // `v / d / d / d` is how one avoids the overflow of `d * d * d`.
-        let divisors = factors.clone().filter(|it| self.has_computed_divisor(it)).count();
+        let is_divisor = |factor: &&Factor| {
+            (factor.divides && factor.weight.rank.is_computed)
+                || holds_reciprocal(self.f, factor.value, GUARD_DEPTH)
+        };
+        let divisors = factors.clone().filter(is_divisor).count();
         // naga refuses a quotient of constants that is infinite.
         if factors
             .clone()
@@ -252,6 +240,20 @@ impl Product<'_> {
         }
         let exponents = factors.map(|it| exponent_at_stake(self.f, self.g, it.value, GUARD_DEPTH));
         (divisors <= 1 && exponents.sum::<f64>() <= MAX_EXPONENT).then_some(self.plan)
+    }
+}
+
+/// Whether a value is a constant over a computed divisor, or has a lane of one, apart from its sign.
+fn holds_reciprocal(f: &Function, value: Value, depth: u32) -> bool {
+    let Some(def) = value.local().filter(|_| depth > 0) else { return false };
+    let in_operand = || f.args(def).iter().any(|&arg| holds_reciprocal(f, arg, depth - 1));
+    match f.op(def) {
+        Op::FDiv => matches!(f.args(def), [Value::Global(_), Value::Local(_)]),
+        Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle => in_operand(),
+        Op::VectorExtractDynamic | Op::CopyObject | Op::FNegate | Op::Select => in_operand(),
+        // Searching a longer one for each factor would be quadratic.
+        Op::CompositeConstruct | Op::Phi => f.args(def).len() <= 4 && in_operand(),
+        _ => false,
     }
 }
 
