@@ -5,9 +5,8 @@
 //! tells more of them apart by what the round before it found.
 
 use crate::program::{Definitions, Inst, Item, Program, Section, Word, is_pointer_type};
-use crate::symbols::Binding;
 use crate::{Error, Result};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use spirula_spirv::{Decoration, ExtSet, Id, Op, ShaderDebug, StorageClass};
 
 /// A round looks through one more level of pointers and costs a walk over all globals. The limit
@@ -29,8 +28,14 @@ impl Classes {
     }
 }
 
-/// `names_count` says whether other names keep a struct, a variable or a specialization constant apart.
-pub fn classify(program: &Program, names_count: impl Fn(Id) -> bool) -> Result<Classes> {
+/// Whether other names keep a struct, a variable or a specialization constant apart.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Names {
+    Ignored,
+    Compared,
+}
+
+pub fn classify(program: &Program, names: Names) -> Result<Classes> {
     let definitions = program.definitions();
     let sections = [Section::Imports, Section::Strings, Section::Globals];
     let items = sections.iter().flat_map(|&section| &program[section]);
@@ -46,7 +51,7 @@ pub fn classify(program: &Program, names_count: impl Fn(Id) -> bool) -> Result<C
         let mut firsts = FxHashMap::default();
         for item in &items {
             let class_of = |id| if is_assumed(id) { assumed.of(id) } else { classes.of(id) };
-            let key = key(program, &definitions, item, names_count(item.head.id), class_of);
+            let key = key(program, &definitions, item, names, class_of);
             classes.0[item.head.id as usize] = *firsts.entry(key).or_insert(item.head.id);
         }
         if !has_cycles || classes == assumed {
@@ -62,15 +67,24 @@ fn key(
     program: &Program,
     definitions: &Definitions,
     item: &Item,
-    names_count: bool,
+    names: Names,
     class_of: impl Fn(Id) -> Id,
 ) -> Vec<u32> {
     let (head, facts) = (&item.head, program.facts(item.head.id));
-    let decorations = if must_be_unique(head.op) { &[] } else { &facts.decorations[..] };
+    // An entry point may have each built-in once, whatever the modules call it.
+    let is_built_in = is_built_in(program, definitions, head);
+    // Merging reconciles the others.
+    let decorations = facts.decorations.iter().filter(|inst| match inst.any_decoration() {
+        _ if must_be_unique(head.op) => false,
+        Some(Decoration::LinkageAttributes) => head.variable_class().is_none(),
+        Some(Decoration::RelaxedPrecision | Decoration::Invariant | Decoration::Volatile) => {
+            !is_built_in
+        }
+        _ => true,
+    });
     let is_reflected =
         head.op == Op::TypeStruct || head.op.is_spec_constant() || head.variable_class().is_some();
-    // An entry point may have each built-in once, whatever the modules call it.
-    let has_names = names_count && is_reflected && !is_built_in(program, definitions, head);
+    let has_names = names == Names::Compared && is_reflected && !is_built_in;
     let names = if has_names { &facts.names[..] } else { &[] };
     let array = with_literal_length(definitions, head);
     let insts = [array.as_ref().unwrap_or(head)].into_iter().chain(&item.rest);
@@ -86,20 +100,21 @@ fn key(
 }
 
 /// Whether it is a built-in, a block of them, or a variable of such a block.
-fn is_built_in(program: &Program, definitions: &Definitions, inst: &Inst) -> bool {
+pub fn is_built_in(program: &Program, definitions: &Definitions, inst: &Inst) -> bool {
     let is_varying =
         matches!(inst.variable_class(), Some(StorageClass::Input | StorageClass::Output));
     let block = if is_varying { block_of(definitions, inst) } else { inst.id };
-    let marks_member =
-        |it: &Inst| it.op == Op::MemberDecorate && it.arg(2) == Decoration::BuiltIn.0;
     program.facts(inst.id).decoration(Decoration::BuiltIn).is_some()
         || (definitions.def(block).is_some()
-            && program.facts(block).decorations.iter().any(marks_member))
+            && program.facts(block).decorations.iter().any(Inst::marks_built_in_member))
 }
 
 /// What a variable holds, without the array over vertices. It is any word if the module is broken.
-fn block_of(definitions: &Definitions, variable: &Inst) -> Id {
-    let pointee = definitions.def(variable.ty).map_or(0, |pointer| pointer.arg(1));
+pub fn block_of(definitions: &Definitions, variable: &Inst) -> Id {
+    let pointee = match variable.op {
+        Op::UntypedVariableKHR => variable.arg(1),
+        _ => definitions.def(variable.ty).map_or(0, |pointer| pointer.arg(1)),
+    };
     let array = definitions.def(pointee).filter(|ty| ty.op == Op::TypeArray);
     array.map_or(pointee, |array| array.arg(0))
 }
@@ -138,17 +153,15 @@ fn can_merge(program: &Program, definitions: &Definitions, inst: &Inst) -> bool 
 }
 
 /// Whether its decorations say which memory it is, so that an equal variable is the same memory.
-fn is_provided_from_outside(program: &Program, definitions: &Definitions, variable: &Inst) -> bool {
+pub fn is_provided_from_outside(
+    program: &Program,
+    definitions: &Definitions,
+    variable: &Inst,
+) -> bool {
     use StorageClass as S;
     let has = |kind| program.facts(variable.id).decoration(kind).is_some();
     match StorageClass(variable.arg(0)) {
-        // An entry point has at most one of each.
-        S::PushConstant
-        | S::IncomingRayPayloadKHR
-        | S::IncomingCallableDataKHR
-        | S::HitAttributeKHR
-        | S::ShaderRecordBufferKHR
-        | S::TaskPayloadWorkgroupEXT => true,
+        class if is_one_for_each_entry_point(class) => true,
         S::Input | S::Output => {
             // In a block, or in an array of one for each vertex, the members have the decorations.
             let block = block_of(definitions, variable);
@@ -156,9 +169,24 @@ fn is_provided_from_outside(program: &Program, definitions: &Definitions, variab
                 && program.facts(block).decoration(Decoration::Block).is_some();
             has(Decoration::BuiltIn) || has(Decoration::Location) || is_block
         }
-        S::Uniform | S::UniformConstant | S::StorageBuffer => has(Decoration::Binding),
+        S::Uniform | S::StorageBuffer => has(Decoration::Binding),
+        // OpenGL's plain uniforms have locations.
+        S::UniformConstant => has(Decoration::Binding) || has(Decoration::Location),
         _ => false,
     }
+}
+
+pub fn is_one_for_each_entry_point(class: StorageClass) -> bool {
+    use StorageClass as S;
+    matches!(
+        class,
+        S::PushConstant
+            | S::IncomingRayPayloadKHR
+            | S::IncomingCallableDataKHR
+            | S::HitAttributeKHR
+            | S::ShaderRecordBufferKHR
+            | S::TaskPayloadWorkgroupEXT
+    )
 }
 
 /// Functions, blocks, local variables and inlined calls are left out: two of those are distinct even
@@ -170,22 +198,4 @@ fn is_debug_description(number: ShaderDebug) -> bool {
             number,
             D::DebugOperation | D::DebugExpression | D::DebugSource | D::DebugTypeMatrix
         )
-}
-
-/// The classes of all that the types of linked symbols are made of.
-pub fn shared_by(program: &Program, classes: &Classes, bindings: &[Binding]) -> FxHashSet<Id> {
-    let definitions = program.definitions();
-    let symbols = bindings.iter().flat_map(|binding| [binding.dropped, binding.kept]);
-    let mut pending: Vec<Id> =
-        symbols.filter_map(|id| definitions.def(id)).flat_map(|symbol| symbol.uses()).collect();
-    let mut shared = FxHashSet::default();
-    while let Some(id) = pending.pop() {
-        if let Some(item) = definitions.item(id)
-            && (item.head.op.is_type() || item.head.op.is_constant())
-            && shared.insert(classes.of(id))
-        {
-            pending.extend(item.insts().chain(&program.facts(id).decorations).flat_map(Inst::uses));
-        }
-    }
-    shared
 }

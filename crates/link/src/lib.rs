@@ -5,16 +5,21 @@
 //! nothing validates the result.
 
 mod casts;
+mod clashes;
 mod classes;
 mod entry_points;
+mod groups;
 mod merge;
+mod names;
 mod order;
 mod program;
+mod reach;
 mod read;
 mod symbols;
 mod workgroup_size;
 mod write;
 
+use classes::Names;
 use spirula_spirv::Module;
 
 /// A module, and what messages call it.
@@ -55,20 +60,23 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u32>> {
     let mut program = read::read(inputs, options)?;
     entry_points::check_names(&program)?;
 
-    let shapes = classes::classify(&program, |_| false)?;
+    let shapes = classes::classify(&program, Names::Ignored)?;
     let bindings = symbols::resolve(&program, &shapes, options)?;
-    let shared = classes::shared_by(&program, &shapes, &bindings);
+    let sharing = clashes::sharing_blocks(&program, &bindings);
+    names::unify(&mut program, &shapes, &bindings)?;
     casts::insert(&mut program, &shapes, &bindings)?;
     symbols::bind(&mut program, &bindings);
+    symbols::hide(&mut program, options);
 
-    // Reflection reads names, so they keep things apart unless a symbol needs those to be one.
-    let classes = classes::classify(&program, |id| !shared.contains(&shapes.of(id)))?;
-    let sizes = workgroup_size::declared(&program, &classes);
+    let classes = classes::classify(&program, Names::Compared)?;
+    let sizes = workgroup_size::declared(&program, &shapes, &classes);
     merge::merge(&mut program, &classes);
 
-    symbols::hide(&mut program, options);
+    let reach = reach::Reach::new(&program);
+    clashes::check(&program, &reach, sharing, options)?;
+    workgroup_size::check_readers(&program, &reach, &shapes, &sizes)?;
     workgroup_size::confine(&mut program, &sizes)?;
-    entry_points::complete_interfaces(&mut program);
-    order::sort_globals(&mut program)?;
+    entry_points::complete_interfaces(&mut program, &reach);
+    order::sort(&mut program)?;
     write::write(&program, options.max_id_bound)
 }

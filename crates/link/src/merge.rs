@@ -1,13 +1,16 @@
 //! Keeps one of all that is the same.
 
 use crate::classes::{Classes, must_be_unique};
-use crate::program::{Program, Section};
+use crate::program::{Inst, Program, Section};
 use rustc_hash::FxHashSet;
-use spirula_spirv::{Id, Op};
+use spirula_spirv::{Decoration, Id, Op};
 
 pub fn merge(program: &mut Program, classes: &Classes) {
     gather_decorations(program, classes);
-    program.replace(&classes.repeats());
+    let apart = reconcile_decorations(program, classes);
+    let mut repeats = classes.repeats();
+    repeats.retain(|(id, _)| !apart.contains(id));
+    program.replace(&repeats);
     for section in
         [Section::Capabilities, Section::Extensions, Section::Sources, Section::Processes]
     {
@@ -26,6 +29,34 @@ fn gather_decorations(program: &mut Program, classes: &Classes) {
         let kinds: FxHashSet<_> = kept.iter().map(|inst| inst.decoration()).collect();
         kept.extend(decorations.into_iter().filter(|inst| !kinds.contains(&inst.decoration())));
     }
+}
+
+/// What is kept takes over the linkage of what merges into it, and the stricter demands on a
+/// built-in. Returns the variables that must stay all the same: one cannot be two symbols.
+fn reconcile_decorations(program: &mut Program, classes: &Classes) -> FxHashSet<Id> {
+    use Decoration as D;
+    let heads = program[Section::Globals].iter().map(|item| &item.head);
+    let repeats = heads.filter(|it| classes.of(it.id) != it.id && !must_be_unique(it.op));
+    let mut apart = FxHashSet::default();
+    for id in Vec::from_iter(repeats.map(|inst| inst.id)) {
+        let linkage = |id| program.facts(id).decoration(D::LinkageAttributes);
+        if linkage(id).zip(linkage(classes.of(id))).is_some_and(|(own, other)| own != other) {
+            apart.insert(id);
+            continue;
+        }
+        let own = std::mem::take(&mut program.facts_mut(id).decorations);
+        let kept = &mut program.facts_mut(classes.of(id)).decorations;
+        kept.retain(|inst| {
+            inst.any_decoration() != Some(D::RelaxedPrecision) || own.binary_search(inst).is_ok()
+        });
+        let is_inherited = |inst: &Inst| {
+            matches!(inst.any_decoration(), Some(D::LinkageAttributes | D::Invariant | D::Volatile))
+        };
+        kept.extend(own.into_iter().filter(is_inherited));
+        kept.sort();
+        kept.dedup();
+    }
+    apart
 }
 
 /// A pointer type may be announced once, and only before its declaration.

@@ -75,6 +75,21 @@ impl Inst {
         matches!(self.op, Op::Variable | Op::UntypedVariableKHR).then(|| StorageClass(self.arg(0)))
     }
 
+    /// Whether it can be a symbol.
+    pub fn can_link(&self) -> bool {
+        self.op == Op::Function || self.variable_class().is_some()
+    }
+
+    /// What it says of its target or of a member of that, if it is a decoration.
+    pub fn any_decoration(&self) -> Option<Decoration> {
+        let of_member = (self.op == Op::MemberDecorate).then(|| Decoration(self.arg(2)));
+        self.decoration().or(of_member)
+    }
+
+    pub fn marks_built_in_member(&self) -> bool {
+        self.op == Op::MemberDecorate && self.any_decoration() == Some(Decoration::BuiltIn)
+    }
+
     /// What it says of its whole target, if it is a decoration.
     pub fn decoration(&self) -> Option<Decoration> {
         let is_whole = matches!(self.op, Op::Decorate | Op::DecorateId | Op::DecorateString);
@@ -132,7 +147,8 @@ const SECTIONS: usize = Section::Graphs as usize + 1;
 pub struct Facts {
     /// The type of its value; 0 if it has none.
     pub ty: Id,
-    /// Of it and of its members. The word for the target is 0, so that lists can be compared.
+    /// Of it and of its members. The word for the target is 0, and the order is fixed, so
+    /// that lists can be compared.
     pub names: Vec<Inst>,
     /// As `names`, with groups expanded, sorted, and each once.
     pub decorations: Vec<Inst>,
@@ -159,6 +175,23 @@ pub struct Program<'a> {
 impl Program<'_> {
     pub fn name_of(&self, item: &Item) -> &str {
         &self.inputs[item.module].name
+    }
+
+    /// For messages: its name if it has one, and its module.
+    pub fn describe(&self, item: &Item) -> String {
+        let name = self.facts(item.head.id).names.iter().rfind(|inst| inst.op == Op::Name);
+        match name.map(|inst| inst.string(1)).filter(|name| !name.is_empty()) {
+            Some(name) => format!("`{name}` of {}", self.name_of(item)),
+            None => format!("an unnamed {} of {}", item.head.op, self.name_of(item)),
+        }
+    }
+
+    /// The value of an integer constant, if it fits a word and cannot be specialized.
+    pub fn fixed_value(&self, definitions: &Definitions, id: Id) -> Option<u32> {
+        let def = definitions.def(id)?;
+        let is_fixed = matches!(def.op, Op::Constant | Op::ConstantNull | Op::SpecConstant)
+            && self.facts(id).decoration(Decoration::SpecId).is_none();
+        (is_fixed && def.arg(1) == 0).then(|| def.arg(0))
     }
 
     pub fn facts(&self, id: Id) -> &Facts {

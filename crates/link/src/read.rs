@@ -11,14 +11,21 @@ pub fn read<'a>(inputs: &'a [Input<'a>], options: &Options) -> Result<Program<'a
     let header = header(inputs, options)?;
     let facts = vec![Facts::default()];
     let mut program = Program { inputs, header, sections: Default::default(), facts };
-    let mut group_uses = Vec::new();
+    let (mut groups, mut group_uses) = (Vec::new(), Vec::new());
     for module in 0..inputs.len() {
-        read_module(&mut program, module, &mut group_uses)?;
+        read_module(&mut program, module, &mut groups, &mut group_uses)?;
     }
     expand_groups(&mut program, &group_uses)?;
+    // A group that kept its own decorations would count as an import.
+    for group in groups {
+        *program.facts_mut(group) = Facts::default();
+    }
     for facts in &mut program.facts {
         facts.decorations.sort();
         facts.decorations.dedup();
+        // Two names of one thing keep their order, since readers take the last.
+        facts.names.sort_by_key(|inst| (inst.op == Op::MemberName).then(|| inst.arg(1)));
+        facts.names.dedup();
     }
     choose_memory_model(&mut program)?;
     choose_sampler_addressing(&mut program)?;
@@ -43,7 +50,12 @@ fn header(inputs: &[Input], options: &Options) -> Result<Header> {
     Ok(header)
 }
 
-fn read_module(program: &mut Program, module: usize, group_uses: &mut Vec<Inst>) -> Result {
+fn read_module(
+    program: &mut Program,
+    module: usize,
+    groups: &mut Vec<Id>,
+    group_uses: &mut Vec<Inst>,
+) -> Result {
     let input = &program.inputs[module];
     let new_id = |inst: spirv::Inst| if inst.result_id() == 0 { Ok(0) } else { program.new_id(0) };
     let ids = input.module.insts().map(new_id).collect::<Result<Vec<Id>>>()?;
@@ -65,7 +77,7 @@ fn read_module(program: &mut Program, module: usize, group_uses: &mut Vec<Inst>)
         match inst.op {
             Op::Line => line = Some(inst),
             Op::NoLine => line = None,
-            Op::DecorationGroup => {}
+            Op::DecorationGroup => groups.push(inst.id),
             Op::GroupDecorate | Op::GroupMemberDecorate => group_uses.push(inst),
             Op::Name | Op::MemberName => {
                 let target = take_target(&mut inst);
@@ -155,7 +167,7 @@ fn section_of(inst: spirv::Inst, last: Section) -> Section {
                 _ => Section::Declarations,
             }
         }
-        // After a function it may name that function, which an import's definition replaces.
+        // After a function it may name that function, so it is sorted among the definitions.
         ExtInst | ExtInstWithForwardRefsKHR if last > Section::Globals => {
             last.max(Section::Definitions)
         }

@@ -4,7 +4,7 @@ use crate::casts;
 use crate::classes::Classes;
 use crate::program::{Definitions, Inst, Item, Program, Section, Word};
 use crate::{Error, Options, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_spirv::{Capability, Decoration, Id, LinkageType, Op};
 use std::collections::BTreeMap;
 
@@ -45,10 +45,9 @@ pub fn resolve(program: &Program, classes: &Classes, options: &Options) -> Resul
     // By the words of the name, which need not be UTF-8.
     let mut by_name = BTreeMap::<&[Word], (String, Vec<Symbol>)>::new();
     for item in program.sections.iter().flatten() {
-        let can_link = item.head.op == Op::Function || item.head.variable_class().is_some();
         if let Some(inst) = program.facts(item.head.id).decoration(Decoration::LinkageAttributes)
             && let [_, _, name @ .., linkage] = &inst.args[..]
-            && can_link
+            && item.head.can_link()
         {
             let symbols =
                 &mut by_name.entry(name).or_insert_with(|| (inst.string(2), Vec::new())).1;
@@ -147,16 +146,65 @@ impl Resolver<'_> {
         if types(wanted) != types(found) {
             return Some("with another type or storage class".into());
         }
+        let alignment = |id| Alignment::of(self.program, &self.definitions, id);
+        let (needed, given) = (alignment(wanted.id), alignment(found.id));
+        let class = |alignment: &Alignment| alignment.specialized.map(|id| self.classes.of(id));
+        if (needed.specialized.is_some() && class(&needed) != class(&given))
+            || (given.specialized.is_some() && needed.fixed > given.fixed)
+        {
+            return Some(
+                "with another alignment, and specialization decides which is larger".into(),
+            );
+        }
+
         let given = &self.program.facts(found.id).decorations;
+        let is_given = |inst: &Inst| {
+            given.binary_search(inst).is_ok() || {
+                let wanted = self.by_value(inst);
+                given.iter().any(|other| self.by_value(other) == wanted)
+            }
+        };
         let needed = self.program.facts(wanted.id).decorations.iter();
-        let mut missing = needed.filter(|inst| given.binary_search(inst).is_err());
-        let kind = missing.find_map(|inst| inst.decoration().filter(|&kind| !may_differ(kind)))?;
+        let mut binding = needed.filter(|inst| inst.decoration().is_some_and(|it| !may_differ(it)));
+        let kind = binding.find(|inst| !is_given(inst))?.decoration()?;
         Some(format!("without the same {kind} decoration"))
+    }
+
+    /// The words of a decoration, in a form that does not depend on its module's ids.
+    fn by_value(&self, decoration: &Inst) -> Vec<Word> {
+        let value = |&word: &Word| {
+            let Word::Id(id) = word else { return word };
+            let fixed = self.program.fixed_value(&self.definitions, id);
+            fixed.map_or(Word::Id(self.classes.of(id)), Word::Literal)
+        };
+        let mut words: Vec<Word> = decoration.args.iter().map(value).collect();
+        if decoration.decoration() == Some(Decoration::MaxByteOffsetId) {
+            words[1] = Word::Literal(Decoration::MaxByteOffset.0);
+        }
+        words
+    }
+}
+
+/// What `Alignment` and `AlignmentId` say of an id.
+struct Alignment {
+    /// 0 if there is none.
+    fixed: u32,
+    /// The constant, if its value is not known.
+    specialized: Option<Id>,
+}
+
+impl Alignment {
+    fn of(program: &Program, definitions: &Definitions, id: Id) -> Alignment {
+        let operand = |kind| program.facts(id).decoration(kind).map(|inst| inst.arg(2));
+        let constant = operand(Decoration::AlignmentId);
+        let value = constant.and_then(|id| program.fixed_value(definitions, id));
+        let fixed = operand(Decoration::Alignment).max(value).unwrap_or(0);
+        Alignment { fixed, specialized: constant.filter(|_| value.is_none()) }
     }
 }
 
 /// Whether code that was compiled with this decoration on a variable is still right without it.
-/// [`bind`] sees to the alignment.
+/// An [`Alignment`] has rules of its own.
 fn may_differ(kind: Decoration) -> bool {
     use Decoration as D;
     matches!(
@@ -174,17 +222,33 @@ fn may_differ(kind: Decoration) -> bool {
     )
 }
 
-/// Replaces what is dropped. A variable gets the largest alignment that a module relies on.
+/// Replaces what is dropped. A variable gets the largest alignment and precision that a module relies on.
 pub fn bind(program: &mut Program, bindings: &[Binding]) {
+    let definitions = program.definitions();
+    let mut raised = FxHashMap::<Id, u32>::default();
+    let mut precise = FxHashSet::default();
     for &Binding { dropped, kept } in bindings {
-        let alignment = |id| program.facts(id).decoration(Decoration::Alignment);
-        if let Some(wanted) = alignment(dropped).cloned()
-            && wanted.arg(2) > alignment(kept).map_or(0, |given| given.arg(2))
+        if definitions.def(kept).is_some_and(|def| def.variable_class().is_some())
+            && program.facts(dropped).decoration(Decoration::RelaxedPrecision).is_none()
         {
-            let facts = program.facts_mut(kept);
-            facts.undecorate(Decoration::Alignment);
-            facts.decorations.push(wanted);
+            precise.insert(kept);
         }
+        let [needed, given] = [dropped, kept].map(|id| Alignment::of(program, &definitions, id));
+        if needed.fixed > given.fixed {
+            let largest = raised.entry(kept).or_default();
+            *largest = needed.fixed.max(*largest);
+        }
+    }
+    for (kept, alignment) in raised {
+        let facts = program.facts_mut(kept);
+        facts.undecorate(Decoration::Alignment);
+        facts.undecorate(Decoration::AlignmentId);
+        let words = [0, Decoration::Alignment.0, alignment].map(Word::Literal);
+        facts.decorations.push(Inst::new(Op::Decorate, words));
+        facts.decorations.sort();
+    }
+    for kept in precise {
+        program.facts_mut(kept).undecorate(Decoration::RelaxedPrecision);
     }
     program.replace(&Vec::from_iter(bindings.iter().map(|it| (it.dropped, it.kept))));
 }

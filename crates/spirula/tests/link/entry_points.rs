@@ -66,7 +66,7 @@ fn an_interface_gains_what_other_modules_use() {
         with(|it| (it.use_highest_version, it.target_env) = (true, TargetEnv::VULKAN_1_2));
     let (old, new) = (TargetEnv::SPV_1_3, TargetEnv::SPV_1_4);
     link_with(&caller_and_callee(old, old), &options).has(1, "\"main\" %index %out\n");
-    link_with(&caller_and_callee(old, new), &options).has(1, "\"main\" %index %own %out\n");
+    link_with(&caller_and_callee(old, new), &options).has(1, "\"main\" %index %out %own\n");
 }
 
 #[test]
@@ -77,16 +77,16 @@ fn the_result_is_held_to_the_target_environment() {
     assert!(error.contains("VUID-"), "{error}");
 }
 
-/// One module whose size is a constant made with `op`, and one that has `LocalSize`.
-pub fn sized(op: &str) -> [Vec<u32>; 2] {
+/// One module whose size is a constant, and one that has `LocalSize`.
+pub fn sized() -> [Vec<u32>; 2] {
     let by_constant = format!(
         r#"OpEntryPoint GLCompute %main "first"
            OpExecutionMode %main LocalSize 1 1 1
            OpDecorate %size BuiltIn WorkgroupSize
            %uint = OpTypeInt 32 0
            %vector = OpTypeVector %uint 3
-           %four = {op} %uint 4
-           %size = {op}Composite %vector %four %four %four {MAIN}"#
+           %four = OpConstant %uint 4
+           %size = OpConstantComposite %vector %four %four %four {MAIN}"#
     );
     let by_mode = r#"OpEntryPoint GLCompute %main "second" OpExecutionMode %main LocalSize 8 1 1"#;
     [module(SHADER, &by_constant), module(SHADER, &format!("{by_mode} {MAIN}"))]
@@ -94,12 +94,81 @@ pub fn sized(op: &str) -> [Vec<u32>; 2] {
 
 #[test]
 fn a_workgroup_size_stays_with_its_own_entry_points() {
-    link(&sized("OpConstant"))
+    link(&sized())
         .has(0, "WorkgroupSize")
         .has(2, "LocalSize")
         .has(1, "LocalSize 4 4 4")
         .has(1, "LocalSize 8 1 1");
-    let [specialized, other] = sized("OpSpecConstant");
+    let [_, other] = sized();
+    let specialized = sized_by("first", "OpDecorate %x SpecId 0", "OpSpecConstant");
     link(&[specialized.clone(), module(SHADER, "")]).has(1, "BuiltIn WorkgroupSize");
     assert!(error(&[specialized, other]).contains("entry point `second` of module 2"));
+}
+
+/// An entry point `name` whose size is the composite of `%x`, which `x` defines.
+fn sized_by(name: &str, annotations: &str, x: &str) -> Vec<u32> {
+    let text = format!(
+        r#"OpEntryPoint GLCompute %main "{name}"
+           {annotations}
+           OpDecorate %size BuiltIn WorkgroupSize
+           %uint = OpTypeInt 32 0
+           %vector = OpTypeVector %uint 3
+           %x = {x} %uint 4
+           %size = OpSpecConstantComposite %vector %x %x %x {MAIN}"#
+    );
+    module(SHADER, &text)
+}
+
+#[test]
+fn a_frozen_size_is_fixed() {
+    for op in ["OpConstant", "OpSpecConstant"] {
+        let [_, other] = sized();
+        link(&[sized_by("first", "", op), other]).has(0, "WorkgroupSize").has(1, "LocalSize 4 4 4");
+    }
+}
+
+#[test]
+fn sizes_agree_whatever_their_names() {
+    let named = |name: &str| {
+        sized_by(name, &format!(r#"OpName %x "{name}" OpDecorate %x SpecId 0"#), "OpSpecConstant")
+    };
+    link(&[named("a"), named("b")]).has(1, "BuiltIn WorkgroupSize").has(0, "LocalSize");
+}
+
+/// Entry point `eN` calls function `fN`, which uses variable `vN` and calls `fM` for M = `next(N)`.
+fn call_chains(count: usize, next: impl Fn(usize) -> usize) -> Linked {
+    let each = |line: &dyn Fn(usize) -> String| String::from_iter((0..count).map(line));
+    let function = |name: String, body: String| {
+        format!(
+            "%{name} = OpFunction %void None %signature %{name}_start = OpLabel
+             {body} OpReturn OpFunctionEnd\n"
+        )
+    };
+    let text = [
+        each(&|at| format!("OpEntryPoint Kernel %e{at} \"e{at}\"\n")),
+        each(&|at| format!("OpName %v{at} \"v{at}\"\n")),
+        "%void = OpTypeVoid %signature = OpTypeFunction %void
+         %uint = OpTypeInt 32 0 %pointer = OpTypePointer CrossWorkgroup %uint\n"
+            .into(),
+        each(&|at| format!("%v{at} = OpVariable %pointer CrossWorkgroup\n")),
+        each(&|at| function(format!("e{at}"), format!("%r{at} = OpFunctionCall %void %f{at}"))),
+        each(&|at| {
+            let call = format!("%c{at} = OpFunctionCall %void %f{}", next(at));
+            function(format!("f{at}"), format!("%l{at} = OpLoad %uint %v{at} {call}"))
+        }),
+    ];
+    let old = module_for(TargetEnv::SPV_1_3, KERNEL, &text.concat());
+    link_with(&[old, module(KERNEL, "")], &with(|it| it.use_highest_version = true))
+}
+
+#[test]
+fn long_and_recursive_call_chains_give_exact_interfaces() {
+    let count = 150;
+    let (chain, ring) =
+        (call_chains(count, |at| at.saturating_sub(1)), call_chains(count, |at| (at + 1) % count));
+    let list = |end: usize| String::from_iter((0..end).map(|at| format!(" %v{at}")));
+    for at in 0..count {
+        chain.has(1, &format!("\"e{at}\"{}\n", list(at + 1)));
+        ring.has(1, &format!("\"e{at}\"{}\n", list(count)));
+    }
 }

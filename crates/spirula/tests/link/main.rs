@@ -1,7 +1,9 @@
 //! The linker, on small modules. `crates/gen/tests/link.rs` links random programs.
 
 mod entry_points;
+mod interfaces;
 mod merging;
+mod names;
 mod symbols;
 
 use spirula::{AssembleOptions, LinkOptions, TargetEnv};
@@ -155,8 +157,7 @@ fn broken_modules_are_named() {
 #[test]
 fn no_changed_word_causes_a_panic() {
     let options = with(|it| (it.allow_pointer_mismatch, it.allow_partial_linkage) = (true, true));
-    let sets =
-        [symbols::mismatched_pointers(), merging::lists(), entry_points::sized("OpConstant")];
+    let sets = [symbols::mismatched_pointers(), merging::lists(), entry_points::sized()];
     for modules in sets {
         for (which, words) in modules.iter().enumerate() {
             for (at, change) in (0..words.len()).flat_map(|at| [(at, 1), (at, 2), (at, 4)]) {

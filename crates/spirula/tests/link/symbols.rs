@@ -160,3 +160,103 @@ fn hundreds_of_modules_link() {
         |at| [function(&format!("f{at}"), "Import", 0), function(&format!("f{at}"), "Export", at)];
     link(&Vec::from_iter((0..300).flat_map(pair))).has(300, "OpFunctionEnd").has(300, "OpConstant");
 }
+
+/// `%n` is 64, and `%open` can be specialized.
+fn decorated(linkage: &str, decoration: &str) -> Vec<u32> {
+    let text = format!(
+        r#"OpDecorate %v LinkageAttributes "v" {linkage}
+           OpDecorate %open SpecId 0
+           {decoration}
+           %uint = OpTypeInt 32 0
+           %four = OpConstant %uint 4
+           %n = OpConstant %uint 64
+           %open = OpSpecConstant %uint 64
+           %pointer = OpTypePointer CrossWorkgroup %uint
+           %v = OpVariable %pointer CrossWorkgroup"#
+    );
+    module(KERNEL, &text)
+}
+
+fn import_and_export(import: &str, export: &str) -> [Vec<u32>; 2] {
+    [("Import", import), ("Export", export)].map(|(linkage, decoration)| {
+        let op = if decoration.contains('%') { "OpDecorateId" } else { "OpDecorate" };
+        decorated(linkage, &format!("{op} %v {decoration}"))
+    })
+}
+
+#[test]
+fn the_larger_alignment_holds_however_it_is_given() {
+    for (import, export, result) in [
+        ("AlignmentId %n", "Alignment 4", "Alignment 64"),
+        ("Alignment 16", "AlignmentId %four", "Alignment 16"),
+        ("Alignment 16", "AlignmentId %n", "AlignmentId %uint_64"),
+        ("AlignmentId %open", "AlignmentId %open", "AlignmentId"),
+    ] {
+        link(&import_and_export(import, export)).has(1, "Alignment").has(1, result);
+    }
+    for (a, b) in [("AlignmentId %open", "Alignment 4"), ("Alignment 4", "AlignmentId %open")] {
+        assert!(
+            error(&import_and_export(a, b)).ends_with("specialization decides which is larger")
+        );
+    }
+}
+
+#[test]
+fn ids_in_decorations_count_by_their_values() {
+    let (fixed, open) = ("MaxByteOffsetId %n", "MaxByteOffsetId %open");
+    for (import, export) in [(fixed, fixed), (open, open), ("MaxByteOffset 64", fixed)] {
+        link(&import_and_export(import, export)).has(1, "MaxByteOffsetId");
+    }
+    for export in ["MaxByteOffsetId %four", open] {
+        assert!(error(&import_and_export(fixed, export)).ends_with("MaxByteOffsetId decoration"));
+    }
+}
+
+#[test]
+fn an_import_by_a_group_leaves_no_linkage() {
+    let import = format!(
+        r#"OpEntryPoint Kernel %main "main"
+           OpDecorate %group LinkageAttributes "v" Import
+           %group = OpDecorationGroup
+           OpGroupDecorate %group %v
+           %uint = OpTypeInt 32 0
+           %pointer = OpTypePointer CrossWorkgroup %uint
+           %v = OpVariable %pointer CrossWorkgroup {MAIN}"#
+    );
+    let modules = [module(KERNEL, &import), decorated("Export", "")];
+    link_with(&modules, &with(|it| it.allow_partial_linkage = true)).has(0, "Linkage");
+}
+
+/// Exports `own` and imports `other`, which `inside` and `after` may name.
+fn annotated(own: &str, other: &str, inside: &str, after: &str) -> Vec<u32> {
+    let text = format!(
+        r#"OpCapability Shader
+           OpCapability Linkage
+           OpExtension "SPV_KHR_non_semantic_info"
+           %set = OpExtInstImport "NonSemantic.Notes"
+           OpMemoryModel Logical GLSL450
+           OpDecorate %own LinkageAttributes "{own}" Export
+           OpDecorate %other LinkageAttributes "{other}" Import
+           %void = OpTypeVoid
+           %signature = OpTypeFunction %void
+           %other = OpFunction %void None %signature
+           OpFunctionEnd
+           %own = OpFunction %void None %signature
+           %start = OpLabel
+           {inside}
+           OpReturn
+           OpFunctionEnd
+           {after}"#
+    );
+    module("", &text)
+}
+
+#[test]
+fn a_non_semantic_instruction_follows_the_function_that_it_names() {
+    let note = "%note = OpExtInst %void %set 1 %other %own";
+    let notes = format!("{note} %second = OpExtInst %void %set 2 %note");
+    link(&[annotated("a", "b", "", &notes), annotated("b", "a", "", &notes)]).has(4, "OpExtInst ");
+    link(&[annotated("a", "b", &notes, ""), annotated("b", "a", "", note)]).has(3, "OpExtInst ");
+    let circle = [annotated("a", "b", note, ""), annotated("b", "a", note, "")];
+    assert!(error(&circle).starts_with("functions of module 1 and module 2 name each other"));
+}
