@@ -246,9 +246,14 @@ impl Product<'_> {
 /// Whether a value is a constant over a computed divisor, or has a lane of one, apart from its sign.
 fn holds_reciprocal(f: &Function, value: Value, depth: u32) -> bool {
     let Some(def) = value.local().filter(|_| depth > 0) else { return false };
+    // A front end makes the `1.0` of `1.0 / v` with an instruction.
+    let is_constant = |value: Value| match f.def(value, Op::CompositeConstruct) {
+        Some(vector) => f.args(vector).iter().all(|lane| lane.global().is_some()),
+        None => value.global().is_some(),
+    };
     let in_operand = || f.args(def).iter().any(|&arg| holds_reciprocal(f, arg, depth - 1));
     match f.op(def) {
-        Op::FDiv => matches!(f.args(def), [Value::Global(_), Value::Local(_)]),
+        Op::FDiv => matches!(f.args(def), &[one, Value::Local(_)] if is_constant(one)),
         Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle => in_operand(),
         Op::VectorExtractDynamic | Op::CopyObject | Op::FNegate | Op::Select => in_operand(),
         // Searching a longer one for each factor would be quadratic.
@@ -274,7 +279,7 @@ fn exponent_at_stake(f: &Function, g: &Globals, value: Value, depth: u32) -> f64
     }
     let operands = f.args(def).iter().filter(|arg| arg.literal().is_none());
     // Only a wide phi or a long composite has more, and any of them may be a guard.
-    if operands.clone().count() > 4 {
+    if operands.clone().nth(4).is_some() {
         return f64::INFINITY;
     }
     let exponents = operands.map(|&arg| exponent_at_stake(f, g, arg, depth - 1));
