@@ -29,11 +29,17 @@ impl<K: Entity> EntitySet<K> {
     pub fn insert(&mut self, key: K) -> bool {
         let (word, bit) = (key.index() / 64, 1 << (key.index() % 64));
         if word >= self.0.len() {
-            self.0.resize(word + 1, 0);
+            self.grow(word);
         }
         let new = self.0[word] & bit == 0;
         self.0[word] |= bit;
         new
+    }
+
+    /// Out of line, since `insert` is inlined at hundreds of places.
+    #[cold]
+    fn grow(&mut self, word: usize) {
+        self.0.resize((word + 1).next_power_of_two(), 0);
     }
 
     /// Returns whether the key was there.

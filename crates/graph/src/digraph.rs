@@ -53,9 +53,13 @@ impl<N: Entity> Digraph<N> {
     }
 
     pub fn edges(&self) -> impl Iterator<Item = (N, N)> + Clone + '_ {
-        (0..self.node_count())
-            .map(N::new)
-            .flat_map(|from| self.successors(from).iter().map(move |&to| (from, to)))
+        let mut from = 0;
+        self.targets.iter().enumerate().map(move |(at, &to)| {
+            while self.starts[from + 1] as usize <= at {
+                from += 1;
+            }
+            (N::new(from), to)
+        })
     }
 
     pub fn reversed(&self) -> Self {

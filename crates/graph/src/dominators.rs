@@ -27,34 +27,38 @@ pub struct Dominators<N> {
 
 impl<N: Entity> Dominators<N> {
     pub fn new(graph: &Digraph<N>, root: N) -> Self {
-        let search = Search::new(graph, root);
-        let idom = search.immediate_dominators(&graph.reversed());
-        let mut places = vec![UNREACHED; graph.node_count()];
-        for (number, &node) in search.nodes.iter().enumerate().rev() {
-            let place = &mut places[node.index()];
-            place.size += 1;
-            if number > 0 {
-                let parent = search.nodes[idom[number] as usize].index();
-                place.parent = parent as u32;
-                places[parent].size += places[node.index()].size;
-            }
+        Self::of(graph.node_count(), root, |node| graph.successors(node))
+    }
+
+    /// For a graph of `count` nodes that is held in another form. Only the nodes that `root` reaches
+    /// are asked for their successors.
+    pub fn of<'a>(count: usize, root: N, successors: impl Fn(N) -> &'a [N]) -> Self
+    where
+        N: 'a,
+    {
+        let mut search = Search::new(count, root, successors);
+        search.find_immediate_dominators();
+        let Search { vertices, mut post_order, number: mut next_free, .. } = search;
+        let mut places = vec![UNREACHED; count];
+        for vertex in vertices[1..].iter().rev() {
+            let parent = vertices[vertex.parent as usize].node.index();
+            let place = &mut places[vertex.node.index()];
+            (place.parent, place.size) = (parent as u32, place.size + 1);
+            places[parent].size += places[vertex.node.index()].size;
         }
-        let mut reverse_post_order = search.post_order;
-        reverse_post_order.reverse();
-        let mut order = vec![root; reverse_post_order.len()];
-        let mut next_free = search.number;
-        for &node in &reverse_post_order {
+        places[root.index()].size += 1;
+        post_order.reverse();
+        let mut order = vec![root; post_order.len()];
+        (places[root.index()].first, next_free[root.index()]) = (0, 1);
+        for &node in &post_order[1..] {
             let Place { parent, size, .. } = places[node.index()];
-            let (mut first, mut depth) = (0, 0);
-            if parent != NONE {
-                (first, depth) = (next_free[parent as usize], places[parent as usize].depth + 1);
-                next_free[parent as usize] += size;
-            }
+            let (first, depth) = (next_free[parent as usize], places[parent as usize].depth + 1);
+            next_free[parent as usize] += size;
             next_free[node.index()] = first + 1;
             places[node.index()] = Place { first, size, parent, depth };
             order[first as usize] = node;
         }
-        Dominators { places, order, reverse_post_order }
+        Dominators { places, order, reverse_post_order: post_order }
     }
 
     #[inline]
@@ -124,73 +128,100 @@ impl<N: Entity> Dominators<N> {
     }
 }
 
-/// A depth-first search, with nodes numbered in the order of discovery.
+/// A node that the search has found. The other fields are numbers in the order of discovery.
+#[derive(Clone, Copy)]
+struct Vertex<N> {
+    node: N,
+    /// In the search's tree, and in the end the immediate dominator.
+    parent: u32,
+    semidominator: u32,
+    /// The least semidominator on the compressed path from here up to `ancestor`.
+    least: u32,
+    ancestor: u32,
+    /// The head of the list, in `Search::edges`, of the edges into it but that from its parent.
+    edges: u32,
+    /// How many of its successors are still to be visited.
+    unvisited: u32,
+}
+
+/// A depth-first search.
 struct Search<N> {
-    nodes: Vec<N>,
+    vertices: Vec<Vertex<N>>,
+    /// By node: its position in `vertices`.
     number: Vec<u32>,
-    parent: Vec<u32>,
+    /// The number of an edge's source, and the next edge of its list.
+    edges: Vec<(u32, u32)>,
     post_order: Vec<N>,
 }
 
 impl<N: Entity> Search<N> {
-    fn new(graph: &Digraph<N>, root: N) -> Self {
-        let count = graph.node_count();
-        let (mut nodes, mut parent) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        let (mut number, mut post_order) = (vec![NONE; count], Vec::with_capacity(count));
+    fn new<'a>(count: usize, root: N, successors: impl Fn(N) -> &'a [N]) -> Self
+    where
+        N: 'a,
+    {
+        let (mut vertices, mut post_order) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let (mut number, mut edges) = (vec![NONE; count], Vec::with_capacity(count / 2));
+        let discover = |node, own, parent| Vertex {
+            node,
+            parent,
+            semidominator: parent,
+            least: own,
+            ancestor: parent,
+            edges: NONE,
+            unvisited: successors(node).len() as u32,
+        };
         number[root.index()] = 0;
-        nodes.push(root);
-        parent.push(0);
-        // Last successor first, so that the reverse post-order has the first one first.
-        let mut stack = vec![(root, graph.successors(root).iter())];
-        while let Some((node, rest)) = stack.last_mut() {
-            if let Some(&next) = rest.rfind(|next| number[next.index()] == NONE) {
-                number[next.index()] = nodes.len() as u32;
-                nodes.push(next);
-                parent.push(number[node.index()]);
-                stack.push((next, graph.successors(next).iter()));
+        vertices.push(discover(root, 0, NONE));
+        let mut at = 0;
+        while let Some(vertex) = vertices.get_mut(at as usize) {
+            if vertex.unvisited == 0 {
+                post_order.push(vertex.node);
+                at = vertex.parent;
+                continue;
+            }
+            // Last successor first, so that the reverse post-order has the first one first.
+            vertex.unvisited -= 1;
+            let next = successors(vertex.node)[vertex.unvisited as usize];
+            if let Some(known) = vertices.get_mut(number[next.index()] as usize) {
+                edges.push((at, std::mem::replace(&mut known.edges, edges.len() as u32)));
             } else {
-                post_order.push(*node);
-                stack.pop();
+                let own = vertices.len() as u32;
+                number[next.index()] = own;
+                vertices.push(discover(next, own, at));
+                at = own;
             }
         }
-        Search { nodes, number, parent, post_order }
+        Search { vertices, number, edges, post_order }
     }
 
-    /// By number, the number of each node's immediate dominator.
-    fn immediate_dominators(&self, predecessors: &Digraph<N>) -> Vec<u32> {
-        let count = self.nodes.len();
-        let mut semi: Vec<u32> = (0..count as u32).collect();
-        // The least semidominator on the compressed path from a node up to its `ancestor`.
-        let mut least = semi.clone();
-        let mut ancestor = self.parent.clone();
+    fn find_immediate_dominators(&mut self) {
+        let vertices = self.vertices.as_mut_slice();
         let mut path = Vec::new();
-        for node in (1..count).rev() {
-            for predecessor in predecessors.successors(self.nodes[node]) {
-                let from = self.number[predecessor.index()];
-                if from == NONE {
-                    continue;
-                }
+        for node in (1..vertices.len()).rev() {
+            let Vertex { mut semidominator, mut edges, .. } = vertices[node];
+            while let Some(&(from, next)) = self.edges.get(edges as usize) {
                 let mut at = from as usize;
-                while at > node && ancestor[at] as usize > node {
+                while at > node && vertices[at].ancestor as usize > node {
                     path.push(at);
-                    at = ancestor[at] as usize;
+                    at = vertices[at].ancestor as usize;
                 }
                 while let Some(below) = path.pop() {
-                    let above = ancestor[below] as usize;
-                    least[below] = least[below].min(least[above]);
-                    ancestor[below] = ancestor[above];
+                    let above = vertices[vertices[below].ancestor as usize];
+                    vertices[below].least = vertices[below].least.min(above.least);
+                    vertices[below].ancestor = above.ancestor;
                 }
-                semi[node] = semi[node].min(least[from as usize]);
+                semidominator = semidominator.min(vertices[from as usize].least);
+                edges = next;
             }
-            least[node] = semi[node];
+            (vertices[node].semidominator, vertices[node].least) = (semidominator, semidominator);
         }
-        let mut idom = self.parent.clone();
-        for node in 1..count {
-            while idom[node] > semi[node] {
-                idom[node] = idom[idom[node] as usize];
+        for node in 1..vertices.len() {
+            let Vertex { mut parent, semidominator, .. } = vertices[node];
+            while parent > semidominator {
+                parent = vertices[parent as usize].parent;
             }
+            vertices[node].parent = parent;
         }
-        idom
     }
 }
 
