@@ -3,16 +3,18 @@
 use super::Exporter;
 use crate::function::RECORD_VALUE;
 use crate::{Block, Function, Global, Inst, Loc, Location, Traits, Type, Value, Views, view};
-use spirula_graph::{EntitySet, SideMap};
+use spirula_graph::SideMap;
 use spirula_spirv::{ExtSet, Id, Op, ShaderDebug};
 
 struct FunctionWriter<'e, 'a> {
     out: &'e mut Exporter<'a>,
     function: &'e Function,
     /// 0 until first mentioned.
-    inst_ids: SideMap<Inst, Id>,
     block_ids: SideMap<Block, Id>,
-    written: EntitySet<Inst>,
+    /// 0 until written.
+    inst_ids: SideMap<Inst, Id>,
+    /// The ids of the values that a phi has named before they were written; 0 for others.
+    promised: SideMap<Inst, Id>,
     /// Each block's place in the output.
     places: SideMap<Block, u32>,
     /// The positions of the current block's predecessors, by their places. Import gives that order
@@ -31,7 +33,7 @@ impl Exporter<'_> {
             function,
             inst_ids: SideMap::sized(function.inst_limit()),
             block_ids: SideMap::sized(function.block_limit()),
-            written: EntitySet::sized(function.inst_limit()),
+            promised: SideMap::default(),
             places: SideMap::sized(function.block_limit()),
             pred_order: Vec::new(),
             location: Location::default(),
@@ -101,23 +103,43 @@ impl FunctionWriter<'_, '_> {
         self.block_ids[block]
     }
 
+    /// The id of a value that is about to be written.
     #[inline]
-    fn local(&mut self, inst: Inst) -> Id {
-        if self.inst_ids[inst] == 0 {
-            self.inst_ids[inst] = self.out.ids.kept_or_fresh(self.function.insts[inst].id);
+    fn new_id(&mut self, inst: Inst) -> Id {
+        match self.promised[inst] {
+            0 => self.out.ids.kept_or_fresh(self.function.insts[inst].id),
+            id => id,
         }
-        self.inst_ids[inst]
     }
 
+    /// The id of a value that may be written later.
     #[inline]
+    fn local(&mut self, inst: Inst) -> Id {
+        if self.inst_ids[inst] != 0 {
+            return self.inst_ids[inst];
+        }
+        self.promised[inst] = self.new_id(inst);
+        self.promised[inst]
+    }
+
+    #[inline(always)]
     fn operand(&mut self, value: Value) -> u32 {
         match value {
-            // Only unreachable code can use a value that comes later, and any value does for it.
-            Value::Local(inst) => match self.function.ty(inst) {
-                Some(ty) if !self.written.contains(inst) => self.out.undef(ty),
-                _ => self.local(inst),
+            Value::Local(inst) => match self.inst_ids[inst] {
+                0 => self.unwritten(inst),
+                id => id,
             },
-            _ => self.out.ids.word(value),
+            Value::Global(global) => self.out.ids.global(global),
+            Value::Literal(word) => word,
+        }
+    }
+
+    /// Only unreachable code can use a value that comes later, and any value does for it.
+    #[cold]
+    fn unwritten(&mut self, inst: Inst) -> Id {
+        match self.function.ty(inst) {
+            Some(ty) => self.out.undef(ty),
+            None => self.local(inst),
         }
     }
 
@@ -127,17 +149,18 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Opens an instruction with its result type and id, and writes its name and decorations.
+    /// Returns the id, or 0 if it has none.
     #[inline(always)]
-    fn begin(&mut self, inst: Inst) {
+    fn begin(&mut self, inst: Inst) -> Id {
         let data = &self.function.insts[inst];
         self.out.code.begin(data.op);
         if let Some(ty) = data.ty {
             let ty = self.out.ids.global(ty);
             self.push(ty);
         } else if !data.op.info().has_result {
-            return;
+            return 0;
         }
-        let id = self.local(inst);
+        let id = self.new_id(inst);
         self.push(id);
         if !self.function.names.is_empty() {
             self.out.name(id, self.function.name(inst));
@@ -148,6 +171,7 @@ impl FunctionWriter<'_, '_> {
                 .decor_annotations(data.decor)
                 .for_each(|annotation| self.out.annotation(id, &annotation));
         }
+        id
     }
 
     #[inline]
@@ -160,15 +184,16 @@ impl FunctionWriter<'_, '_> {
 
     #[inline]
     fn inst(&mut self, inst: Inst) {
-        self.begin(inst);
+        let id = self.begin(inst);
         self.push_operands(self.function.args(inst));
         self.out.code.end();
-        self.written.insert(inst);
+        self.inst_ids[inst] = id;
     }
 
     fn phi(&mut self, phi: Inst, block: Block) {
         self.set_line(self.function.loc(phi));
-        self.begin(phi);
+        // A phi may be its own input.
+        self.inst_ids[phi] = self.begin(phi);
         for next in 0..self.pred_order.len() {
             let at = self.pred_order[next];
             let (input, pred) = (self.function.arg(phi, at), self.function.preds(block)[at]);
@@ -180,7 +205,6 @@ impl FunctionWriter<'_, '_> {
             self.out.code.words.extend([value, label]);
         }
         self.out.code.end();
-        self.written.insert(phi);
     }
 
     fn terminator(&mut self, inst: Inst, block: Block) {
@@ -218,7 +242,7 @@ impl FunctionWriter<'_, '_> {
         match value {
             Value::Local(inst) => {
                 let function = self.function;
-                self.written.contains(inst)
+                self.inst_ids[inst] != 0
                     && function.dominators().dominates(function.block_of(inst), block)
             }
             Value::Global(global) => !self.out.globals.is_removed(global),
@@ -266,7 +290,7 @@ impl FunctionWriter<'_, '_> {
             return;
         };
         self.set_loc(function.loc(record));
-        let head = [self.out.ids.global(void), self.local(record)];
+        let head = [self.out.ids.global(void), self.new_id(record)];
         self.out.code.begin(Op::ExtInst);
         self.out.code.words.extend(head);
         self.push_operands(&args[..RECORD_VALUE]);

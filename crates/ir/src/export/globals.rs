@@ -35,7 +35,7 @@ impl Exporter<'_> {
                     let needed = globals[global]
                         .references()
                         .filter(|&used| self.must_precede(used, global));
-                    stack.extend(needed.map(|used| (used, false)));
+                    needed.for_each(|used| stack.push((used, false)));
                     stack[first..].reverse();
                 }
             }
@@ -73,8 +73,11 @@ impl Exporter<'_> {
         }
         self.announce_pointers(global, data);
         let is_debug = self.globals.debug_kind(global).is_some();
-        let mut words: smallvec::SmallVec<[u32; 16]> =
-            data.ty.map(|ty| self.ids.global(ty)).into_iter().chain(id).collect();
+        let mut words = smallvec::SmallVec::<[u32; 16]>::new();
+        [data.ty.map(|ty| self.ids.global(ty)), id]
+            .into_iter()
+            .flatten()
+            .for_each(|id| words.push(id));
         let prefix = words.len();
         for &arg in &data.args {
             // spirv-val lets a description name only a typed variable.

@@ -52,7 +52,7 @@ impl Section {
     #[inline]
     fn write(&mut self, op: Op, words: impl IntoIterator<Item = u32>) {
         self.begin(op);
-        self.words.extend(words);
+        words.into_iter().for_each(|word| self.words.push(word));
         self.end();
     }
 }
@@ -83,12 +83,18 @@ impl Ids<'_> {
     #[inline]
     fn global(&mut self, global: impl Into<Global>) -> Id {
         let global = global.into();
-        if self.of_global[global] == 0 {
-            if self.globals.is_removed(global) {
-                self.dangling = Some(global);
-            }
-            self.of_global[global] = self.kept_or_fresh(self.globals[global].id);
+        match self.of_global[global] {
+            0 => self.first_mention(global),
+            id => id,
         }
+    }
+
+    #[inline(never)]
+    fn first_mention(&mut self, global: Global) -> Id {
+        if self.globals.is_removed(global) {
+            self.dangling = Some(global);
+        }
+        self.of_global[global] = self.kept_or_fresh(self.globals[global].id);
         self.of_global[global]
     }
 

@@ -150,8 +150,8 @@ impl Function {
 
     fn copy_edges(&mut self, source: Option<&Function>, block: Block, map: &CloneMap) {
         let from = source.unwrap_or(self);
-        let succs: SmallVec<[Block; 4]> =
-            from.succs(block).iter().map(|&succ| map.block(succ)).collect();
+        let mut succs = super::edges::copy_of(from.succs(block));
+        succs.iter_mut().for_each(|succ| *succ = map.block(*succ));
         let merge = from.merge(block).map(|merge| Merge {
             block: map.block(merge.block),
             continue_target: merge.continue_target.map(|target| map.block(target)),
@@ -195,15 +195,14 @@ impl Function {
         if map.has_value(inst) {
             return None;
         }
-        let mut args = Args::new();
-        if op != Op::Phi {
-            args = Args::from_slice(from.args(inst));
-            args.iter_mut().for_each(|arg| *arg = map.value(*arg));
-        }
+        let (start, count) = (data.start as usize, if op == Op::Phi { 0 } else { data.length });
         let name = if op == Op::Variable { from.name(inst) } else { crate::Span::EMPTY };
         let copy = self.new_inst(op, ty, loc);
         self.attach(copy, into, next);
-        self.store_first_args(copy, &args);
+        self.claim_slots(copy, count as usize);
+        for slot in start..start + count as usize {
+            self.fill_slot(copy, map.value(source.unwrap_or(self).slots[slot]));
+        }
         self.insts[copy].decor = decor;
         if !name.is_empty() {
             self.set_name(copy, name);

@@ -9,8 +9,19 @@ use spirula_spirv::Op;
 
 type Blocks = SmallVec<[Block; 4]>;
 
+/// For the usual one or two blocks, a call of `memcpy` would be most of the cost.
+#[inline]
+pub(super) fn copy_of(blocks: &[Block]) -> Blocks {
+    match *blocks {
+        [] => Blocks::new(),
+        [only] => Blocks::from_buf_and_len([only; 4], 1),
+        [a, b] => Blocks::from_buf_and_len([a, b, b, b], 2),
+        _ => Blocks::from_slice(blocks),
+    }
+}
+
 fn distinct(blocks: &[Block]) -> Blocks {
-    let mut sorted = Blocks::from_slice(blocks);
+    let mut sorted = copy_of(blocks);
     sorted.sort_unstable();
     sorted.dedup();
     sorted
@@ -112,14 +123,29 @@ impl Function {
         if self.succs(block) == succs {
             return;
         }
-        let (old, new) = (distinct(self.succs(block)), distinct(succs));
-        old.iter()
-            .filter(|succ| new.binary_search(succ).is_err())
-            .for_each(|&succ| self.remove_pred(succ, block));
-        new.iter()
-            .filter(|succ| old.binary_search(succ).is_err())
-            .for_each(|&succ| self.add_pred(succ, block));
-        self.blocks[block].succs = Blocks::from_slice(succs);
+        // Nearly every call is for a new block, or changes one plain branch.
+        match (self.succs(block), succs) {
+            (&[], &[new]) => self.add_pred(new, block),
+            (&[], &[a, b]) if a != b => {
+                self.add_pred(a.min(b), block);
+                self.add_pred(a.max(b), block);
+            }
+            (&[old], &[]) => self.remove_pred(old, block),
+            (&[old], &[new]) => {
+                self.remove_pred(old, block);
+                self.add_pred(new, block);
+            }
+            (old, new) => {
+                let (old, new) = (distinct(old), distinct(new));
+                old.iter()
+                    .filter(|succ| new.binary_search(succ).is_err())
+                    .for_each(|&succ| self.remove_pred(succ, block));
+                new.iter()
+                    .filter(|succ| old.binary_search(succ).is_err())
+                    .for_each(|&succ| self.add_pred(succ, block));
+            }
+        }
+        self.blocks[block].succs = copy_of(succs);
         self.touch_graph();
     }
 
@@ -359,9 +385,14 @@ impl Function {
     /// Removes a block whose successors no longer list it.
     pub(super) fn erase_block(&mut self, block: Block) {
         self.set_merge(block, None);
-        while let Some(inst) = self.blocks[block].first {
+        self.blocks[block].last = None;
+        let mut next = self.blocks[block].first.take();
+        while let Some(inst) = next {
             self.unlink_args(inst);
-            self.detach(inst);
+            let data = &mut self.insts[inst];
+            (data.block, data.previous, next) = (None, None, data.next);
+            self.size -= usize::from(!data.record);
+            self.edits += u64::from(!data.record);
         }
         self.blocks[block].succs.clear();
         self.blocks[block].removed = true;

@@ -23,7 +23,7 @@ use spirula_spirv::{ExtSet, Glsl, Id, Op};
 use std::sync::{Arc, OnceLock};
 use uses::{Link, NO_SLOT};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct InstData {
     pub op: Op,
     /// A debug record: hidden from iterators, and absent from use lists.
@@ -72,7 +72,7 @@ impl Merge {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct BlockData {
     first: Option<Inst>,
     last: Option<Inst>,
@@ -87,6 +87,15 @@ pub(crate) struct BlockData {
     pub id: Id,
     /// For a copy, the id in the input of the block that it stems from.
     origin: Id,
+}
+
+/// The derived one copies the lists an element at a time, which is a third of the time to copy a function.
+impl Clone for BlockData {
+    #[inline]
+    fn clone(&self) -> BlockData {
+        let (preds, succs) = (edges::copy_of(&self.preds), edges::copy_of(&self.succs));
+        BlockData { preds, succs, ..*self }
+    }
 }
 
 /// A function in SSA form.

@@ -24,9 +24,8 @@ impl Function {
     /// Dominators over the real edges. The handle is a snapshot: it stays usable while the graph is
     /// edited. Asking again after an edit costs a whole-function walk, so never do that in a loop.
     pub fn dominators(&self) -> Arc<Dominators<Block>> {
-        self.dominators
-            .get_or_init(|| Arc::new(Dominators::new(&self.graph(), self.entry())))
-            .clone()
+        let make = || Dominators::of(self.block_limit(), self.entry(), |block| self.succs(block));
+        self.dominators.get_or_init(|| Arc::new(make())).clone()
     }
 
     /// Every block, in the order in which they are written: the input's if that still holds.
@@ -38,7 +37,8 @@ impl Function {
             true => self.structured_order().to_vec(),
             false => self.dominators().reverse_post_order().to_vec(),
         };
-        let placed: EntitySet<Block> = order.iter().copied().collect();
+        let mut placed = EntitySet::sized(self.block_limit());
+        order.iter().for_each(|&block| _ = placed.insert(block));
         order.extend(self.blocks().filter(|&block| !placed.contains(block)));
         order
     }
@@ -50,23 +50,25 @@ impl Function {
         let order = self.structured_order.get_or_init(|| {
             let mut order = Vec::with_capacity(self.block_limit());
             let mut seen = EntitySet::sized(self.block_limit());
-            seen.insert(self.entry());
-            let mut stack = vec![(self.entry(), 0)];
-            while let Some((block, visited)) = stack.last_mut() {
-                // The merge block is visited first so that it ends up last.
-                let (merge, succs) = (self.merge(*block), self.succs(*block));
-                let next = match *visited {
-                    0 => merge.map(|merge| merge.block),
-                    1 => merge.and_then(|merge| merge.continue_target),
-                    at if at - 2 < succs.len() => Some(succs[succs.len() + 1 - at]),
-                    _ => {
-                        order.push(*block);
-                        stack.pop();
-                        continue;
+            // Each entry is a block, and whether all that it leads to is in the order.
+            let mut stack = vec![(self.entry(), false)];
+            while let Some((block, is_finished)) = stack.pop() {
+                if is_finished {
+                    order.push(block);
+                } else if seen.insert(block) {
+                    stack.push((block, true));
+                    let mut visit = |next| {
+                        if !seen.contains(next) {
+                            stack.push((next, false));
+                        }
+                    };
+                    self.succs(block).iter().copied().for_each(&mut visit);
+                    // The merge block is visited first so that it ends up last.
+                    if let Some(merge) = self.merge(block) {
+                        merge.continue_target.into_iter().for_each(&mut visit);
+                        visit(merge.block);
                     }
-                };
-                *visited += 1;
-                stack.extend(next.filter(|&next| seen.insert(next)).map(|next| (next, 0)));
+                }
             }
             order.into_iter().rev().collect()
         });

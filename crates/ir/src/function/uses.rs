@@ -143,21 +143,31 @@ impl Function {
     /// one, which for two or three is quicker than copying them first.
     #[inline]
     pub(super) fn store_first_args(&mut self, inst: Inst, args: &[Value]) {
+        self.claim_slots(inst, args.len());
+        args.iter().for_each(|&arg| self.fill_slot(inst, arg));
+    }
+
+    /// Gives a new instruction that is not a record the next `count` slots. The caller fills each with
+    /// [`Function::fill_slot`] before any other edit.
+    #[inline]
+    pub(crate) fn claim_slots(&mut self, inst: Inst, count: usize) {
         let data = &mut self.insts[inst];
-        (data.start, data.length) = (self.slots.len() as u32, args.len() as u32);
+        (data.start, data.length) = (self.slots.len() as u32, count as u32);
         data.capacity = data.length;
-        for &arg in args {
-            let (slot, mut next) = (self.links.len() as u32, NO_SLOT);
-            if let Value::Local(def) = arg {
-                next = std::mem::replace(&mut self.insts[def].first_use, slot);
-                if let Some(next) = self.links.get_mut(next as usize) {
-                    next.previous = slot;
-                }
-            }
-            self.slots.push(arg);
-            self.links.push(Link { user: inst, previous: NO_SLOT, next });
-        }
         self.edits += 1;
+    }
+
+    #[inline(always)]
+    pub(crate) fn fill_slot(&mut self, user: Inst, arg: Value) {
+        let (slot, mut next) = (self.links.len() as u32, NO_SLOT);
+        if let Value::Local(def) = arg {
+            next = std::mem::replace(&mut self.insts[def].first_use, slot);
+            if let Some(next) = self.links.get_mut(next as usize) {
+                next.previous = slot;
+            }
+        }
+        self.slots.push(arg);
+        self.links.push(Link { user, previous: NO_SLOT, next });
     }
 
     /// Appends an operand, in amortized constant time.

@@ -1,6 +1,6 @@
 //! Views and constructors of constants.
 
-use crate::{Globals, Shape, Type, Value};
+use crate::{Global, Globals, Shape, Type, Value};
 use spirula_spirv::{Capability, Op, StorageClass};
 
 /// A value that is known now. Specialization constants are not.
@@ -37,7 +37,13 @@ impl Globals {
 
     #[inline]
     pub fn constant(&self, value: Value) -> Option<Constant<'_>> {
-        let data = &self[value.global()?];
+        self.global_constant(value.global()?)
+    }
+
+    /// Apart from [`Globals::constant`], so that a local value costs its callers no call.
+    #[inline(never)]
+    fn global_constant(&self, global: Global) -> Option<Constant<'_>> {
+        let data = &self[global];
         Some(match data.op {
             Op::Constant => {
                 let high = data.args.get(1).map_or(0, |word| u64::from(word.word()) << 32);

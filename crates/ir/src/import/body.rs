@@ -112,8 +112,8 @@ impl<'a> FunctionReader<'_, 'a> {
             }
             _ if is_module_scope(op) => return refuse(inst, "it cannot stand inside a function"),
             _ => {
-                self.read_args(inst)?;
-                let new = self.function.append(block, op, ty, &self.args, loc);
+                let new = self.function.append(block, op, ty, &[], loc);
+                self.read_args(inst, new)?;
                 self.define(inst, new);
             }
         }
@@ -145,13 +145,15 @@ impl<'a> FunctionReader<'_, 'a> {
     }
 
     #[inline]
-    fn read_args(&mut self, inst: spirv::Inst) -> Result {
-        self.args.clear();
+    fn read_args(&mut self, inst: spirv::Inst, new: Inst) -> Result {
+        self.function.claim_slots(new, inst.args().len());
         for operand in inst.operands() {
             if operand.kind.is_id() {
-                self.args.push(self.value(inst, operand.word())?);
-            } else {
-                operand.words.iter().for_each(|&word| self.args.push(Value::Literal(word)));
+                self.function.fill_slot(new, self.value(inst, operand.word())?);
+                continue;
+            }
+            for &word in operand.words {
+                self.function.fill_slot(new, Value::Literal(word));
             }
         }
         Ok(())

@@ -79,7 +79,7 @@ impl Importer<'_> {
             | Op::ConditionalExtensionINTEL) => {
                 self.globals
                     .directives
-                    .push(Directive { op, args: self.global_args(inst, 0)?.into_vec() });
+                    .push(Directive { op, args: self.global_args::<0>(inst, 0)?.into_vec() });
             }
             _ => return refuse(inst, "it cannot stand outside a function"),
         }
@@ -117,7 +117,7 @@ impl Importer<'_> {
             }
             None => (inst.as_decorate().target(), view::Decorate::DECORATION),
         };
-        let args = smallvec::SmallVec::from_slice(&self.global_args(inst, at + 1)?);
+        let args = self.global_args(inst, at + 1)?;
         self.annotate(
             inst,
             target,

@@ -8,6 +8,7 @@ use crate::{
     Type, Value, Views,
 };
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use spirula_spirv::{self as spirv, Class, ExtSet, Id, Op};
 
 type Result<T = ()> = std::result::Result<T, Error>;
@@ -168,7 +169,7 @@ impl<'a> Importer<'a> {
                 self.globals[global].trailing = inst.op() != Op::Function && (in_graph || late);
                 last = Some(global);
             } else if let (true, Some(last)) = (continues_a_global(inst.op()), last) {
-                let args = self.global_args(inst, 0)?;
+                let args: Args = self.global_args(inst, 0)?;
                 self.globals[last].args.extend(args);
             } else if inst.op() == Op::FunctionEnd {
                 after_function = true;
@@ -205,7 +206,7 @@ impl<'a> Importer<'a> {
         }
         let (ty, args, loc) = (self.result_type(inst)?, self.global_args(inst, 0)?, self.loc());
         let data = &mut self.globals[global];
-        (data.ty, data.args, data.loc) = (ty, smallvec::SmallVec::from_slice(&args), loc);
+        (data.ty, data.args, data.loc) = (ty, args, loc);
         Ok(())
     }
 
@@ -250,13 +251,17 @@ impl<'a> Importer<'a> {
     }
 
     /// The operands after the first `skip`, all of which must be globals or literals.
-    fn global_args(&self, inst: spirv::Inst, skip: usize) -> Result<Args> {
-        let mut args = Args::new();
+    fn global_args<const N: usize>(
+        &self,
+        inst: spirv::Inst,
+        skip: usize,
+    ) -> Result<SmallVec<[Value; N]>> {
+        let mut args = SmallVec::with_capacity(inst.args().len().saturating_sub(skip));
         for operand in inst.operands().skip(skip) {
             if operand.kind.is_id() {
                 args.push(self.global(inst, operand.word())?.into());
             } else {
-                args.extend(operand.words.iter().map(|&word| Value::Literal(word)));
+                operand.words.iter().for_each(|&word| args.push(Value::Literal(word)));
             }
         }
         Ok(args)
