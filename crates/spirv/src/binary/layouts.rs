@@ -4,31 +4,62 @@
 //! so stays small as well.
 
 use super::module::{RawInst, RawOperand};
+use super::string_word_count;
 use crate::{Kind, Op};
 
 /// Enough for the layouts that a shader uses often. One that is displaced is decoded again.
 const SLOTS: usize = 256;
 
-/// The words that decide a layout: the first, and those of [`deciding_words`] or else zeros.
+/// What decides a layout: the first word, and what [`Decider`] names or else zeros.
 pub(super) type Key = [u32; 3];
 
-/// The words that decide an instruction's layout, besides its first: an enumerant, the type of a
-/// number, or an extended set and the instruction's number there.
-#[inline]
-fn deciding_words(opcode: u16) -> [Option<usize>; 2] {
-    let is = |op: Op| opcode == op as u16;
-    let one = if is(Op::ExtInst) {
-        return [Some(3), Some(4)];
-    } else if is(Op::Decorate) || is(Op::TypePointer) {
-        2
-    } else if is(Op::Variable) || is(Op::MemberDecorate) {
-        3
-    } else if is(Op::Constant) {
-        1
-    } else {
-        return [None; 2];
-    };
-    [Some(one), None]
+/// What decides an instruction's layout, besides its first word.
+#[derive(Clone, Copy)]
+enum Decider {
+    Nothing,
+    /// The word at this offset: an enumerant, a mask, or the type of a number.
+    Word(u8),
+    /// The length of the string at this offset.
+    String(u8),
+    /// The set, and the instruction's number there.
+    Extended,
+}
+
+/// By opcode. Instructions with a higher one are rare, or have only ids.
+static DECIDERS: [Decider; 256] = {
+    let mut table = [Decider::Nothing; 256];
+    table[Op::ExtInst as usize] = Decider::Extended;
+    table[Op::Name as usize] = Decider::String(2);
+    table[Op::MemberName as usize] = Decider::String(3);
+    table[Op::Constant as usize] = Decider::Word(1);
+    table[Op::Decorate as usize] = Decider::Word(2);
+    table[Op::TypePointer as usize] = Decider::Word(2);
+    table[Op::SelectionMerge as usize] = Decider::Word(2);
+    table[Op::LoopMerge as usize] = Decider::Word(3);
+    table[Op::Variable as usize] = Decider::Word(3);
+    table[Op::MemberDecorate as usize] = Decider::Word(3);
+    table[Op::Function as usize] = Decider::Word(3);
+    table[Op::Store as usize] = Decider::Word(3);
+    table[Op::Load as usize] = Decider::Word(4);
+    table[Op::ImageSampleExplicitLod as usize] = Decider::Word(5);
+    table[Op::ImageFetch as usize] = Decider::Word(5);
+    table
+};
+
+impl Decider {
+    #[inline]
+    fn of(opcode: u16) -> Decider {
+        DECIDERS.get(usize::from(opcode)).copied().unwrap_or(Decider::Nothing)
+    }
+
+    /// Whether the key says all about the operand at `offset` that the layout depends on.
+    fn covers(self, offset: u16) -> bool {
+        match self {
+            Decider::Nothing => false,
+            Decider::Word(at) | Decider::String(at) => offset == u16::from(at),
+            Decider::Extended => offset == 4,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -51,9 +82,16 @@ impl Layouts {
     /// `words` is one instruction.
     #[inline]
     pub fn key(words: &[u32]) -> Key {
-        let word = |at: Option<usize>| at.and_then(|at| words.get(at)).copied().unwrap_or(0);
-        let [second, third] = deciding_words(words[0] as u16);
-        [words[0], word(second), word(third)]
+        let word = |at: u8| words.get(usize::from(at)).copied().unwrap_or(0);
+        match Decider::of(words[0] as u16) {
+            Decider::Nothing => [words[0], 0, 0],
+            Decider::Word(at) => [words[0], word(at), 0],
+            Decider::String(at) => {
+                let length = words.get(usize::from(at)..).and_then(string_word_count);
+                [words[0], length.unwrap_or(0) as u32, 0]
+            }
+            Decider::Extended => [words[0], word(3), word(4)],
+        }
     }
 
     #[inline]
@@ -89,10 +127,8 @@ impl Layouts {
         }
         let mut ids = (1 << inst.prefix) - 2;
         for operand in operands {
-            let is_decided = || {
-                inst.op == Op::Constant
-                    || deciding_words(inst.op as u16).contains(&Some(operand.offset.into()))
-            };
+            let is_decided =
+                || inst.op == Op::Constant || Decider::of(inst.op as u16).covers(operand.offset);
             if operand.kind.is_id() {
                 ids |= 1 << operand.offset;
             } else if operand.kind != Kind::LiteralInteger && !is_decided() {
@@ -141,6 +177,14 @@ mod tests {
         ];
         let too_short = ParseErrorKind::MissingOperand(Kind::LiteralContextDependentNumber);
         assert_eq!(fault(&constants), too_short);
+        // Names of one length, of which the second ends early or not at all.
+        let name = (Op::Name, &[1, 0x6161_6161, 0][..]);
+        assert_eq!(fault(&[name, (Op::Name, &[2, 0x61, 0])]), ParseErrorKind::ExtraOperands);
+        let endless = (Op::Name, &[2, 0x6161_6161, 0x6161_6161][..]);
+        assert_eq!(fault(&[name, endless]), ParseErrorKind::UnterminatedString);
+        // Aligned takes a literal, which may be 0. MakePointerAvailable takes an id, which may not.
+        let stores = [(Op::Store, &[1, 2, 2, 0][..]), (Op::Store, &[1, 2, 8, 0])];
+        assert_eq!(fault(&stores), ParseErrorKind::ZeroId);
     }
 
     #[test]

@@ -30,8 +30,9 @@ pub(super) struct RawOperand {
     pub kind: Kind,
 }
 
-/// Canonical ids are spread below this bound, however few they are.
-const CANONICAL_BOUND: usize = 1 << 15;
+/// Canonical ids, and those that an optimizer has left, are spread below their bound however few they
+/// are. This is the largest bound that Vulkan allows.
+const USUAL_BOUND: usize = 1 << 22;
 
 /// Clearing this many entries of a table costs less than what hashing adds for each word.
 const ENTRIES_PER_WORD: usize = 16;
@@ -47,7 +48,7 @@ pub(super) struct Definitions {
 
 impl Definitions {
     pub fn new(bound: u32, words: usize) -> Self {
-        let affordable = words.saturating_mul(ENTRIES_PER_WORD).min(CANONICAL_BOUND);
+        let affordable = words.saturating_mul(ENTRIES_PER_WORD).min(USUAL_BOUND);
         let dense = (bound as usize).min(affordable.max(words + 1024));
         let sparse = if dense < bound as usize { words / 5 } else { 0 };
         Definitions {
