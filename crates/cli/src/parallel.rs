@@ -20,7 +20,8 @@ pub fn map<T: Sync, R: Send>(jobs: usize, items: &[T], work: impl Fn(&T) -> R + 
     let next = AtomicUsize::new(0);
     let drain = || {
         let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&at| at < items.len());
-        std::iter::from_fn(take).map(|at| (at, work(&items[at]))).collect::<Vec<_>>()
+        let results = std::iter::from_fn(take).map(|at| (at, work(&items[at])));
+        crate::heap::reusing_blocks(|| results.collect::<Vec<_>>())
     };
     let mut results = thread::scope(|scope| {
         // If the system grants fewer threads, those that it does grant do all the work.

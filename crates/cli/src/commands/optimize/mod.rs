@@ -52,7 +52,8 @@ fn optimize(args: &Args) -> Result<ExitCode> {
         return Err(args.usage_error("say where the result goes: -o FILE, or --out-dir FOLDER"));
     }
     crate::heap::prepare_for(path);
-    let done = job.optimize(path).map_err(|failure| match path.is_dir() {
+    let done = crate::heap::reusing_blocks(|| job.optimize(path));
+    let done = done.map_err(|failure| match path.is_dir() {
         true => failure.note("it is a folder: use --out-dir"),
         false => failure,
     })?;

@@ -1,7 +1,18 @@
-//! Asks Linux for huge pages under the heap.
+//! Makes the heap cheaper on Linux: huge pages under it, and [lists of small blocks](small) in front.
 //!
 //! Faulting in 4 KiB pages one by one takes a sixth of the time of a typical run, and more on a
 //! large module, where the TLB misses too.
+
+#[cfg(target_os = "linux")]
+mod small;
+
+#[cfg(target_os = "linux")]
+pub use small::reusing_blocks;
+
+#[cfg(not(target_os = "linux"))]
+pub fn reusing_blocks<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
 
 /// Below this size of input, clearing one huge page costs more than the faults that it saves.
 const SMALLEST_INPUT: u64 = 6 << 10;
