@@ -11,6 +11,7 @@ mod flags;
 mod fuzz;
 mod grammar;
 mod hlsl;
+mod hot_code;
 mod install;
 mod interpreter;
 mod measure;
@@ -42,6 +43,7 @@ const TASKS: &[Task] = &[
     ("scaling", "[FLAGS]: time and memory at 1 and 10 times the size", workloads::scaling),
     ("plot", "FILE: draw time against size, for us and for spirv-opt", plot::run),
     ("counts", "[--update]: machine instructions executed, against the record", counts::run),
+    ("hot-code", ": list the functions that -O runs, for the linker", hot_code::run),
     ("reference", "[DIR...]: compare as, dis, val and opt with SPIRV-Tools", reference::run),
     ("debug-info", "[DIR...]: debug information stays valid and changes no code", debug_info::run),
     (
