@@ -8,6 +8,7 @@ import argparse
 import base64
 import hashlib
 import json
+import os
 import shutil
 import stat
 import subprocess
@@ -20,6 +21,9 @@ from zipfile import ZipFile, ZipInfo
 import maturin
 
 Settings = Mapping[str, Any] | None
+
+# maturin would warn that pip does not use it.
+os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
 
 
 def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from ._errors import OptionError
 
@@ -10,8 +10,8 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 Scalar = bool | int | float
-# A mapping's type of key must match exactly, so each choice is listed.
-Constants = Mapping[str, Scalar] | Mapping[int, Scalar] | Mapping[str | int, Scalar]
+# A key is a name or a SpecId. `str | int` would turn away a `dict[str, int]`.
+Constants = Mapping[Any, Scalar]
 
 
 class Buffer(Protocol):

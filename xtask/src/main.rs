@@ -18,6 +18,7 @@ mod measure;
 mod mutate;
 mod plot;
 mod prove;
+mod python;
 mod reducer;
 mod reference;
 mod rules;
@@ -73,6 +74,12 @@ const TASKS: &[Task] = &[
     ("dropin-test", "PREFIX [--profile=NAME]: lint and test the C and C++ there", dropin::test),
     ("cases", "[FILE|DIR...]: the traps in tools/cases", cases::run),
     ("consumers", "DIR... [FLAGS]: results still work after SPIRV-Cross and naga", consumers::run),
+    ("python", ": lint the Python package, check its types and test it", python::run),
+    (
+        "python-install",
+        "[WHEEL]: install it from a wheel and from git, and test it",
+        python::install,
+    ),
     // Keep one task a line.
 ];
 
