@@ -26,6 +26,7 @@ set(program_folder "${CMAKE_CURRENT_BINARY_DIR}/tools")
 
 include(cmake/rust.cmake)
 include(cmake/libraries.cmake)
+include("${workspace}/cmake/SpirulaShaders.cmake")
 if(NOT SKIP_SPIRV_TOOLS_INSTALL)
   include(cmake/install.cmake)
 endif()

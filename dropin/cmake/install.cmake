@@ -15,6 +15,8 @@ set(packages SPIRV-Tools SPIRV-Tools-opt SPIRV-Tools-link)
 if(NOT SPIRV_SKIP_EXECUTABLES)
   install(DIRECTORY "${program_folder}/" TYPE BIN USE_SOURCE_PERMISSIONS)
   list(APPEND packages SPIRV-Tools-tools)
+  # Not under the data folder, which may be anywhere: the package finds the program from its own place.
+  install(DIRECTORY "${workspace}/cmake/" DESTINATION share/cmake/spirula)
 endif()
 
 foreach(package IN LISTS packages)

@@ -27,8 +27,10 @@ else()
 endif()
 
 set(copy_program)
+set(program_copy)
 if(NOT SPIRV_SKIP_EXECUTABLES)
   list(APPEND cargo_arguments --package spirula-cli)
+  set(program_copy "${program_folder}/spirula")
   set(copy_program
       COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${cargo_output}/spirula" "${program_folder}")
 endif()
@@ -39,12 +41,15 @@ add_custom_target(spirula-cargo
   COMMAND "${CMAKE_COMMAND}" -E env --unset=MAKEFLAGS --unset=MFLAGS
           "${SPIRULA_CARGO}" ${cargo_arguments}
   ${copy_program}
-  BYPRODUCTS "${rust_archive}"
+  BYPRODUCTS "${rust_archive}" ${program_copy}
   WORKING_DIRECTORY "${workspace}"
   USES_TERMINAL VERBATIM)
 
 if(NOT SPIRV_SKIP_EXECUTABLES)
   file(MAKE_DIRECTORY "${program_folder}")
+  add_executable(spirula::spirula IMPORTED GLOBAL)
+  set_target_properties(spirula::spirula PROPERTIES IMPORTED_LOCATION "${program_copy}")
+  add_dependencies(spirula::spirula spirula-cargo)
   foreach(program IN LISTS programs)
     file(CREATE_LINK spirula "${program_folder}/${program}" SYMBOLIC)
     add_executable(${program} IMPORTED GLOBAL)

@@ -2,6 +2,7 @@
 
 mod bench;
 mod cases;
+mod cmake;
 mod consumers;
 mod counts;
 mod debug_info;
@@ -74,6 +75,7 @@ const TASKS: &[Task] = &[
     ("dropin-test", "PREFIX [--profile=NAME]: lint and test the C and C++ there", dropin::test),
     ("cases", "[FILE|DIR...]: the traps in tools/cases", cases::run),
     ("consumers", "DIR... [FLAGS]: results still work after SPIRV-Cross and naga", consumers::run),
+    ("cmake", ": spirula_add_shaders rebuilds just what has changed, under Ninja", cmake::run),
     ("python", ": lint the Python package, check its types and test it", python::run),
     (
         "python-install",

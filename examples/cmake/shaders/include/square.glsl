@@ -1,0 +1,1 @@
+uint square(uint x) { return x * x; }
