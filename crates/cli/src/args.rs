@@ -2,7 +2,7 @@
 //! flags that no library's grammar fits: `-Os`, `-Oconfig=FILE`, and order that matters.
 
 use crate::failure::{Failure, Result};
-use crate::suggest;
+use crate::{suggest, system};
 use spirula::TargetEnv;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
@@ -297,15 +297,5 @@ fn split_value(word: &OsStr) -> (String, Option<OsString>) {
     let bytes = word.as_encoded_bytes();
     let at = bytes.iter().position(|&byte| byte == b'=');
     let name = String::from_utf8_lossy(&bytes[..at.unwrap_or(bytes.len())]).into_owned();
-    (name, at.map(|at| os_string(&bytes[at + 1..])))
-}
-
-#[cfg(unix)]
-fn os_string(bytes: &[u8]) -> OsString {
-    std::os::unix::ffi::OsStringExt::from_vec(bytes.to_vec())
-}
-
-#[cfg(not(unix))]
-fn os_string(bytes: &[u8]) -> OsString {
-    String::from_utf8_lossy(bytes).into_owned().into()
+    (name, system::after_equals(word))
 }

@@ -14,6 +14,7 @@ mod json;
 mod output;
 mod parallel;
 mod suggest;
+mod system;
 mod wording;
 
 use args::{Args, Command};

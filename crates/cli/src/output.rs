@@ -3,8 +3,9 @@
 //! Use these functions and not `println!`, which panics on a closed pipe.
 
 use crate::failure::{Failure, Result};
+use crate::system;
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -29,13 +30,19 @@ pub fn write_module(path: &Path, words: &[u32]) -> Result {
 /// Writes a file, or standard output for `-`.
 pub fn write(path: &Path, bytes: &[u8]) -> Result {
     let is_dash = path.as_os_str() == "-";
-    let result = if is_dash {
-        let mut stdout = io::stdout().lock();
-        stdout.write_all(bytes).and_then(|()| stdout.flush())
-    } else {
-        prepare(path, bytes).and_then(Prepared::commit)
-    };
+    let result =
+        if is_dash { write_stdout(bytes) } else { prepare(path, bytes).and_then(Prepared::commit) };
     result.map_err(|error| failure(if is_dash { Path::new("<stdout>") } else { path }, error))
+}
+
+fn write_stdout(bytes: &[u8]) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    // A Windows console takes only text. Files and pipes get the bytes as they are.
+    match cfg!(windows) && stdout.is_terminal() {
+        true => stdout.write_all(String::from_utf8_lossy(bytes).as_bytes())?,
+        false => stdout.write_all(bytes)?,
+    }
+    stdout.flush()
 }
 
 /// Writes modules that fit only each other: none replaces its file until all are on the disk.
@@ -44,6 +51,9 @@ pub fn write_modules(modules: &[(&Path, &[u32])]) -> Result {
     for &(path, words) in modules {
         let prepared = prepare(path, &spirula::to_bytes(words));
         ready.push((path, prepared.map_err(|error| failure(path, error))?));
+    }
+    for (path, prepared) in &ready {
+        prepared.wait_until_free().map_err(|error| failure(path, error))?;
     }
     ready.into_iter().try_for_each(|(path, it)| it.commit().map_err(|error| failure(path, error)))
 }
@@ -57,22 +67,7 @@ fn failure(name: &Path, error: io::Error) -> Failure {
 
 /// Whether `path` is standard output, by any name. Ask before writing, which may replace the file.
 pub fn is_stdout(path: &Path) -> bool {
-    path.as_os_str() == "-" || is_file_of_stdout(path).unwrap_or(false)
-}
-
-#[cfg(unix)]
-fn is_file_of_stdout(path: &Path) -> io::Result<bool> {
-    use std::os::{fd::AsFd, unix::fs::MetadataExt};
-    let identity = |found: Metadata| (found.dev(), found.ino());
-    let file = identity(fs::metadata(path)?);
-    let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?).metadata()?;
-    // Nothing gets mixed up in `/dev/null`.
-    Ok(file == identity(stdout) && fs::metadata("/dev/null").map(identity).ok() != Some(file))
-}
-
-#[cfg(not(unix))]
-fn is_file_of_stdout(_: &Path) -> io::Result<bool> {
-    Ok(false)
+    path.as_os_str() == "-" || system::is_file_of_stdout(path).unwrap_or(false)
 }
 
 /// Prints a report on standard output, or on standard error if a binary has `taken` that.
@@ -87,7 +82,7 @@ pub fn report(text: &str, taken: bool) -> Result {
 /// Whether a second [`write`] takes the place of the first. To a pipe or a device it adds.
 pub fn is_replaceable(path: &Path) -> bool {
     let is_stream =
-        path.as_os_str() == "-" || path.starts_with("/dev/stdout") || is_descriptor(path);
+        path.as_os_str() == "-" || path.starts_with("/dev/stdout") || system::names_stream(path);
     !is_stream && fs::metadata(path).map_or(true, |found| found.is_file() || found.is_dir())
 }
 
@@ -95,8 +90,12 @@ pub fn is_replaceable(path: &Path) -> bool {
 struct Prepared(Option<(PathBuf, PathBuf)>);
 
 impl Prepared {
+    fn wait_until_free(&self) -> io::Result<()> {
+        self.0.iter().try_for_each(|(_, path)| system::wait_until_free(path))
+    }
+
     fn commit(mut self) -> io::Result<()> {
-        self.0.iter().try_for_each(|(temporary, path)| fs::rename(temporary, path))?;
+        self.0.iter().try_for_each(|(temporary, path)| system::replace(temporary, path))?;
         self.0 = None;
         Ok(())
     }
@@ -114,30 +113,29 @@ impl Drop for Prepared {
 fn prepare(path: &Path, bytes: &[u8]) -> io::Result<Prepared> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
+        if system::names_stream(&path) {
+            return write_stream(&path, bytes);
+        }
         match fs::symlink_metadata(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return write_beside(&path, bytes, None);
             }
-            Ok(found) if found.is_symlink() && !is_descriptor(&path) => {
+            Ok(found) if found.is_symlink() => {
                 path = path.with_file_name(fs::read_link(&path)?);
             }
-            Ok(found) if found.is_file() && !is_descriptor(&path) => {
+            Ok(found) if found.is_file() => {
                 return write_beside(&path, bytes, Some(found));
             }
-            // A device or a pipe has no content to keep, and must not be replaced by a file.
-            _ => {
-                File::options().append(true).open(&path)?.write_all(bytes)?;
-                return Ok(Prepared(None));
-            }
+            _ => return write_stream(&path, bytes),
         }
     }
     Err(io::Error::other("too many levels of symbolic links"))
 }
 
-/// Whether `path` names a file that some process has open, as `/dev/stdout` does in the end.
-fn is_descriptor(path: &Path) -> bool {
-    let in_folder_fd = path.parent().is_some_and(|folder| folder.ends_with("fd"));
-    in_folder_fd && (path.starts_with("/proc") || path.starts_with("/dev"))
+/// A device or a pipe has no content to keep, and must not be replaced by a file.
+fn write_stream(path: &Path, bytes: &[u8]) -> io::Result<Prepared> {
+    system::open_stream(path)?.write_all(bytes)?;
+    Ok(Prepared(None))
 }
 
 /// Writes the temporary file that is to replace `path`.

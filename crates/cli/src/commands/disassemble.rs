@@ -3,7 +3,7 @@
 use super::Command;
 use crate::args::{Args, Flag};
 use crate::failure::Result;
-use crate::{input, output};
+use crate::{input, output, system};
 use spirula::DisassembleOptions;
 use std::io::IsTerminal;
 use std::path::Path;
@@ -35,10 +35,14 @@ fn run(args: Args) -> Result<ExitCode> {
     let out = args.path("-o").unwrap_or(Path::new("-"));
     let terminal = output::is_stdout(out) && std::io::stdout().is_terminal();
     let mut options = DisassembleOptions::default();
-    options.color = match args.flags.iter().rfind(|given| given.name.ends_with("-color")) {
+    let asked = args.flags.iter().rfind(|given| given.name.ends_with("-color"));
+    let wanted = match asked {
         Some(given) => given.name == "--color",
-        None => terminal && terminal_takes_colour(),
+        None => terminal && !anstyle_query::no_color() && anstyle_query::term_supports_color(),
     };
+    // A Windows console shows colour codes only once it is told to, and an old one never.
+    let is_shown = wanted && terminal && system::enable_colour();
+    options.color = is_shown || (wanted && asked.is_some());
     options.replace_controls = terminal;
     options.indent = !args.has("--no-indent");
     options.header = !args.has("--no-header");
@@ -52,11 +56,4 @@ fn run(args: Args) -> Result<ExitCode> {
     let text = spirula::disassemble_to_bytes(&input.words, &options);
     output::write(out, &text.map_err(|error| input.failure(&error))?)?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// A Windows console shows colour codes only once it is told to.
-fn terminal_takes_colour() -> bool {
-    !anstyle_query::no_color()
-        && anstyle_query::term_supports_color()
-        && anstyle_query::windows::enable_ansi_colors() != Some(false)
 }

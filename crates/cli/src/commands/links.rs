@@ -3,11 +3,11 @@
 use super::{COMMANDS, Command};
 use crate::args::{Args, Flag};
 use crate::failure::{Failure, Result};
-use crate::output;
+use crate::{output, system};
 use spirula::printable;
 use std::path::Path;
 use std::process::ExitCode;
-use std::{env, fs, io};
+use std::{env, fs};
 
 pub static COMMAND: Command = Command {
     usage: "[OPTIONS] FOLDER",
@@ -29,7 +29,7 @@ fn run(args: Args) -> Result<ExitCode> {
     let program = program.map_err(|error| Failure::about("cannot find this program", error))?;
     let links: Vec<_> = (COMMANDS.iter().filter(|command| command.replaces_peer))
         .map(|command| folder.join(format!("spirv-{}{}", command.name, env::consts::EXE_SUFFIX)))
-        .filter(|link| fs::canonicalize(link).ok().as_ref() != Some(&program))
+        .filter(|link| !system::is_link_to(&program, link))
         .collect();
     // Check them all first, so that a refusal leaves the folder as it was.
     let exists = |link: &Path| link.symlink_metadata().is_ok();
@@ -39,20 +39,14 @@ fn run(args: Args) -> Result<ExitCode> {
     fs::create_dir_all(folder).map_err(|error| Failure::about(folder.display(), error))?;
     for link in &links {
         let cleared = if exists(link) { fs::remove_file(link) } else { Ok(()) };
-        let created = cleared.and_then(|()| create(&program, link));
+        let created = cleared.and_then(|()| system::link(&program, link));
         created.map_err(|error| Failure::about(link.display(), error))?;
         output::print(&(printable(&link.to_string_lossy()) + "\n"))?;
     }
+    if !links.iter().all(|link| link.is_symlink()) {
+        output::eprint(
+            "note: these are copies; after updating spirula, run this again with --force\n",
+        );
+    }
     Ok(ExitCode::SUCCESS)
-}
-
-#[cfg(unix)]
-fn create(program: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(program, link)
-}
-
-/// Symbolic links need a privilege on Windows.
-#[cfg(not(unix))]
-fn create(program: &Path, link: &Path) -> io::Result<()> {
-    fs::hard_link(program, link).or_else(|_| fs::copy(program, link).map(drop))
 }

@@ -6,7 +6,7 @@ use super::{Command, validate};
 use crate::args::{Args, Flag};
 use crate::failure::{Failure, Result};
 use crate::wording::counted;
-use crate::{input, output, parallel};
+use crate::{input, output, parallel, system};
 use spirula::{Number, Pass, SpecKey, Specializer, printable};
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -83,7 +83,7 @@ fn variants<'a>(
                 name,
                 "a line must start with a file name inside --out-dir",
             ));
-        } else if !names.insert(Path::new(name)) {
+        } else if !names.insert(PathBuf::from(system::name_key(Path::new(name)))) {
             return Err(Failure::about(name, "two variants have this name"));
         }
         let values =

@@ -56,8 +56,9 @@ fn links_and_copies_are_the_khronos_tools() {
     folder.write("bin/spirv-dis", "the real one");
     folder.write("bin/spirv-dis.exe", "the real one");
     folder.run("links bin").fails_with("--force replaces it");
-    assert!(!folder.path("bin/spirv-as").exists());
+    assert_eq!(folder.names_in("bin"), ["spirv-dis", "spirv-dis.exe"]);
     folder.run("links bin --force").bytes();
+    assert_eq!(folder.run("links bin").text(), "", "a second run has nothing to do");
     std::fs::hard_link(PROGRAM, folder.path("SPIRV-DIS.exe")).unwrap();
     for name in ["bin/spirv-dis", "SPIRV-DIS.exe"] {
         let run = Run(folder.command(folder.path(name)).arg("in.spv").output().unwrap());

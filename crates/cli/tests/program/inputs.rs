@@ -83,7 +83,8 @@ fn an_assembly_error_shows_its_line() {
 
 #[test]
 fn paths_may_have_spaces_dashes_and_any_bytes() {
-    let mut names = vec![std::ffi::OsString::from("a b/ü c"), "./-".into()];
+    #[cfg_attr(not(target_os = "linux"), allow(unused_mut))]
+    let mut names = vec![std::ffi::OsString::from("a b/ü c"), "./-".into(), "着色器/ш🐚".into()];
     #[cfg(target_os = "linux")]
     names.push(std::os::unix::ffi::OsStringExt::from_vec(b"\xff\xfe".to_vec()));
     let folder = Folder::new();
@@ -94,4 +95,30 @@ fn paths_may_have_spaces_dashes_and_any_bytes() {
         Run(folder.command(PROGRAM).arg("as").arg(&name).arg(attached).output().unwrap()).bytes();
         assert_eq!(folder.read(&name), binary());
     }
+}
+
+/// Windows has a limit of 260 characters, unless a program asks for more.
+#[test]
+fn long_paths_are_read_walked_and_written() {
+    let folder = Folder::new();
+    let deep = format!("{0}/{0}/{0}", "é".repeat(100));
+    folder.write(format!("tree/{deep}/a.spv"), binary());
+    let expected = folder.run("opt -O in.spv -o -").bytes();
+    folder.run("opt -O tree --out-dir out").bytes();
+    assert_eq!(folder.read(format!("out/{deep}/a.spv")), expected);
+    folder.run(&format!("opt -O tree/{deep}/a.spv -o tree/{deep}/a.spv")).bytes();
+    assert_eq!(folder.read(format!("tree/{deep}/a.spv")), expected);
+}
+
+/// A stream in text mode would change the first three of these bytes, and end at the last.
+#[test]
+fn standard_streams_are_binary() {
+    let folder = Folder::new();
+    assert_eq!(folder.pipe("as -o -", b"!0x1a0a0a0d").bytes()[20..], *b"\r\n\n\x1a");
+    // The third word names the tool that made a module, and its version.
+    let mut odd = words();
+    odd[2] = 0x1a0a_0a0d;
+    let listing = folder.pipe("dis", &spirula::to_bytes(&odd)).text();
+    assert!(listing.contains("; 2573\n") && listing.ends_with("OpFunctionEnd\n"), "{listing}");
+    assert!(!listing.contains('\r'));
 }

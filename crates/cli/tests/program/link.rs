@@ -1,6 +1,6 @@
 //! `spirula link`
 
-use crate::support::Folder;
+use crate::support::{Folder, Run};
 
 fn folder() -> Folder {
     let folder = Folder::new();
@@ -58,10 +58,11 @@ fn a_failure_names_the_files_and_leaves_the_output_alone() {
     assert_eq!(folder.read("out.spv"), b"mine");
 }
 
-#[cfg(unix)]
 #[test]
 fn it_is_also_spirv_link() {
     let folder = folder();
-    let linked = folder.shell("$0 links bin >/dev/null && bin/spirv-link import export -o -");
+    folder.run("links bin").bytes();
+    let mut link = folder.command(folder.path("bin/spirv-link"));
+    let linked = Run(link.args(["import", "export", "-o", "-"]).output().unwrap());
     assert_eq!(linked.bytes(), folder.run("link import export -o -").bytes());
 }

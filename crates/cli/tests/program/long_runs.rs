@@ -1,14 +1,17 @@
 //! What a run over many files or variants does with a bad one, and what `reduce` does with a bad test.
-#![cfg(unix)]
 
-use crate::reduce::{REDUCE, result, with_test};
-use crate::support::{Folder, binary};
+use crate::reduce::{REDUCE, reduce_and_wait_for_all, result};
+#[cfg(unix)]
+use crate::stand_in::with_script;
+use crate::stand_in::{TEST, with_test};
+use crate::support::Folder;
 
+#[cfg(unix)]
 #[test]
 fn a_fifo_and_a_folder_that_cannot_be_listed_are_reported_and_the_rest_go_on() {
     let folder = Folder::new();
-    folder.write("tree/a.spv", binary());
-    folder.write("tree/z/z.spv", binary());
+    folder.write("tree/a.spv", folder.read("in.spv"));
+    folder.write("tree/z/z.spv", folder.read("in.spv"));
     // Permissions do not stop root, but a path that is too long stops everyone.
     let deepen = format!("mkdir outer && mv deep outer/{} && mv outer deep", "x".repeat(250));
     let deep = format!("mkdir deep && for i in $(seq 20); do {deepen}; done && mv deep tree");
@@ -82,23 +85,23 @@ fn a_list_of_variants_has_some_and_any_line_ends() {
         let list = ["# two", "it's.spv 3=1 # small", "b#.spv 3=2", ""].join(end);
         assert_eq!(run(&list).text(), "2 variants written, 0 failed\n");
     }
-    assert_eq!(folder.shell("ls out").text(), "b#.spv\nit's.spv\n");
+    assert_eq!(folder.names_in("out"), ["b#.spv", "it's.spv"]);
     run("a.spv 3=-2\r4=2").fails_with("= -2 and SpecId 4 = 2");
 }
 
-/// What is left behind holds the pipe to `cat` open, so the script ends only once that is killed.
 #[test]
 fn a_test_that_returns_leaves_no_process() {
-    let folder = with_test("sleep 1000 &\nhas OpIAdd");
-    folder.shell(&format!("$0 {REDUCE} --step-limit 3 ./test.sh 3>&1 | cat")).text();
+    let folder = with_test("leave-a-process");
+    reduce_and_wait_for_all(&folder, "--step-limit 3").text();
     assert!(result(&folder).contains("OpIAdd"));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_hang_up_ends_the_test_unless_it_is_ignored() {
     // A shell that survives its own SIGHUP has inherited that it is ignored.
     let is_ignored = "sh -c 'kill -HUP $$'";
-    let folder = with_test(&format!("kill -HUP $PPID\n{is_ignored} || sleep 1000\nhas OpIAdd"));
+    let folder = with_script(&format!("kill -HUP $PPID\n{is_ignored} || sleep 1000\nhas OpIAdd"));
     let reduce = format!("$0 {REDUCE} --step-limit 2 ./test.sh");
     let status = folder.shell(&format!("({reduce} 3>&1; echo $?) | cat")).text();
     let tests_ignore_it = folder.shell(is_ignored).0.status.success();
@@ -109,16 +112,20 @@ fn a_hang_up_ends_the_test_unless_it_is_ignored() {
 
 #[test]
 fn only_the_end_of_a_long_output_is_kept_and_none_goes_to_a_file() {
-    let folder = with_test("echo first; head -c 20000000 /dev/zero && echo && echo last; exit 1");
-    let refused = folder.shell(&format!("ulimit -f 1000; $0 {REDUCE} ./test.sh"));
+    let folder = with_test("chatter");
+    #[cfg(unix)]
+    let refused = folder.shell(&format!("ulimit -f 1000; $0 {REDUCE} {TEST}"));
+    #[cfg(windows)]
+    let refused = folder.run(&format!("{REDUCE} {TEST}"));
     refused.fails_with("| last");
     assert!(!refused.stderr().contains("first"));
     assert!(refused.stderr().len() < 10_000);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_script_needs_no_first_line_and_its_arguments_stay_as_they_are() {
-    let folder = with_test(r#"[ "$1" = 'a $b;*' ] && has OpIAdd"#);
+    let folder = with_script(r#"[ "$1" = 'a $b;*' ] && has OpIAdd"#);
     folder.shell("sed 1d test.sh >bare && chmod +x bare").text();
     for jobs in [1, 2] {
         folder.shell(&format!("$0 {REDUCE} --jobs {jobs} -- ./bare 'a $b;*'")).text();

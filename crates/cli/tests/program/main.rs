@@ -11,5 +11,7 @@ mod optimize;
 mod outputs;
 mod pipeline;
 mod reduce;
+mod stand_in;
 mod support;
 mod validate;
+mod windows;

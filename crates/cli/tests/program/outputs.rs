@@ -1,6 +1,7 @@
 //! Nothing is lost: an output file is either as it was, or the complete result.
 
-use crate::support::{Folder, binary};
+use crate::support::{Folder, PROGRAM, Run, binary};
+use std::fs::{self, File};
 
 #[test]
 fn the_output_may_be_the_input() {
@@ -20,9 +21,67 @@ fn a_failure_keeps_the_old_output() {
     assert_eq!(folder.names(), ["in.spv", "in.spvasm"]);
 }
 
+#[test]
+fn a_closed_pipe_ends_the_program_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let folder = Folder::new();
+    // More than a pipe holds, in case another test's child has the reader for a moment.
+    folder.write("large", "OpNop\n".repeat(20_000));
+    let run = folder.command(PROGRAM).args(["dis", "large"]).stdout(writer).output().unwrap();
+    assert_eq!((run.status.code(), run.stderr), (Some(141), Vec::new()));
+}
+
+#[test]
+fn a_file_that_is_open_for_reading_gets_the_result() {
+    let folder = Folder::new();
+    folder.write("out.spv", "longer than the result ".repeat(1000));
+    let _reader = File::open(folder.path("out.spv")).unwrap();
+    folder.run("as in.spvasm -o out.spv").bytes();
+    assert_eq!(folder.read("out.spv"), binary());
+    assert_eq!(folder.names(), ["in.spv", "in.spvasm", "out.spv"]);
+}
+
+#[test]
+fn a_read_only_file_is_refused() {
+    let folder = Folder::new();
+    let writable = fs::metadata(folder.path("in.spv")).unwrap().permissions();
+    let mut read_only = writable.clone();
+    read_only.set_readonly(true);
+    fs::set_permissions(folder.path("in.spv"), read_only).unwrap();
+    folder.run("dis in.spv -o in.spv").fails_with("read-only");
+    assert_eq!(folder.read("in.spv"), binary());
+    fs::set_permissions(folder.path("in.spv"), writable).unwrap();
+}
+
+#[test]
+fn a_report_stays_out_of_a_result_that_is_also_standard_output() {
+    let folder = Folder::new();
+    let mut command = folder.command(PROGRAM);
+    command.args(["opt", "-O", "--explain=json", "in.spv", "-o", "out.spv"]);
+    let run = Run(command.stdout(File::create(folder.path("out.spv")).unwrap()).output().unwrap());
+    assert!(run.stderr().contains("remarks"), "{}", run.stderr());
+    assert_eq!(folder.read("out.spv"), folder.run("opt -O in.spv -o -").bytes());
+}
+
+#[test]
+fn names_that_differ_only_in_case_clash_where_they_are_one_file() {
+    let folder = Folder::new();
+    folder.write("other/IN.spv", binary());
+    folder.write("list", "a.spv\nA.spv\n");
+    let optimized = folder.run("opt -O in.spv other/IN.spv --out-dir out");
+    let specialized = folder.run("specialize in.spv --variants list --out-dir out");
+    if cfg!(any(windows, target_os = "macos")) {
+        optimized.fails_with("both in.spv and other/IN.spv");
+        specialized.fails_with("two variants have this name");
+    } else {
+        assert_eq!(folder.names_in("out"), ["A.spv", "IN.spv", "a.spv", "in.spv"]);
+    }
+}
+
 #[cfg(unix)]
 mod unix {
-    use crate::support::{Folder, PROGRAM, binary};
+    use crate::support::{Folder, binary};
     use std::fs;
     use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
     use std::os::unix::process::ExitStatusExt;
@@ -47,17 +106,6 @@ mod unix {
         let folder = Folder::new();
         assert!(write_past_limit(&folder, "").0.status.signal().is_some());
         assert_eq!(folder.read("in.spv"), binary());
-    }
-
-    #[test]
-    fn a_closed_pipe_ends_the_program_quietly() {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let folder = Folder::new();
-        // More than a pipe holds, in case another test's child has the reader for a moment.
-        folder.write("large", "OpNop\n".repeat(20_000));
-        let run = folder.command(PROGRAM).args(["dis", "large"]).stdout(writer).output().unwrap();
-        assert_eq!((run.status.code(), run.stderr), (Some(141), Vec::new()));
     }
 
     #[test]
@@ -101,7 +149,7 @@ mod unix {
     }
 
     #[test]
-    fn permissions_are_kept_and_respected() {
+    fn permissions_are_kept() {
         let folder = Folder::new();
         let set =
             |mode| fs::set_permissions(folder.path("in.spv"), PermissionsExt::from_mode(mode));
@@ -111,8 +159,5 @@ mod unix {
             fs::metadata(folder.path("in.spv")).unwrap().permissions().mode() & 0o777,
             0o640
         );
-        set(0o444).unwrap();
-        folder.run("dis in.spv -o in.spv").fails_with("read-only");
-        assert_eq!(folder.read("in.spv"), binary());
     }
 }

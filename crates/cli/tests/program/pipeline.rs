@@ -17,7 +17,7 @@ fn stage(model: &str, mode: &str, code: &str) -> String {
     )
 }
 
-fn folder() -> Folder {
+pub fn folder() -> Folder {
     let (folder, first) = (Folder::new(), "%x = OpLoad %float %b\nOpStore %d %x");
     let both = format!("{first}\n%y = OpLoad %float %a\nOpStore %c %y");
     folder.write("v.spvasm", stage("Vertex", "", &both));

@@ -37,23 +37,33 @@ impl Folder {
 
     /// The names in the folder, sorted.
     pub fn names(&self) -> Vec<String> {
+        self.names_in("")
+    }
+
+    pub fn names_in(&self, subfolder: &str) -> Vec<String> {
         let name = |entry: std::io::Result<fs::DirEntry>| {
             entry.unwrap().file_name().into_string().unwrap()
         };
-        let mut names: Vec<_> = fs::read_dir(&self.0).unwrap().map(name).collect();
+        let mut names: Vec<_> = fs::read_dir(self.path(subfolder)).unwrap().map(name).collect();
         names.sort();
         names
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.0);
+        // For the scripts of `stand_in`. A batch file could not spell every path.
+        command.current_dir(&self.0).env("STAND_IN", std::env::current_exe().unwrap());
         command
     }
 
     /// Runs the program with arguments that are separated by spaces.
     pub fn run(&self, line: &str) -> Run {
         self.pipe(line, b"")
+    }
+
+    /// As [`Folder::run`], with more arguments that are not split.
+    pub fn run_with(&self, line: &str, more: &[&str]) -> Run {
+        Run(self.command(PROGRAM).args(line.split_whitespace()).args(more).output().unwrap())
     }
 
     pub fn pipe(&self, line: &str, input: &[u8]) -> Run {

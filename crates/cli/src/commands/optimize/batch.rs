@@ -5,7 +5,7 @@ use super::{Job, Report};
 use crate::failure::{Failure, Result};
 use crate::folders::{self, Found};
 use crate::json;
-use crate::{input, output, parallel};
+use crate::{input, output, parallel, system};
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -80,7 +80,7 @@ fn strictly_inside(inner: &Path, outer: &Path) -> Option<PathBuf> {
 fn refuse_clashes(files: &[File]) -> Result {
     let mut sources = BTreeMap::new();
     for file in files.iter().filter(|file| file.input.readable().is_ok()) {
-        if let Some(other) = sources.insert(file.output.as_os_str(), &file.input.path) {
+        if let Some(other) = sources.insert(system::name_key(&file.output), &file.input.path) {
             let [first, second] = [other, &file.input.path].map(|path| path.display());
             let cause = format!("both {first} and {second} would be written there");
             return Err(Failure::about(file.output.display(), cause));

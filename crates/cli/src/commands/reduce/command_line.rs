@@ -2,17 +2,23 @@
 
 use crate::args::Given;
 use crate::failure::{Failure, Result};
+use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// A program and its arguments; never empty.
-pub struct CommandLine(Vec<OsString>);
+pub struct CommandLine {
+    /// The program and its arguments; never empty.
+    words: Vec<OsString>,
+    /// What to start, from any folder.
+    executable: PathBuf,
+}
 
 impl CommandLine {
     /// `None` if there are no words.
     pub fn from_words(words: &[OsString]) -> Option<CommandLine> {
-        (!words.is_empty()).then(|| CommandLine(words.to_vec()))
+        let executable = locate(Path::new(words.first()?));
+        Some(CommandLine { words: words.to_vec(), executable })
     }
 
     /// Reads a flag's value, which must have each of the `placeholders`.
@@ -23,27 +29,57 @@ impl CommandLine {
         if let Some(missing) = placeholders.iter().find(|&mark| !text.contains(mark)) {
             return Err(Failure::about(given.name, format_args!("the command has no {missing}")));
         }
-        Ok(CommandLine(words.into_iter().map(OsString::from).collect()))
+        CommandLine::from_words(&Vec::from_iter(words.into_iter().map(OsString::from)))
+            .ok_or_else(|| Failure::about(given.name, "the command is empty"))
     }
 
     pub fn program(&self) -> &OsStr {
-        &self.0[0]
+        &self.words[0]
     }
 
-    pub fn arguments(&self) -> &[OsString] {
-        &self.0[1..]
+    pub fn map_arguments(&self, change: impl Fn(&OsStr) -> OsString) -> CommandLine {
+        let mut words = self.words.clone();
+        words[1..].iter_mut().for_each(|word| *word = change(word));
+        CommandLine { words, executable: self.executable.clone() }
     }
 
-    /// The command, with each placeholder replaced by its path. A program that is named by a relative
-    /// path is found from our folder, whichever it runs in.
+    /// The command, with each placeholder replaced by its path.
     pub fn command(&self, paths: &[(&str, &Path)]) -> Command {
-        let program = Path::new(self.program());
-        let is_path = program.components().count() > 1;
-        let absolute = std::path::absolute(program).ok().filter(|_| is_path);
-        let mut command = Command::new(absolute.as_deref().unwrap_or(program));
-        command.args(self.arguments().iter().map(|word| fill(word, paths)));
+        let mut command = Command::new(&self.executable);
+        command.args(self.words[1..].iter().map(|word| fill(word, paths)));
         command
     }
+}
+
+/// A program that is named by a relative path is found from our folder, whichever it runs in.
+fn locate(program: &Path) -> PathBuf {
+    let is_path = program.components().count() > 1;
+    let found = if cfg!(windows) { find_as_cmd_does(program, is_path) } else { None };
+    let file = found.or_else(|| is_path.then(|| program.to_owned()));
+    file.and_then(|file| std::path::absolute(file).ok()).unwrap_or_else(|| program.to_owned())
+}
+
+/// Looks in the current folder and then on `PATH`, with each ending that can be run. The standard
+/// library would look for neither `test.bat` beside the user nor `compiler.cmd` as `compiler`.
+fn find_as_cmd_does(program: &Path, is_path: bool) -> Option<PathBuf> {
+    let mut folders = Vec::new();
+    if is_path || env::var_os("NoDefaultCurrentDirectoryInExePath").is_none() {
+        folders.push(PathBuf::new());
+    }
+    if !is_path {
+        folders.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
+    }
+    // A file without an ending is a script for a Unix shell, as npm puts one beside each `.cmd`.
+    let as_given = program.extension().map(|_| "");
+    let endings = Vec::from_iter(as_given.into_iter().chain([".com", ".exe", ".bat", ".cmd"]));
+    let with_ending = |folder: &Path, ending: &str| {
+        let mut file = folder.join(program);
+        file.as_mut_os_string().push(ending);
+        file
+    };
+    let mut files =
+        folders.iter().flat_map(|folder| endings.iter().map(|it| with_ending(folder, it)));
+    files.find(|file| file.is_file())
 }
 
 fn fill(word: &OsStr, paths: &[(&str, &Path)]) -> OsString {

@@ -143,10 +143,12 @@ impl<'a> Oracle<'a> {
             Criterion::Crash(_) | Criterion::Message(_) => &[("{}", &folder.module)],
             Criterion::Miscompile(_) => &[("{in}", &folder.module), ("{out}", compiled)],
         };
-        let mut command = self.line.command(paths);
+        let mut command = match self.scratch.isolates {
+            true => self.line.map_arguments(|word| folder.reach(word)).command(paths),
+            false => self.line.command(paths),
+        };
         command.args(paths.is_empty().then_some(&folder.module));
         if self.scratch.isolates {
-            folder.link_arguments(self.line.arguments());
             command.current_dir(&folder.root);
         }
         command

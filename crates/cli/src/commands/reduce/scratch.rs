@@ -2,7 +2,8 @@
 
 use crate::args::Args;
 use crate::failure::{Failure, Result};
-use std::ffi::OsString;
+use crate::system;
+use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 use tempfile::TempDir;
@@ -23,13 +24,13 @@ pub struct Folder {
 
 impl Scratch {
     pub fn new(args: &Args, isolates: bool) -> Result<Scratch> {
-        let prefix = match args.path("--temp-file-prefix") {
-            Some(prefix) => std::env::current_dir().map(|folder| folder.join(prefix)),
-            None => std::path::absolute(std::env::temp_dir().join("spirula_")),
-        };
-        let mut prefix = prefix.map_err(|error| Failure::about("the current folder", error))?;
+        let given = args.path("--temp-file-prefix").map(Path::to_owned);
+        let mut prefix = given.unwrap_or_else(|| std::env::temp_dir().join("spirula_"));
         // This also gives a last component to a prefix that ends in a separator.
         prefix.as_mut_os_string().push(format!("{}_", std::process::id()));
+        // On Windows this turns `/` into `\`, without which the commands of a batch file see a flag.
+        let prefix = std::path::absolute(prefix)
+            .map_err(|error| Failure::about("the current folder", error))?;
         Ok(Scratch { prefix, isolates })
     }
 
@@ -51,25 +52,19 @@ pub fn cannot_write(path: &Path, error: io::Error) -> Failure {
 }
 
 impl Folder {
-    /// Links to the files of the current folder that these arguments name, so that `sh test.sh` also
-    /// works from here. An argument need not be a path, so failures are no errors.
-    pub fn link_arguments(&self, arguments: &[OsString]) {
-        for argument in arguments {
-            let mut parts = Path::new(argument).components();
-            if let Some(Component::Normal(name)) = parts.find(|part| *part != Component::CurDir) {
-                let _ = fs::canonicalize(name)
-                    .and_then(|real| link(&real, &self.root.path().join(name)));
-            }
+    /// An argument for a test that runs here. What it names in the current folder gets a link, so
+    /// that `sh test.sh` works. An argument need not be a path, so failures are no errors.
+    pub fn reach(&self, argument: &OsStr) -> OsString {
+        let (path, root) = (Path::new(argument), self.root.path());
+        let first = path.components().find(|part| *part != Component::CurDir);
+        if let Some(Component::Normal(name)) = first {
+            let _ = fs::canonicalize(name).and_then(|real| system::link(&real, &root.join(name)));
         }
+        // No link leads to `..`, nor on Windows to a folder. A plain word that is also a folder's
+        // name stays, since it may be a subcommand.
+        let is_left_behind =
+            path.components().count() > 1 && path.exists() && !root.join(path).exists();
+        let absolute = std::path::absolute(path).ok().filter(|_| is_left_behind);
+        absolute.map_or_else(|| argument.to_owned(), OsString::from)
     }
-}
-
-#[cfg(unix)]
-fn link(real: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(real, link)
-}
-
-#[cfg(not(unix))]
-fn link(real: &Path, link: &Path) -> io::Result<()> {
-    fs::copy(real, link).map(drop)
 }

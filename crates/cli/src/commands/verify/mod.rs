@@ -7,6 +7,7 @@ use super::{Command, given, validate};
 use crate::args::{self, Args, Flag};
 use crate::failure::Result;
 use crate::json::{self, or_error};
+use crate::system::quoted;
 use crate::wording::counted;
 use crate::{output, parallel};
 use serde_json::{Value, json};
@@ -217,12 +218,4 @@ fn summary(found: &Verification) -> String {
         counted(found.executed_before, "instruction"),
         found.executed_after
     )
-}
-
-/// A word as a POSIX shell takes it.
-fn quoted(word: &str) -> String {
-    match word.chars().all(|letter| letter.is_alphanumeric() || "_-./=+,".contains(letter)) {
-        true if !word.is_empty() => word.to_owned(),
-        _ => format!("'{}'", word.replace('\'', r"'\''")),
-    }
 }
