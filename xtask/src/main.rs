@@ -17,6 +17,7 @@ mod install;
 mod interpreter;
 mod measure;
 mod mutate;
+mod platforms;
 mod plot;
 mod prove;
 mod python;
@@ -26,6 +27,7 @@ mod rules;
 mod shell;
 mod specialize;
 mod sweep;
+mod toolchain;
 mod wasm;
 mod workloads;
 
@@ -56,6 +58,8 @@ const TASKS: &[Task] = &[
     ("fuzz", "TARGET [SECONDS]: seed a target of cargo-fuzz, and run it", fuzz::run),
     ("install", ": install from git and from packages, and run the result", install::run),
     ("wasm", ": build with the oldest supported Rust, and run under Node", wasm::run),
+    ("windows", "[DIR...] [-- TESTS]: test under Wine, and compare bytes", platforms::windows::run),
+    ("arm", "[DIR...] [-- TESTS]: test under qemu, and compare bytes", platforms::arm::run),
     ("mutate", "[--by-opcode] COUNT SEED DIR...: compare with spirv-val", mutate::run),
     ("rules", "[DIR]: the validator's own cases against spirv-val", rules::run),
     ("prove", "[NAME]: z3 proves the integer rules of the simplifier", prove::run),
