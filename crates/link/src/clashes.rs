@@ -1,12 +1,12 @@
 //! Refuses an entry point that gets one place twice, from modules that know nothing of each other.
 
-use crate::classes::{block_of, is_one_for_each_entry_point};
+use crate::classes::{Classes, block_of, is_built_in, is_one_for_each_entry_point};
 use crate::groups::Groups;
 use crate::program::{Definitions, Inst, Item, Program, Section};
 use crate::reach::Reach;
 use crate::symbols::Binding;
 use crate::{Error, Options, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_spirv::{BuiltIn, Decoration, ExecutionModel, Id, Op, StorageClass};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -88,24 +88,82 @@ pub fn sharing_blocks(program: &Program, bindings: &[Binding]) -> Groups {
     modules
 }
 
-pub fn check(program: &Program, reach: &Reach, mut sharing: Groups, options: &Options) -> Result {
+/// Pairs each variable that has no names with an equal one that has, if an entry point would
+/// otherwise get their place twice. Equal variables without names all get the same twin.
+pub fn stripped_twins(program: &Program, reach: &Reach, shapes: &Classes) -> Vec<Binding> {
+    let definitions = program.definitions();
+    let has_names = |id| definitions.def(id).is_some() && !program.facts(id).names.is_empty();
+    let (mut named, mut stripped) = (FxHashSet::default(), Vec::new());
+    for inst in program[Section::Globals].iter().map(|item| &item.head) {
+        if places(program, &definitions, inst).is_empty()
+            || is_built_in(program, &definitions, inst)
+        {
+            continue;
+        }
+        if has_names(inst.id) || has_names(block_of(&definitions, inst)) {
+            named.insert(inst.id);
+        } else {
+            stripped.push(inst.id);
+        }
+    }
+    if named.is_empty() || stripped.is_empty() {
+        return Vec::new();
+    }
+    let mut twins = FxHashMap::default();
+    for entry in &program[Section::EntryPoints] {
+        let reached = reach.targets_of(entry.head.uses()).into_iter();
+        let (with, without): (Vec<Id>, Vec<Id>) = reached.partition(|id| named.contains(id));
+        let wanted: FxHashSet<Id> = without.into_iter().map(|id| shapes.of(id)).collect();
+        for id in with.into_iter().filter(|&id| wanted.contains(&shapes.of(id))) {
+            twins.entry(shapes.of(id)).or_insert(id);
+        }
+    }
+    let pair = |dropped| Some(Binding { dropped, kept: *twins.get(&shapes.of(dropped))? });
+    stripped.into_iter().filter_map(pair).collect()
+}
+
+/// `repeats` has the variables that are about to merge into another.
+pub fn check(
+    program: &Program,
+    reach: &Reach,
+    repeats: &[(Id, Id)],
+    mut sharing: Groups,
+    options: &Options,
+) -> Result {
     let definitions = program.definitions();
     let mut claims = FxHashMap::<Id, (&Item, Vec<Place>)>::default();
     for item in program[Section::Globals].iter().filter(|it| it.head.variable_class().is_some()) {
         claims.insert(item.head.id, (item, places(program, &definitions, &item.head)));
     }
+    let merged: FxHashMap<Id, Id> =
+        repeats.iter().copied().filter(|(id, _)| claims.contains_key(id)).collect();
+    let kept = |item: &Item| merged.get(&item.head.id).copied().unwrap_or(item.head.id);
     let mut clash = |roots: Vec<Id>, only_blocks: bool| {
-        let mut firsts = FxHashMap::default();
-        for &(item, ref places) in reach.targets_of(roots).iter().filter_map(|id| claims.get(id)) {
+        let reached =
+            Vec::from_iter(reach.targets_of(roots).iter().filter_map(|id| claims.get(id)));
+        // One module may take a place twice, as OpenGL's aliased attributes do. So the module with
+        // the most variables in a place is its host, and no other may add one.
+        let mut held = FxHashMap::<(Place, usize), FxHashSet<Id>>::default();
+        let mut hosts = FxHashMap::<Place, (usize, &Item)>::default();
+        for &&(item, ref places) in &reached {
             for &place in places {
-                let first: &Item = firsts.entry(place).or_insert(item);
+                let own = held.entry((place, item.module)).or_default();
+                own.insert(kept(item));
+                if hosts.get(&place).is_none_or(|&(count, _)| own.len() > count) {
+                    hosts.insert(place, (own.len(), item));
+                }
+            }
+        }
+        for &(item, ref places) in reached {
+            for &place in places {
+                let (_, host) = hosts[&place];
                 let is_foreign = if place == Place::WorkgroupBlocks {
-                    sharing.first(first.module as u32) != sharing.first(item.module as u32)
+                    sharing.first(host.module as u32) != sharing.first(item.module as u32)
                 } else {
-                    !only_blocks && first.module != item.module
+                    !only_blocks && !held[&(place, host.module)].contains(&kept(item))
                 };
                 if is_foreign {
-                    let (first, second) = (program.describe(first), program.describe(item));
+                    let (first, second) = (program.describe(host), program.describe(item));
                     return Some(format!("{first} and {second}, which {}", place.complaint()));
                 }
             }

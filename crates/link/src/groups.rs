@@ -1,6 +1,7 @@
 //! Disjoint sets of numbers.
 
 /// The parent of each number. A group's root is its own.
+#[derive(Clone)]
 pub struct Groups(Vec<u32>);
 
 impl Groups {

@@ -63,17 +63,24 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u32>> {
     let shapes = classes::classify(&program, Names::Ignored)?;
     let bindings = symbols::resolve(&program, &shapes, options)?;
     let sharing = clashes::sharing_blocks(&program, &bindings);
-    names::unify(&mut program, &shapes, &bindings)?;
+    let mut tied = groups::Groups::new(program.facts.len());
+    names::unify(&mut program, &shapes, &bindings, &mut tied)?;
     casts::insert(&mut program, &shapes, &bindings)?;
     symbols::bind(&mut program, &bindings);
     symbols::hide(&mut program, options);
 
+    let reach = reach::Reach::new(&program);
+    let twins = clashes::stripped_twins(&program, &reach, &shapes);
+    names::lend(&mut program, &shapes, &twins, &mut tied)?;
+
     let classes = classes::classify(&program, Names::Compared)?;
     let sizes = workgroup_size::declared(&program, &shapes, &classes);
-    merge::merge(&mut program, &classes);
+    let repeats = merge::prepare(&mut program, &classes);
+    // Only before merging does each variable tell which module it is from.
+    clashes::check(&program, &reach, &repeats, sharing, options)?;
+    merge::merge(&mut program, &repeats);
 
     let reach = reach::Reach::new(&program);
-    clashes::check(&program, &reach, sharing, options)?;
     workgroup_size::check_readers(&program, &reach, &shapes, &sizes)?;
     workgroup_size::confine(&mut program, &sizes)?;
     entry_points::complete_interfaces(&mut program, &reach);

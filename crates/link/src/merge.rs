@@ -5,19 +5,24 @@ use crate::program::{Inst, Program, Section};
 use rustc_hash::FxHashSet;
 use spirula_spirv::{Decoration, Id, Op};
 
-pub fn merge(program: &mut Program, classes: &Classes) {
+/// Gives what will be kept its final decorations. Returns each id that goes, with the one that stays.
+pub fn prepare(program: &mut Program, classes: &Classes) -> Vec<(Id, Id)> {
     gather_decorations(program, classes);
     let apart = reconcile_decorations(program, classes);
     let mut repeats = classes.repeats();
     repeats.retain(|(id, _)| !apart.contains(id));
-    program.replace(&repeats);
+    repeats
+}
+
+pub fn merge(program: &mut Program, repeats: &[(Id, Id)]) {
+    program.replace(repeats);
     for section in
         [Section::Capabilities, Section::Extensions, Section::Sources, Section::Processes]
     {
         program.remove_repeats(section);
     }
     remove_needless_announcements(program);
-    repair_logical_copies(program);
+    repair_conversions(program);
 }
 
 /// Types that merge in spite of their decorations get the first decoration of each kind.
@@ -44,7 +49,7 @@ fn reconcile_decorations(program: &mut Program, classes: &Classes) -> FxHashSet<
             apart.insert(id);
             continue;
         }
-        let own = std::mem::take(&mut program.facts_mut(id).decorations);
+        let own = program.facts(id).decorations.clone();
         let kept = &mut program.facts_mut(classes.of(id)).decorations;
         kept.retain(|inst| {
             inst.any_decoration() != Some(D::RelaxedPrecision) || own.binary_search(inst).is_ok()
@@ -71,11 +76,13 @@ fn remove_needless_announcements(program: &mut Program) {
     });
 }
 
-/// `OpCopyLogical` needs two different types.
-fn repair_logical_copies(program: &mut Program) {
+/// `OpCopyLogical` and `OpBitcast` need two different types.
+fn repair_conversions(program: &mut Program) {
     let Program { sections, facts, .. } = program;
     for inst in sections[Section::Definitions as usize].iter_mut().flat_map(|item| &mut item.rest) {
-        if inst.op == Op::CopyLogical && facts[inst.arg(0) as usize].ty == inst.ty {
+        if matches!(inst.op, Op::CopyLogical | Op::Bitcast)
+            && facts[inst.arg(0) as usize].ty == inst.ty
+        {
             inst.op = Op::CopyObject;
         }
     }

@@ -10,35 +10,51 @@ use crate::symbols::Binding;
 use crate::{Error, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_spirv::{Id, Op};
+use std::cmp::{Reverse, max_by_key};
 
-pub fn unify(program: &mut Program, shapes: &Classes, bindings: &[Binding]) -> Result {
+/// `tied` has the types that must merge, and gains those of `bindings`.
+pub fn unify(
+    program: &mut Program,
+    shapes: &Classes,
+    bindings: &[Binding],
+    tied: &mut Groups,
+) -> Result {
     let definitions = program.definitions();
     let names = |item: &Item| &program.facts(item.head.id).names;
     let globals = program[Section::Globals].iter();
     let items = globals.filter(|it| it.head.op == Op::TypeStruct || it.head.op.is_spec_constant());
 
-    let mut groups = joined_by_symbols(program, &definitions, shapes, bindings);
-    // What is equal already stays so.
-    let mut firsts = FxHashMap::default();
-    for item in items.clone() {
-        let id = item.head.id;
-        groups.join(id, *firsts.entry((shapes.of(id), names(item))).or_insert(id));
-    }
-
+    tie(program, &definitions, shapes, bindings, tied);
+    let mut groups = tied.clone();
     let reflected = reflected_structs(program, &definitions, bindings);
     let rank = |item: &Item| (reflected.contains(&item.head.id), !names(item).is_empty());
+    let conflict =
+        |a, b| rank(a) == (true, true) && rank(b) == (true, true) && names(a) != names(b);
     let mut chosen = FxHashMap::default();
     for item in items.clone() {
         let best = chosen.entry(groups.first(item.head.id)).or_insert(item);
         if rank(item) > rank(best) {
             *best = item;
-        } else if rank(item) == (true, true) && names(item) != names(best) {
+        } else if conflict(item, *best) {
             return Err(Error::Unsupported(format!(
                 "a symbol makes one type of the structs {} and {}, but they or their members have \
                  different names, and reflection reads both; give them the same names",
                 program.describe(best),
                 program.describe(item)
             )));
+        }
+    }
+
+    // What is equal already stays so, unless symbols tie it to two names that reflection reads. A
+    // stripped module may have many structs that differ in nothing else.
+    let mut firsts = FxHashMap::default();
+    for item in items.clone() {
+        let id = item.head.id;
+        let equal = *firsts.entry((shapes.of(id), names(item))).or_insert(id);
+        let [a, b] = [equal, id].map(|id| chosen[&groups.first(id)]);
+        if !conflict(a, b) && groups.join(equal, id) {
+            let best = max_by_key(a, b, |it| (rank(it), Reverse(it.head.id)));
+            chosen.insert(groups.first(id), best);
         }
     }
 
@@ -55,13 +71,30 @@ pub fn unify(program: &mut Program, shapes: &Classes, bindings: &[Binding]) -> R
     Ok(())
 }
 
+/// Gives each variable without names those of its twin, and of the twin's types.
+pub fn lend(
+    program: &mut Program,
+    shapes: &Classes,
+    twins: &[Binding],
+    tied: &mut Groups,
+) -> Result {
+    if twins.is_empty() {
+        return Ok(());
+    }
+    for twin in twins {
+        program.facts_mut(twin.dropped).names = program.facts(twin.kept).names.clone();
+    }
+    unify(program, shapes, twins, tied)
+}
+
 /// Walks the types of both sides of each binding in step, and joins what stands in the same place.
-fn joined_by_symbols(
+fn tie(
     program: &Program,
     definitions: &Definitions,
     shapes: &Classes,
     bindings: &[Binding],
-) -> Groups {
+    groups: &mut Groups,
+) {
     // A signature is taken apart, since casts bridge the parameters that differ.
     let types = |symbol| {
         let def = definitions.def(symbol)?;
@@ -78,7 +111,6 @@ fn joined_by_symbols(
             pending.extend(dropped.uses().zip(kept.uses()));
         }
     }
-    let mut groups = Groups::new(program.facts.len());
     while let Some((a, b)) = pending.pop() {
         if shapes.of(a) == shapes.of(b)
             && let (Some(of_a), Some(of_b)) = (parts(a), parts(b))
@@ -87,7 +119,6 @@ fn joined_by_symbols(
             pending.extend(of_a.zip(of_b));
         }
     }
-    groups
 }
 
 /// The structs in the resources, inputs and outputs that stay, except blocks of built-ins.

@@ -4,7 +4,7 @@ use crate::casts;
 use crate::classes::Classes;
 use crate::program::{Definitions, Inst, Item, Program, Section, Word};
 use crate::{Error, Options, Result};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use spirula_spirv::{Capability, Decoration, Id, LinkageType, Op};
 use std::collections::BTreeMap;
 
@@ -157,6 +157,14 @@ impl Resolver<'_> {
             );
         }
 
+        // Neither can be dropped: a device may take the resource only with it.
+        for kind in [Decoration::NonWritable, Decoration::NonReadable] {
+            let has = |id| self.program.facts(id).decoration(kind).is_some();
+            if has(found.id) && !has(wanted.id) {
+                return Some(format!("as {kind}; decorate both alike"));
+            }
+        }
+
         let given = &self.program.facts(found.id).decorations;
         let is_given = |inst: &Inst| {
             given.binary_search(inst).is_ok() || {
@@ -222,16 +230,19 @@ fn may_differ(kind: Decoration) -> bool {
     )
 }
 
-/// Replaces what is dropped. A variable gets the largest alignment and precision that a module relies on.
+/// What a variable keeps only if all modules that use it were compiled to allow that.
+const CONCESSIONS: [Decoration; 3] =
+    [Decoration::RelaxedPrecision, Decoration::Restrict, Decoration::Constant];
+
+/// Replaces what is dropped. A variable gets the largest alignment that a module relies on.
 pub fn bind(program: &mut Program, bindings: &[Binding]) {
     let definitions = program.definitions();
     let mut raised = FxHashMap::<Id, u32>::default();
-    let mut precise = FxHashSet::default();
+    let mut withdrawn = Vec::new();
     for &Binding { dropped, kept } in bindings {
-        if definitions.def(kept).is_some_and(|def| def.variable_class().is_some())
-            && program.facts(dropped).decoration(Decoration::RelaxedPrecision).is_none()
-        {
-            precise.insert(kept);
+        if definitions.def(kept).is_some_and(|def| def.variable_class().is_some()) {
+            let lacks = |&kind: &Decoration| program.facts(dropped).decoration(kind).is_none();
+            withdrawn.extend(CONCESSIONS.into_iter().filter(lacks).map(|kind| (kept, kind)));
         }
         let [needed, given] = [dropped, kept].map(|id| Alignment::of(program, &definitions, id));
         if needed.fixed > given.fixed {
@@ -247,8 +258,8 @@ pub fn bind(program: &mut Program, bindings: &[Binding]) {
         facts.decorations.push(Inst::new(Op::Decorate, words));
         facts.decorations.sort();
     }
-    for kept in precise {
-        program.facts_mut(kept).undecorate(Decoration::RelaxedPrecision);
+    for (kept, kind) in withdrawn {
+        program.facts_mut(kept).undecorate(kind);
     }
     program.replace(&Vec::from_iter(bindings.iter().map(|it| (it.dropped, it.kept))));
 }

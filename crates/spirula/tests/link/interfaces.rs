@@ -172,3 +172,51 @@ fn a_function_cannot_read_another_workgroup_size() {
     link(&reading(4)).has(0, "WorkgroupSize").has(1, "LocalSize 4 4 4");
     assert!(error(&reading(1)).contains("of module 1 reads the WorkgroupSize of module 2"));
 }
+
+#[test]
+fn a_stripped_variable_merges_with_a_named_one_in_its_entry_point() {
+    let names = r#"OpName %v "v" OpName %struct "P" OpMemberName %struct 0 "member""#;
+    for (class, ty, common) in
+        [("PushConstant", "%struct", BLOCK), ("Input", "%uint", "OpDecorate %v Location 2")]
+    {
+        for own in [[names, ""], ["", names]] {
+            link(&pair(class, ty, common, own))
+                .has(1, "OpVariable")
+                .has(1, "\"v\"")
+                .has(1, "\"member\"");
+        }
+        let variable = variable(class, ty);
+        let unrelated =
+            [callee("f", &format!("{names} {common}"), &variable), callee("g", common, &variable)];
+        link(&unrelated).has(2, "OpVariable");
+    }
+}
+
+#[test]
+fn a_clash_does_not_depend_on_where_a_variable_merges() {
+    // The caller has `a` and `b`, and uses only `a`. The callee's `b` merges into the unused one.
+    let push = variable("PushConstant", "%struct");
+    let both = (format!("{} %w = OpVariable %pointer PushConstant", push.0), push.1.clone());
+    let modules = [
+        caller(&format!(r#"OpName %v "a" OpName %w "b" {BLOCK}"#), &both),
+        callee("f", &format!(r#"OpName %v "b" {BLOCK}"#), &push),
+    ];
+    assert!(error(&modules).contains("`a` of module 1 and `b` of module 2"));
+
+    // One module's own aliases are no clash, though one of them merges with another module's.
+    let vertex = |name: &str, interface: &str, location: u32| {
+        let text = format!(
+            r#"OpEntryPoint Vertex %main "{name}" {interface}
+               OpDecorate %v Location 0
+               OpDecorate %w Location {location}
+               %uint = OpTypeInt 32 0
+               %float = OpTypeFloat 32
+               %to_uint = OpTypePointer Input %uint
+               %to_float = OpTypePointer Input %float
+               %v = OpVariable %to_uint Input
+               %w = OpVariable %to_float Input {MAIN}"#
+        );
+        module(SHADER, &text)
+    };
+    link(&[vertex("a", "%v", 1), vertex("b", "%v %w", 0)]).has(3, "OpVariable");
+}

@@ -255,3 +255,20 @@ fn the_length_of_an_array_counts_by_its_value() {
         assert!(error(&with_export(other)).contains("another type"));
     }
 }
+
+#[test]
+fn a_cast_between_merged_types_is_a_copy() {
+    let text = "%float = OpTypeFloat 32
+                %a = OpTypeStruct %float
+                %b = OpTypeStruct %float
+                %to_a = OpTypePointer Function %a
+                %to_b = OpTypePointer Function %b
+                %signature = OpTypeFunction %to_b %to_a
+                %f = OpFunction %to_b None %signature
+                %p = OpFunctionParameter %to_a
+                %start = OpLabel
+                %cast = OpBitcast %to_b %p
+                OpReturnValue %cast
+                OpFunctionEnd";
+    link(&[module(KERNEL, text)]).has(0, "OpBitcast").has(1, "OpCopyObject");
+}

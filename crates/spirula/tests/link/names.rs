@@ -67,3 +67,29 @@ fn a_symbol_cannot_join_two_that_reflection_reads() {
     let error = error(&[structs("A", IMPORT, "%s"), structs("B", EXPORT, "%s")]);
     assert!(error.contains("the structs `A` of module 1 and `B` of module 2"), "{error}");
 }
+
+#[test]
+fn a_stripped_module_imports_two_buffers_of_one_shape() {
+    let buffers = |names: &str, linkage: &str| {
+        let annotations = [0, 1].map(|at| {
+            format!(
+                r#"OpDecorate %v{at} LinkageAttributes "v{at}" {linkage}
+                   OpDecorate %v{at} DescriptorSet 0 OpDecorate %v{at} Binding {at}
+                   OpDecorate %s{at} Block OpMemberDecorate %s{at} 0 Offset 0 "#
+            )
+        });
+        let globals = [0, 1].map(|at| {
+            format!(
+                "%s{at} = OpTypeStruct %uint
+                 %p{at} = OpTypePointer StorageBuffer %s{at}
+                 %v{at} = OpVariable %p{at} StorageBuffer "
+            )
+        });
+        let (annotations, globals) = (annotations.concat(), globals.concat());
+        module(SHADER, &format!("{names} {annotations} %uint = OpTypeInt 32 0 {globals}"))
+    };
+    link(&[buffers("", "Import"), buffers(r#"OpName %s0 "In" OpName %s1 "Out""#, "Export")])
+        .has(2, "OpTypeStruct")
+        .has(1, "OpVariable %_ptr_StorageBuffer_In")
+        .has(1, "OpVariable %_ptr_StorageBuffer_Out");
+}

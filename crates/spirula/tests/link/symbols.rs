@@ -260,3 +260,31 @@ fn a_non_semantic_instruction_follows_the_function_that_it_names() {
     let circle = [annotated("a", "b", note, ""), annotated("b", "a", note, "")];
     assert!(error(&circle).starts_with("functions of module 1 and module 2 name each other"));
 }
+
+#[test]
+fn a_definition_promises_nothing_for_its_importers() {
+    for promise in ["Restrict", "Constant"] {
+        let float = |linkage, decoration| variable(linkage, "OpTypeFloat 32", decoration);
+        link(&[float("Import", "Alignment 4"), float("Export", promise)]).has(0, promise);
+        link(&[float("Import", promise), float("Export", promise)]).has(1, promise);
+    }
+    for limit in ["NonWritable", "NonReadable"] {
+        let buffer = |linkage: &str, decoration: &str| {
+            let text = format!(
+                r#"OpDecorate %v LinkageAttributes "v" {linkage}
+                   OpDecorate %v {decoration}
+                   OpDecorate %block Block
+                   OpMemberDecorate %block 0 Offset 0
+                   %float = OpTypeFloat 32
+                   %block = OpTypeStruct %float
+                   %pointer = OpTypePointer StorageBuffer %block
+                   %v = OpVariable %pointer StorageBuffer"#
+            );
+            module(SHADER, &text)
+        };
+        let error = error(&[buffer("Import", "Restrict"), buffer("Export", limit)]);
+        assert!(error.contains(&format!("module 2 defines it as {limit}")), "{error}");
+        link(&[buffer("Import", limit), buffer("Export", limit)]).has(1, limit);
+        link(&[buffer("Import", limit), buffer("Export", "Restrict")]).has(0, limit);
+    }
+}
