@@ -6,7 +6,7 @@
 //! `SPIRULA_LINK=dynamic` turns this off.
 //!
 //! It also puts the functions of `hot-code.txt` side by side. Linux maps a program in 64 KiB at a time,
-//! and in the compiler's order a run of `-O` touches nearly every such piece.
+//! and in the compiler's order a run of `-O` touches most such pieces.
 
 use std::path::Path;
 use std::process::Command;
