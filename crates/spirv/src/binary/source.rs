@@ -1,7 +1,8 @@
 //! Where in its source an instruction comes from, by the module's line information.
 
-use super::{Id, Inst};
+use super::{Id, Inst, Module};
 use crate::{ExtSet, Op, ShaderDebug, Views, view};
+use std::collections::BTreeMap;
 
 /// A place in the source from which a module was compiled.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,7 +39,8 @@ impl Inst<'_> {
                 (op, _) if op.is_terminator() => break,
                 _ => continue,
             };
-            let text = line_of(&embedded_source(self, file), line).map(str::to_owned);
+            let sources = module.embedded_sources(|id| id == file);
+            let text = sources.get(&file).and_then(|text| line_of(text, line)).map(str::to_owned);
             let file = module.def(file)?.string_arg(0);
             return Some(SourcePosition { file, line, column, text });
         }
@@ -46,33 +48,35 @@ impl Inst<'_> {
     }
 }
 
-/// The text of the file that the `OpString` `file` names; empty if the module lacks it.
-fn embedded_source(inst: Inst, file: Id) -> String {
-    let module = inst.module();
-    let string = |id| module.def(id).map_or_else(String::new, |def| def.string_arg(0));
-    let (mut text, mut is_current) = (String::new(), false);
-    for inst in module.insts().take_while(|inst| inst.op() != Op::Function) {
-        match (inst.op(), shader_debug(inst)) {
-            (Op::Source, _) => {
-                is_current = inst.as_source().file() == Some(file) && text.is_empty();
-                if is_current {
-                    text = inst.as_source().source();
+impl Module<'_> {
+    /// The text of each embedded file that is `wanted`, by the `OpString` that names it.
+    pub fn embedded_sources(&self, wanted: impl Fn(Id) -> bool) -> BTreeMap<Id, String> {
+        let string = |id| self.def(id).map_or_else(String::new, |def| def.string_arg(0));
+        let (mut texts, mut current) = (BTreeMap::<Id, String>::new(), None);
+        for inst in self.insts().take_while(|inst| inst.op() != Op::Function) {
+            // A file that is embedded twice keeps its first text.
+            let is_new = |file: &Id| wanted(*file) && !texts.contains_key(file);
+            let text = match (inst.op(), shader_debug(inst)) {
+                (Op::Source, _) => {
+                    current = inst.as_source().file().filter(is_new);
+                    current.map(|_| inst.as_source().source())
                 }
-            }
-            (_, Some(ShaderDebug::DebugSource)) => {
-                is_current = inst.as_debug_source().file() == file && text.is_empty();
-                if is_current {
-                    text = inst.as_debug_source().text().map_or_else(String::new, string);
+                (_, Some(ShaderDebug::DebugSource)) => {
+                    current = Some(inst.as_debug_source().file()).filter(is_new);
+                    current.and(inst.as_debug_source().text()).map(string)
                 }
+                (Op::SourceContinued, _) => current.map(|_| inst.string_arg(0)),
+                (_, Some(ShaderDebug::DebugSourceContinued)) => {
+                    current.map(|_| string(inst.as_debug_source_continued().text()))
+                }
+                _ => None,
+            };
+            if let Some((file, text)) = current.zip(text.filter(|text| !text.is_empty())) {
+                *texts.entry(file).or_default() += &text;
             }
-            (Op::SourceContinued, _) if is_current => text += &inst.string_arg(0),
-            (_, Some(ShaderDebug::DebugSourceContinued)) if is_current => {
-                text += &string(inst.as_debug_source_continued().text());
-            }
-            _ => {}
         }
+        texts
     }
-    text
 }
 
 /// `#line` renumbers, and glslang puts a preamble before its `#line 1`: the last match counts.
