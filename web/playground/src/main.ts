@@ -1,0 +1,5 @@
+import { Session } from "./session";
+import { setUpTheme } from "./theme";
+
+setUpTheme();
+new Session().start();
