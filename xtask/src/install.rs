@@ -24,7 +24,7 @@ pub fn run(_: &[String]) -> Result {
 }
 
 /// The example after `-O`, from a debug build of the checkout.
-pub fn expected_output() -> Result<Vec<u8>> {
+fn expected_output() -> Result<Vec<u8>> {
     output(shell::debug_spirula().args(["opt", "-O", "examples/lights.spv", "-o", "-"]))
 }
 

@@ -28,6 +28,17 @@ class NotesWidget extends WidgetType {
   }
 }
 
+/** Left to itself, Chromium takes the line break too when text replaces a whole line above a note. */
+const keepLineBreak = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { state } = view;
+    if (inputType !== "insertText" || !data || state.selection.main.empty || state.readOnly)
+      return false;
+    view.dispatch(state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 export const setNotes = StateEffect.define<Note[]>();
 
 export const notes = StateField.define<DecorationSet>({
@@ -49,7 +60,7 @@ export const notes = StateField.define<DecorationSet>({
     });
     return Decoration.set(ranges, true);
   },
-  provide: (field) => EditorView.decorations.from(field),
+  provide: (field) => [EditorView.decorations.from(field), keepLineBreak],
 });
 
 /** A class, and for each line whether it gets it. */
