@@ -6,8 +6,10 @@ mod bits;
 mod digraph;
 mod dominators;
 mod entity;
+mod reach;
 
 pub use bits::EntitySet;
 pub use digraph::Digraph;
 pub use dominators::Dominators;
 pub use entity::{Entity, EntityVec, SideMap};
+pub use reach::Reach;

@@ -1,21 +1,10 @@
 //! The global variables and built-in constants that a function reaches.
-//!
-//! Many entry points may share a large call tree. So callees come first, and a function takes over
-//! their lists in place of the calls: a walk then passes over what adds nothing.
 
 use crate::program::{Inst, Program, Section};
-use rustc_hash::FxHashSet;
 use spirula_graph::{Digraph, EntitySet};
 use spirula_spirv::{Decoration, Id, Op};
 
-/// Each user copies a list, so a longer one is referred to instead.
-const MAX_COPIED: usize = 64;
-
-pub struct Reach {
-    /// By id: targets that it reaches, and the ids in whose lists the others are.
-    lists: Vec<Vec<Id>>,
-    targets: EntitySet<Id>,
-}
+pub struct Reach(spirula_graph::Reach<Id, Id>);
 
 impl Reach {
     pub fn new(program: &Program) -> Reach {
@@ -37,38 +26,12 @@ impl Reach {
                 named.extend(item.insts().flat_map(Inst::uses).filter(|&id| nodes.contains(id)));
             }
         });
-        let (mut seen, mut order) = (EntitySet::sized(count), Vec::new());
-        nodes.iter().for_each(|id| graph.extend_post_order(id, &mut seen, &mut order));
-
-        // Until an id has its list, as in a recursion, its users copy a reference to it.
-        let mut lists = vec![Vec::new(); count];
-        nodes.iter().for_each(|id| lists[id as usize].push(id));
-        for id in order {
-            let mut list = Vec::from_iter(targets.contains(id).then_some(id));
-            for &named in graph.successors(id) {
-                match &lists[named as usize] {
-                    short if short.len() <= MAX_COPIED => list.extend(short),
-                    _ => list.push(named),
-                }
-            }
-            list.sort_unstable();
-            list.dedup();
-            list.shrink_to_fit();
-            lists[id as usize] = list;
-        }
-        Reach { lists, targets }
+        Reach(spirula_graph::Reach::new(&graph, |id| targets.contains(id).then_some(id)))
     }
 
     /// The targets among `roots` and those that they reach, in ascending order.
     pub fn targets_of(&self, roots: impl IntoIterator<Item = Id>) -> Vec<Id> {
-        let mut pending = Vec::from_iter(roots);
-        let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
-        while let Some(id) = pending.pop() {
-            if seen.insert(id) {
-                found.extend(self.targets.contains(id).then_some(id));
-                pending.extend(self.lists.get(id as usize).into_iter().flatten());
-            }
-        }
+        let mut found = self.0.items(roots);
         found.sort_unstable();
         found
     }

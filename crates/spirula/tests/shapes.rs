@@ -45,6 +45,39 @@ fn each_entry_point_lists_what_a_shared_call_tree_uses() {
 }
 
 #[test]
+fn a_shared_function_obeys_the_lowest_limit_of_its_entry_points() {
+    let check = |limits: [u32; 3]| {
+        let mut text = "OpCapability MeshShadingEXT\nOpExtension \"SPV_EXT_mesh_shader\"
+            OpMemoryModel Logical GLSL450\n"
+            .to_owned();
+        (0..3).for_each(|at| writeln!(text, "OpEntryPoint MeshEXT %e{at} \"e{at}\"").unwrap());
+        for (at, limit) in limits.iter().enumerate() {
+            let limit = format!("OutputVertices {limit}");
+            for mode in ["LocalSize 1 1 1", "OutputPoints", "OutputPrimitivesEXT 9", &limit] {
+                writeln!(text, "OpExecutionMode %e{at} {mode}").unwrap();
+            }
+        }
+        text += &format!("{TYPES}%five = OpConstant %uint 5\n");
+        for (name, body) in [
+            ("f", "OpSetMeshOutputsEXT %five %five"),
+            ("e0", "%c0 = OpFunctionCall %void %f"),
+            ("e1", "%c1 = OpFunctionCall %void %f"),
+            ("e2", ""),
+        ] {
+            let head = format!("%{name} = OpFunction %void None %entry\n%start_{name} = OpLabel");
+            writeln!(text, "{head}\n{body}\nOpReturn\nOpFunctionEnd").unwrap();
+        }
+        let module = assemble(&text, &Default::default()).unwrap();
+        validate(&module, &Default::default()).map_err(|error| error.to_string())
+    };
+    assert_eq!(check([9, 5, 1]), Ok(()));
+    for limits in [[9, 4, 1], [4, 9, 1]] {
+        let error = check(limits).unwrap_err();
+        assert!(error.contains("is 5, but OutputVertices is 4"), "{error}");
+    }
+}
+
+#[test]
 fn an_extract_finds_the_latest_insert_before_it_in_a_long_chain() {
     const LENGTH: usize = 400;
     let mut text = format!(

@@ -19,7 +19,9 @@ pub use options::{DescriptorLayout, FlagError, Limits, Options};
 
 /// What every family of rules imports.
 mod prelude {
-    pub(crate) use crate::context::{Chain, Contains, Cx, Decorated, EntryPoint, Ty, Variable};
+    pub(crate) use crate::context::{
+        Chain, Concern, Contains, Cx, Decorated, EntryPoint, Ty, Variable,
+    };
     pub(crate) use crate::diagnostic::{Check, Fault, Report};
     pub(crate) use spirula_spirv::*;
 }

@@ -1,6 +1,7 @@
 //! What passes ask about module-scope variables, and how they replace them.
 
 use crate::prelude::*;
+use spirula_graph::Reach;
 
 /// The descriptor set and binding of a resource variable.
 pub fn binding(g: &Globals, variable: Global) -> Option<(u32, u32)> {
@@ -159,6 +160,13 @@ impl StaticUses {
             self.names.extend_post_order(function, &mut seen, &mut order);
         }
         seen
+    }
+
+    /// The variables that each function leads to, of those that `choose` picks. Asking this for each
+    /// entry point does not walk the functions that they share again.
+    pub fn variables(&self, g: &Globals, choose: impl Fn(Global) -> bool) -> Reach<Global, Global> {
+        let is_chosen = |&global: &Global| g.variable_class(global).is_some() && choose(global);
+        Reach::new(&self.names, |global| Some(global).filter(is_chosen))
     }
 
     /// What the entry points that `choose` picks lead to.

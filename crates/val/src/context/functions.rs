@@ -1,10 +1,9 @@
-//! Functions, blocks, entry points, and which entry points reach a function.
+//! Functions, blocks, entry points, and which execution models reach a function.
 
 use super::{Cx, NONE};
 use smallvec::SmallVec;
-use spirula_graph::{Digraph, EntitySet};
+use spirula_graph::Digraph;
 use spirula_spirv::*;
-use std::cell::OnceCell;
 use std::ops::Range;
 
 pub(crate) struct Function {
@@ -17,7 +16,6 @@ pub(crate) struct Function {
     pub models: SmallVec<[ExecutionModel; 2]>,
     /// In `Cx::entry_points`: those that name this function.
     own_entry_points: Vec<u32>,
-    reaching: OnceCell<Vec<u32>>,
 }
 
 impl Function {
@@ -28,7 +26,6 @@ impl Function {
             blocks: first_block..first_block,
             models: SmallVec::new(),
             own_entry_points: Vec::new(),
-            reaching: OnceCell::new(),
         }
     }
 }
@@ -137,25 +134,6 @@ impl<'a> Cx<'a> {
     /// A model that reaches `inst` and is not one of `allowed`.
     pub fn model_outside(&self, inst: Inst, allowed: &[ExecutionModel]) -> Option<ExecutionModel> {
         self.models(inst).iter().copied().find(|model| !allowed.contains(model))
-    }
-
-    /// The entry points whose call trees hold `inst`. Prefer [`Cx::models`], which costs nothing.
-    pub fn entry_points_reaching(&self, inst: Inst) -> impl Iterator<Item = &EntryPoint<'a>> {
-        let reaching = self.function_at(inst.index()).map_or(&[][..], |function| {
-            self.functions[function as usize].reaching.get_or_init(|| self.search_callers(function))
-        });
-        reaching.iter().map(|&at| &self.entry_points[at as usize])
-    }
-
-    fn search_callers(&self, function: u32) -> Vec<u32> {
-        if self.entry_points.len() <= 1 {
-            return vec![0; self.functions[function as usize].models.len()];
-        }
-        let callers = self.callers.get_or_init(|| self.calls.reversed());
-        let mut found = Vec::new();
-        callers.extend_post_order(function, &mut EntitySet::default(), &mut found);
-        let own = found.iter().flat_map(|&at| &self.functions[at as usize].own_entry_points);
-        own.copied().collect()
     }
 
     /// The entry points that name the function `id`.

@@ -2,6 +2,7 @@
 //!
 //! Every query is total: on an id that is undefined or of the wrong sort it answers "no" or "none".
 
+mod callers;
 mod contains;
 mod decorations;
 mod functions;
@@ -9,6 +10,7 @@ mod pointers;
 mod types;
 mod views;
 
+pub(crate) use callers::Concern;
 pub(crate) use contains::Contains;
 pub(crate) use decorations::Decorated;
 pub(crate) use functions::{Block, EntryPoint, Function};
@@ -67,7 +69,7 @@ pub(crate) struct Cx<'a> {
     modes: Vec<Inst<'a>>,
     /// From each function to those that it calls.
     pub calls: Digraph<u32>,
-    callers: OnceCell<Digraph<u32>>,
+    callers: callers::Callers,
     /// By instruction index: see [`Cx::root`].
     roots: OnceCell<Vec<Id>>,
 }
@@ -95,7 +97,7 @@ impl<'a> Cx<'a> {
             decorations: Vec::with_capacity(64),
             modes: Vec::new(),
             calls: Digraph::build(0, |_, _| {}),
-            callers: OnceCell::new(),
+            callers: Default::default(),
             roots: OnceCell::new(),
         };
         cx.types.push(types::TypeInfo::NONE);

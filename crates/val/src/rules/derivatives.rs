@@ -20,11 +20,9 @@ pub(crate) fn available(cx: &Cx, inst: Inst) -> Check {
     let is_lax = inst.op().info().class == Class::Derivative
         && !cx.is_strict()
         && !cx.has_extension("SPV_KHR_compute_shader_derivatives");
-    for entry in cx.entry_points_reaching(inst).filter(|entry| entry.model != M::Fragment) {
+    if let Some(entry) = cx.entry_point_reaching(inst, Concern::LacksNeighbours) {
         ensure!(
-            is_lax
-                || cx.has_mode(entry, ExecutionMode::DerivativeGroupQuadsKHR)
-                || cx.has_mode(entry, ExecutionMode::DerivativeGroupLinearKHR),
+            is_lax,
             "{} takes derivatives, so the {} entry point %{} needs the execution mode \
              DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR",
             inst.op(),

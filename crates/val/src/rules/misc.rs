@@ -75,21 +75,9 @@ pub(crate) fn handle_shape(ty: Ty) -> Shape {
 }
 
 fn interlock(cx: &Cx, inst: Inst) -> Check {
-    const MODES: [ExecutionMode; 6] = [
-        ExecutionMode::PixelInterlockOrderedEXT,
-        ExecutionMode::PixelInterlockUnorderedEXT,
-        ExecutionMode::SampleInterlockOrderedEXT,
-        ExecutionMode::SampleInterlockUnorderedEXT,
-        ExecutionMode::ShadingRateInterlockOrderedEXT,
-        ExecutionMode::ShadingRateInterlockUnorderedEXT,
-    ];
     only_in!(cx, inst, &[ExecutionModel::Fragment], "{}", inst.op());
-    for entry in cx.entry_points_reaching(inst) {
-        ensure!(
-            MODES.iter().any(|&mode| cx.has_mode(entry, mode)),
-            "the entry point %{} needs an interlock execution mode",
-            entry.function
-        );
+    if let Some(entry) = cx.entry_point_reaching(inst, Concern::LacksInterlock) {
+        bail!("the entry point %{} needs an interlock execution mode", entry.function);
     }
     Ok(())
 }

@@ -298,8 +298,7 @@ pub(crate) fn float_controls(cx: &Cx) -> Check {
                 }
                 _ => continue,
             };
-            if cx.entry_points_reaching(inst).any(|entry| cx.has_mode(entry, E::FPFastMathDefault))
-            {
+            if cx.entry_point_reaching(inst, Concern::HasFastMathDefault).is_some() {
                 return Err(
                     fault!("an entry point with FPFastMathDefault cannot use {what}").at(inst)
                 );

@@ -16,18 +16,14 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     }
     only_in!(cx, inst, &[model], "{}", it.op());
     if it.op() == Op::SetMeshOutputsEXT {
-        for entry in cx.entry_points_reaching(inst) {
-            for (at, mode) in
-                [(0, ExecutionMode::OutputVertices), (1, ExecutionMode::OutputPrimitivesEXT)]
-            {
-                if let Some((count, most)) = cx.int_constant(it.arg(at)).zip(cx.mode(entry, mode)) {
-                    let most = most.arg(view::ExecutionMode::PARAMETERS);
-                    ensure!(
-                        count <= most.into(),
-                        "{} is {count}, but {mode} is {most}",
-                        it.name(at)
-                    );
-                }
+        for (at, mode, fewest) in [
+            (0, ExecutionMode::OutputVertices, Concern::FewestVertices),
+            (1, ExecutionMode::OutputPrimitivesEXT, Concern::FewestPrimitives),
+        ] {
+            let most = cx.entry_point_reaching(inst, fewest).and_then(|entry| cx.mode(entry, mode));
+            if let Some((count, most)) = cx.int_constant(it.arg(at)).zip(most) {
+                let most = most.arg(view::ExecutionMode::PARAMETERS);
+                ensure!(count <= most.into(), "{} is {count}, but {mode} is {most}", it.name(at));
             }
         }
     }

@@ -36,7 +36,15 @@ pub fn switch_descriptor_set(module: &mut Module, context: &mut Context) -> Resu
 pub fn resolve_conflicts(module: &mut Module, _: &mut Context) -> Result<(), Refusal> {
     let uses = StaticUses::new(module);
     let g = &mut module.globals;
-    let used: Vec<_> = g.entry_points.iter().map(|entry| uses.of(entry.function)).collect();
+    let reach = uses.variables(g, |variable| variables::binding(g, variable).is_some());
+    // For each resource, the positions of the entry points that use it.
+    let mut users = SideMap::<Global, Vec<usize>>::default();
+    for (position, entry) in g.entry_points.iter().enumerate() {
+        reach
+            .items([entry.function])
+            .into_iter()
+            .for_each(|variable| users[variable].push(position));
+    }
     let is_sampler = |variable| {
         variables::content(g, variable)
             .is_some_and(|ty| g[g.without_arrays(ty)].op == Op::TypeSampler)
@@ -47,9 +55,9 @@ pub fn resolve_conflicts(module: &mut Module, _: &mut Context) -> Result<(), Ref
         .collect();
     resources.sort_unstable();
     // For each entry point, the set and binding of the last resource that it uses.
-    let mut last: Vec<Option<(u32, u32)>> = vec![None; used.len()];
+    let mut last: Vec<Option<(u32, u32)>> = vec![None; g.entry_points.len()];
     for ((set, binding), _, variable) in resources {
-        let entries = || (0..used.len()).filter(|&entry| used[entry].contains(variable));
+        let entries = || users[variable].iter().copied();
         let taken = entries().filter_map(|entry| last[entry]).filter(|slot| slot.0 == set).max();
         let free = taken.map_or(Some(0), |slot| slot.1.checked_add(1)).ok_or_else(|| {
             Refusal(format!("there is no higher binding for {}", describe(g, variable)))

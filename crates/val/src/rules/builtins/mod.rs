@@ -200,15 +200,14 @@ fn check_use(cx: &Cx, user: Inst, global: Inst) -> Check {
             check_capabilities(cx, builtin, model)?;
             check_type(cx, decorated, stage(model) & arrayed_in(cx, builtin) != 0)?;
         }
-        if builtin == BuiltIn::FragDepth {
-            for entry in cx.entry_points_reaching(user) {
-                ensure!(
-                    cx.has_mode(entry, ExecutionMode::DepthReplacing),
-                    [vuid!(FragDepth "04216")]
-                    "the entry point %{} uses FragDepth, so it needs the mode DepthReplacing",
-                    entry.function
-                );
-            }
+        if builtin == BuiltIn::FragDepth
+            && let Some(entry) = cx.entry_point_reaching(user, Concern::LacksDepthReplacing)
+        {
+            bail!(
+                [vuid!(FragDepth "04216")]
+                "the entry point %{} uses FragDepth, so it needs the mode DepthReplacing",
+                entry.function
+            );
         }
     }
     Ok(())

@@ -6,9 +6,7 @@ use spirula_graph::Digraph;
 
 pub(super) fn check(cx: &Cx, flow: &Flow, predecessors: &Digraph<u32>) -> Check {
     let applies = cx.has_extension("SPV_KHR_maximal_reconvergence")
-        && cx
-            .entry_points_reaching(flow.start(cx, 0))
-            .any(|entry| cx.has_mode(entry, ExecutionMode::MaximallyReconvergesKHR));
+        && cx.entry_point_reaching(flow.start(cx, 0), Concern::Reconverges).is_some();
     if !applies {
         return Ok(());
     }

@@ -22,10 +22,8 @@ pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
     use Op::*;
     let it = operation!(cx, inst);
     if cx.has_extension("SPV_KHR_maximal_reconvergence") && repacks(it.op()) {
-        let reconverges =
-            |entry| cx.has_mode(entry, spirula_spirv::ExecutionMode::MaximallyReconvergesKHR);
         ensure!(
-            !cx.entry_points_reaching(inst).any(reconverges),
+            cx.entry_point_reaching(inst, Concern::Reconverges).is_none(),
             [cx.vuid(standalone!("MaximallyReconvergesKHR-09565"))]
             "{} may regroup invocations, so it cannot be used with MaximallyReconvergesKHR", it.op()
         );
