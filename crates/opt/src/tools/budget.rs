@@ -100,6 +100,11 @@ impl Budget {
         true
     }
 
+    /// How many instructions are left.
+    pub fn instructions(&self) -> u64 {
+        self.left.instructions
+    }
+
     /// Whether a block may lie in this many constructs.
     pub fn allows_depth(&self, depth: u32) -> bool {
         depth <= self.max_nesting

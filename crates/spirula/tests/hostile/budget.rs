@@ -139,6 +139,17 @@ fn all_passes_and_functions_share_one_budget() {
 }
 
 #[test]
+fn calls_that_cannot_all_go_do_not_spend_the_budget() {
+    let module = extremes::nested_calls(40, 2);
+    let result = run(&module, "-O");
+    assert!(warns(&result, "some calls stay"), "{:?}", result.warnings);
+    assert!(result.words.len() < 10 * module.len(), "{}", result.words.len());
+    // These grow far more than that, but fit.
+    let result = run(&extremes::nested_calls(11, 2), "-O");
+    assert_eq!((count(&result.words, "OpFunctionCall"), result.warnings.len()), (0, 0));
+}
+
+#[test]
 fn inlining_stops_exactly_at_the_limit_on_variables() {
     let callee = "%f = OpFunction %void None %action\n%start = OpLabel
         %a = OpVariable %to_local Function\n%b = OpVariable %to_local Function

@@ -76,6 +76,9 @@ fn inline(driver: &mut Driver) -> Result<(), Error> {
         driver.on_module("wrap kills", calls::wrap_kills)?;
     }
     let mut inliner = Inliner::new(&driver.module, policy);
+    if policy == Policy::All {
+        inliner.ration(&driver.module, &driver.context.budget);
+    }
     for target in inliner.targets() {
         // The inliner knows which functions it has edited. To look at them all for each target would
         // take quadratic time.

@@ -5,6 +5,7 @@
 //! finishing it first would copy a long chain of calls over and over.
 
 use super::aborts::{self, Site};
+use super::ration::Ration;
 use super::{aliased, returns, splice, worth};
 use crate::prelude::*;
 use crate::tools::budget::{Budget, Bulk};
@@ -54,6 +55,7 @@ pub struct Inliner {
     shrinks: SideMap<u32, Option<bool>>,
     /// How many variables the function that is being filled has.
     variables: usize,
+    ration: Option<Ration>,
     map: CloneMap,
 }
 
@@ -89,8 +91,21 @@ impl Inliner {
             callees: SideMap::default(),
             shrinks: SideMap::default(),
             variables: 0,
+            ration: None,
             map: CloneMap::default(),
         }
+    }
+
+    /// Stops early where not all calls can go. It is for a caller that cleans each target.
+    pub fn ration(&mut self, module: &Module, budget: &Budget) {
+        let order = self.graph.bottom_up(self.roots.iter());
+        let stays = |at| self.roots.contains(at);
+        let is_copied = |at: u32| {
+            !self.recursive.contains(at)
+                && is_inlinable(&module.functions[at as usize], &module.globals)
+        };
+        self.ration =
+            Some(Ration::new(module, budget, &self.graph.calls, &order, stays, is_copied));
     }
 
     /// The functions to call [`Inliner::inline_into`] on, in order. Each may be optimized then.
@@ -202,12 +217,24 @@ impl Inliner {
         {
             return false;
         }
+        let (f, body) = (&module.functions[target as usize], &module.functions[source as usize]);
+        let (sites, stays) = (self.sites[source], self.roots.contains(source));
+        // One with a single call is not cleaned yet, and leaves the module no larger.
+        let mut is_rationed_out = || {
+            sites > 1
+                && self
+                    .ration
+                    .as_mut()
+                    .is_some_and(|it| !it.spend(source, callee.bulk.instructions))
+                && !*self.shrinks[source].get_or_insert_with(|| worth::shrinks(body, sites, stays))
+                && !worth::is_illegal(f, &module.globals, site.call)
+        };
         let budget = &mut context.budget;
         let limit = if callee.depth > 0 && !budget.allows_depth(site.depth + callee.depth) {
             "they would nest constructs past the limit"
         } else if !budget.allows_variables(self.variables + callee.variables) {
             "a function would have more variables than the limit"
-        } else if !budget.spend(callee.bulk) {
+        } else if is_rationed_out() || !budget.spend(callee.bulk) {
             Budget::SPENT
         } else {
             return true;

@@ -5,6 +5,7 @@ mod aliased;
 mod dead;
 mod inline;
 mod inlined_at;
+mod ration;
 mod returns;
 mod splice;
 mod worth;
