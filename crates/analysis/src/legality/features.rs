@@ -1,7 +1,7 @@
 //! What a module's capabilities and modes allow.
 
 use spirula_ir::{Annotation, Globals, Traits};
-use spirula_spirv::{AddressingModel, Capability, Decoration, ExecutionMode, Op};
+use spirula_spirv::{AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, Op};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Features {
@@ -23,6 +23,10 @@ pub struct Features {
     pub long_vectors: bool,
     /// The 8- and 16-bit types that may only be loaded, stored, copied and converted.
     pub storage_only: Traits,
+    /// Every entry point is of a stage that ESSL 1.00 has.
+    pub only_essl_stages: bool,
+    /// Some stage makes positions or depths, or feeds one that does. A library may be linked into one.
+    pub decides_depth: bool,
 }
 
 impl Features {
@@ -67,6 +71,24 @@ impl Features {
             demotes: g.capabilities.contains(&Capability::DemoteToHelperInvocation),
             long_vectors: g.iter().any(|(_, data)| data.op == Op::TypeVectorIdEXT),
             storage_only: storage_only.fold(Traits::NONE, Traits::or),
+            only_essl_stages: has_only_essl_stages(g),
+            decides_depth: decides_depth(g),
         }
     }
+}
+
+fn has_only_essl_stages(g: &Globals) -> bool {
+    let stages = [ExecutionModel::Vertex, ExecutionModel::Fragment];
+    !g.entry_points.is_empty() && g.entry_points.iter().all(|entry| stages.contains(&entry.model))
+}
+
+fn decides_depth(g: &Globals) -> bool {
+    use ExecutionModel as M;
+    let is_before_raster = |model| {
+        matches!(model, M::Vertex | M::TessellationControl | M::TessellationEvaluation)
+            || matches!(model, M::Geometry | M::TaskEXT | M::MeshEXT | M::TaskNV | M::MeshNV)
+    };
+    g.entry_points.iter().any(|entry| is_before_raster(entry.model))
+        || g.has_mode(ExecutionMode::DepthReplacing)
+        || g.has_capability(Capability::Linkage)
 }

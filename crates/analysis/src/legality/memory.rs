@@ -161,7 +161,7 @@ impl Legality {
         let non_writable_member = || {
             let block = g.without_arrays(g.pointee(g[variable].ty?)?);
             let member = g.int_value(*address.path.get(address.descriptor_depth(f, g))?)?;
-            g.member_decoration(block, member as u32, Decoration::NonWritable)
+            self.variables.non_writable_members.get(&(block.global(), member as u32))
         };
         let is_buffer = matches!(address.class, S::Uniform | S::StorageBuffer);
         !(self.variables.facts[variable].never_stored

@@ -1,7 +1,7 @@
 //! What the decorations of module-scope variables say about their memory.
 
 use super::Features;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_graph::{EntitySet, SideMap};
 use spirula_ir::{Annotation, Global, Globals, Shape, Traits, Type, Views};
 use spirula_spirv::{BuiltIn, Capability, Decoration, ExecutionModel, Op, StorageClass};
@@ -27,6 +27,8 @@ pub(super) struct Variables {
     pub facts: SideMap<Global, Variable>,
     /// Types with a `Volatile` or `Coherent` member at any depth.
     pub volatile_types: EntitySet<Global>,
+    /// The `NonWritable` members of structs. A block may have too many to search at each access.
+    pub non_writable_members: FxHashSet<(Global, u32)>,
     pub any_volatile: bool,
     /// Even a `Function` pointer of unknown origin may be volatile.
     pub any_volatile_local: bool,
@@ -73,9 +75,16 @@ impl Variables {
         for (global, data) in g.iter() {
             if g.variable_class(global).is_some() {
                 all.push(global);
-            } else if data.ty.is_none() && data.annotations.iter().any(is_volatile) {
-                variables.volatile_types.insert(global);
-                variables.any_volatile = true;
+            } else if data.ty.is_none() {
+                for annotation in &data.annotations {
+                    if is_volatile(annotation) {
+                        variables.volatile_types.insert(global);
+                        variables.any_volatile = true;
+                    } else if annotation.kind == Decoration::NonWritable {
+                        let member = annotation.member.map(|member| (global, member));
+                        variables.non_writable_members.extend(member);
+                    }
+                }
             }
         }
         if variables.any_volatile {

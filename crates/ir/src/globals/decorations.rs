@@ -27,7 +27,11 @@ impl Globals {
         member: u32,
         kind: Decoration,
     ) -> Option<&Annotation> {
-        self[ty].annotations.iter().find(|found| found.kind == kind && found.member == Some(member))
+        let all = &self[ty].annotations;
+        // Compilers decorate members in order, and a block may have thousands. Nothing relies on it.
+        let first = all.partition_point(|found| found.member.is_some_and(|other| other < member));
+        let (before, after) = all.split_at(first);
+        after.iter().chain(before).find(|found| found.kind == kind && found.member == Some(member))
     }
 
     /// Adds a decoration with literal operands, in place of any of that kind.

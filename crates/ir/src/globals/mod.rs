@@ -141,6 +141,9 @@ pub struct Globals {
     /// From a hash of the definition, incremented on collision. Entries are checked on look-up, so
     /// editing or removing a global needs no update here.
     interned: FxHashMap<u64, Global>,
+    /// The last answer of [`Globals::import_set`], whose search passes all other globals to reach an
+    /// import that it has made. It is checked on look-up too.
+    last_import: Option<Global>,
     words: Vec<u32>,
     /// The lists that a `Decor` numbers from 1.
     decor_lists: Vec<Vec<Annotation>>,
@@ -163,6 +166,7 @@ impl Globals {
             locations: Locations::default(),
             journal: Journal::default(),
             interned: FxHashMap::default(),
+            last_import: None,
             // Room for the names of a small shader.
             words: Vec::with_capacity(256),
             decor_lists: Vec::new(),
@@ -293,9 +297,11 @@ impl Globals {
     /// The import of the set `name`, made if need be.
     pub fn import_set(&mut self, name: &str) -> Global {
         let set = Some(ExtSet::from_name(name));
-        let existing =
-            self.iter().find(|(import, data)| data.set == set && self.string(*import) == name);
-        existing.map(|(import, _)| import).unwrap_or_else(|| {
+        let is_it = |&import: &Global| {
+            !self.is_removed(import) && self[import].set == set && self.string(import) == name
+        };
+        let existing = self.last_import.into_iter().chain(self.iter().map(|it| it.0)).find(is_it);
+        let import = existing.unwrap_or_else(|| {
             let mut words = Vec::new();
             spirula_spirv::binary::push_string(&mut words, name.as_bytes());
             let args: Vec<_> = words.into_iter().map(Value::Literal).collect();
@@ -304,7 +310,8 @@ impl Globals {
                 on_demand: true,
                 ..GlobalData::new(Op::ExtInstImport, None, &args)
             })
-        })
+        });
+        *self.last_import.insert(import)
     }
 
     /// For a module-scope extended instruction: its set and its number there.

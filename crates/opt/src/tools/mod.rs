@@ -16,7 +16,6 @@ pub mod opaque;
 pub mod options;
 pub mod pointers;
 pub mod ssa;
-pub mod stages;
 pub mod unused;
 pub mod variables;
 pub mod zeros;

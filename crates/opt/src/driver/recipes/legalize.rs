@@ -82,7 +82,10 @@ const PARTS: &[Part] = &[
         &[DEAD_CODE],
     ),
     // Once the control flow is final, so that the section is as tight as it can be.
-    If(is_entry_point, &[Run("join critical sections", interlock::join_critical_sections)]),
+    If(
+        is_entry_point_with_section,
+        &[Run("join critical sections", interlock::join_critical_sections)],
+    ),
     MERGE_BLOCKS,
     // Last: it makes a load for each block with a user, and cleaning would share them again.
     Run("return descriptor loads", handles::return_descriptor_loads),
@@ -97,8 +100,10 @@ fn legalize_functions(driver: &mut Driver) -> Result<(), Error> {
     (0..driver.module.functions.len()).try_for_each(|position| run_parts(driver, position, PARTS))
 }
 
-fn is_entry_point(f: &Function, g: &Globals, _: &Context) -> bool {
-    g.entry_points.iter().any(|entry| entry.function == f.global)
+/// In this order, so that the entry points are not searched for each function.
+fn is_entry_point_with_section(f: &Function, g: &Globals, _: &Context) -> bool {
+    f.all_insts().any(|inst| f.op(inst) == Op::BeginInvocationInterlockEXT)
+        && g.entry_points.iter().any(|entry| entry.function == f.global)
 }
 
 /// Refuses what is still illegal in the code, and gives resource variables the shapes that Vulkan has:

@@ -11,7 +11,6 @@
 use super::toolkit::{Replay, Survey, may_have_loops};
 use crate::Goal;
 use crate::prelude::*;
-use crate::tools::stages::has_only_essl_stages;
 use spirula_analysis::{Count, Loop, Order, Relation, Term};
 
 /// The most counters of one loop that are compared with each other. The comparisons are quadratic
@@ -72,7 +71,7 @@ fn plan(survey: &Survey, id: Loop, goal: Goal, edits: &mut Vec<Edit>) {
     let mut leaders: Vec<Counter> = Vec::new();
     // The addition would stand before the test, which ESSL 1.00 does not allow in a counted loop.
     let may_add = || {
-        !has_only_essl_stages(survey.g)
+        !survey.legality.features.only_essl_stages
             || survey.evolution().trips(id).is_none_or(|it| !matches!(it.count, Count::Constant(_)))
     };
     for counter in phis.filter_map(|phi| Counter::of(survey, id, phi)).take(MAX_COUNTERS) {

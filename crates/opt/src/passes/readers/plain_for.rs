@@ -14,7 +14,6 @@
 use super::sites::Headers;
 use crate::prelude::*;
 use crate::tools::comparison::is_comparison;
-use crate::tools::stages::has_only_essl_stages;
 use spirula_graph::Dominators;
 
 /// `for (counter = constant; counter < constant; counter += constant)`.
@@ -28,7 +27,9 @@ struct CountedLoop {
 }
 
 pub fn keep_loops_plain(f: &mut Function, g: &mut Globals, context: &mut Context) {
-    if !has_only_essl_stages(g) || !f.blocks().any(|block| f.is_loop_header(block)) {
+    if !context.legality.features.only_essl_stages
+        || !f.blocks().any(|block| f.is_loop_header(block))
+    {
         return;
     }
     if f.all_insts().any(|inst| is_beyond_essl(f, g, inst)) {

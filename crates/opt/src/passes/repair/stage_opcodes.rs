@@ -8,14 +8,12 @@ use spirula_spirv::{ExecutionMode, ExecutionModel as Model, Version};
 /// What stands in for a result: easy to spot in a debugger.
 const MARKER: u64 = 0xdead_beef_dead_beef;
 
-fn has_derivatives(g: &Globals, entry: &EntryPoint) -> bool {
+/// The functions of the entry points whose invocations a mode groups for derivatives.
+fn grouped_functions(g: &Globals) -> EntitySet<Global> {
     use ExecutionMode as Mode;
     let groups =
         |mode| matches!(mode, Mode::DerivativeGroupQuadsKHR | Mode::DerivativeGroupLinearKHR);
-    entry.model == Model::Fragment
-        || g.modes
-            .iter()
-            .any(|declared| declared.function == entry.function && groups(declared.mode))
+    g.modes.iter().filter(|declared| groups(declared.mode)).map(|it| it.function).collect()
 }
 
 fn has_barriers(g: &Globals, entry: &EntryPoint) -> bool {
@@ -31,7 +29,9 @@ pub fn replace_invalid_opcodes(module: &mut Module, context: &mut Context) -> Re
     let uses = StaticUses::new(module);
     let g = &mut module.globals;
     let reached = uses.of_entries(g, |_| true);
-    let derives = uses.of_entries(g, |entry| has_derivatives(g, entry));
+    let grouped = grouped_functions(g);
+    let derives = uses
+        .of_entries(g, |entry| entry.model == Model::Fragment || grouped.contains(entry.function));
     let waits = uses.of_entries(g, |entry| has_barriers(g, entry));
     for f in module.functions.iter_mut().filter(|f| reached.contains(f.global)) {
         let is_invalid = |&inst: &Inst| match f.op(inst) {

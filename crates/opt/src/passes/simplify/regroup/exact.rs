@@ -6,20 +6,7 @@
 
 use crate::prelude::*;
 use spirula_analysis::{Address, Legality, Touch};
-use spirula_spirv::{Capability, ExecutionMode, ExecutionModel, Glsl};
-
-/// Whether the module has a stage that makes positions or depths, or feeds one that does. A library
-/// may be linked into one.
-pub(super) fn decides_depth(g: &Globals) -> bool {
-    use ExecutionModel as M;
-    let is_before_raster = |model| {
-        matches!(model, M::Vertex | M::TessellationControl | M::TessellationEvaluation)
-            || matches!(model, M::Geometry | M::TaskEXT | M::MeshEXT | M::TaskNV | M::MeshNV)
-    };
-    g.entry_points.iter().any(|entry| is_before_raster(entry.model))
-        || g.has_mode(ExecutionMode::DepthReplacing)
-        || g.has_capability(Capability::Linkage)
-}
+use spirula_spirv::{Capability, Glsl};
 
 /// Whether a small change in a float operand is known to make only a small change in what it gives
 /// or stores. Whatever is not listed may show the last bit: `floor`, a comparison, a call, an atomic.

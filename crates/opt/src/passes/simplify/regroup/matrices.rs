@@ -8,7 +8,7 @@
 //! In a stage that decides depth the choice depends on the chain alone, not on what else uses its
 //! parts. So two shaders that compute a position alike mostly still do; `docs/floats.md` has the limits.
 
-use super::exact::{before_abrupt_steps, decides_depth};
+use super::exact::before_abrupt_steps;
 use super::{may_regroup, remark};
 use crate::Tune;
 use crate::prelude::*;
@@ -58,7 +58,7 @@ pub fn regroup_matrices(f: &mut Function, g: &mut Globals, context: &mut Context
     }
     let is_mobile = context.options.tune == Some(Tune::Mobile);
     let mobile = is_mobile.then(|| Costs::new(f, g, &context.legality));
-    let (nest, decides_depth) = (f.loops(), decides_depth(g));
+    let (nest, decides_depth) = (f.loops(), context.legality.features.decides_depth);
     // Elsewhere two copies of one chain may be grouped differently, and would then not tie.
     if !decides_depth {
         let exact = before_abrupt_steps(f, g, &context.legality);

@@ -10,9 +10,9 @@ pub use matrices::regroup_matrices;
 use crate::Remark;
 use crate::prelude::*;
 use crate::tools::context::function_name;
-use exact::{before_abrupt_steps, decides_depth};
+use exact::before_abrupt_steps;
 use products::Plan;
-use spirula_analysis::{Costs, Legality};
+use spirula_analysis::{Costs, Features, Legality};
 use std::cell::OnceCell;
 
 enum Change {
@@ -21,7 +21,7 @@ enum Change {
 }
 
 pub fn regroup_floats(f: &mut Function, g: &mut Globals, context: &mut Context) {
-    let (features, decides_depth) = (context.legality.features, decides_depth(g));
+    let features @ Features { decides_depth, .. } = context.legality.features;
     if features.strict_floats
         || features.long_vectors
         || (decides_depth && !context.options.explain)

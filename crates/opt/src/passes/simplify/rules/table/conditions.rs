@@ -5,7 +5,6 @@ use super::{Rules, Term};
 use crate::Goal;
 use crate::prelude::*;
 use crate::tools::comparison::{Comparison, Order, is_comparison, outcomes_between};
-use crate::tools::stages::has_only_essl_stages;
 use spirula_scalar::{self as scalar, Scalar};
 use spirula_spirv::Glsl;
 
@@ -139,6 +138,7 @@ impl Rules<'_> {
     pub(super) fn may_shift(&self, value: Value) -> bool {
         let has_no_sign_bit =
             |ty: scalar::Type| self.bounds(value).is_some_and(|bounds| bounds.high < ty.sign_bit());
-        !has_only_essl_stages(self.g) || self.lane_type(value).is_some_and(has_no_sign_bit)
+        !self.legality.features.only_essl_stages
+            || self.lane_type(value).is_some_and(has_no_sign_bit)
     }
 }
