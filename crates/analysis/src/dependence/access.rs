@@ -20,7 +20,7 @@ pub enum Place {
         image: Address,
         coordinates: SmallVec<[Value; 4]>,
     },
-    /// Of any storage image.
+    /// Of any image that a store can change.
     AnyTexel,
     /// All that other invocations can see.
     Shared,
@@ -59,6 +59,8 @@ impl Access {
                 (Place::At(address), false, false)
             }
             Touch::Store(pointer) => (Place::At(Address::of(f, g, pointer)), true, false),
+            // A sample or a fetch from an `Aliased` image. A filter reads more texels than one.
+            Touch::ImageRead if effect != Effect::ImageRead => (Place::AnyTexel, false, false),
             Touch::ImageRead => (texel(ev, inst), false, false),
             Touch::ImageWrite => (texel(ev, inst), true, false),
             Touch::Reads => (Place::Reachable, false, effect == Effect::Observe),
