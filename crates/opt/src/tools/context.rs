@@ -1,5 +1,9 @@
 //! What a pass is told, and what it may tell the user.
 
+mod settled;
+
+pub use settled::Settled;
+
 use super::budget::Budget;
 use super::options::Options;
 use crate::tools::live_inputs::LiveInputs;
@@ -56,6 +60,8 @@ pub struct Context {
     warned: FxHashSet<String>,
     /// What `--analyze-live-input` has found.
     pub live_inputs: Option<LiveInputs>,
+    /// Present while a recipe works on one function.
+    pub settled: Option<Settled>,
 }
 
 impl Context {
@@ -72,6 +78,7 @@ impl Context {
             warnings: Vec::new(),
             warned: FxHashSet::default(),
             live_inputs: None,
+            settled: None,
         }
     }
 

@@ -1,5 +1,6 @@
 //! The rows that a recipe is written in, and what it means to run them.
 
+use crate::tools::context::Settled;
 use crate::{Context, Driver, Error, FunctionPass, ModulePass};
 use smallvec::SmallVec;
 use spirula_ir::{Function, Globals, Module};
@@ -60,7 +61,9 @@ pub fn run_parts(driver: &mut Driver, position: usize, parts: &[Part]) -> Result
     if !driver.module.functions[position].has_body() {
         return Ok(());
     }
+    driver.context.settled = Some(Settled::default());
     FunctionRun { driver, position, last_runs: SmallVec::new() }.run(parts)?;
+    driver.context.settled = None;
     driver.module.functions[position].settle_records(&mut driver.module.globals);
     Ok(())
 }

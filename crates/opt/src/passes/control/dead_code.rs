@@ -4,22 +4,30 @@
 //! Liveness spreads from effects to their operands and to the constructs around them. The header of
 //! a construct that stays dead branches straight to its merge block.
 //!
-//! One sweep goes from the youngest instruction to the oldest. Users are mostly younger than their
-//! operands, so it finds most instructions marked already, and need not ask what they do.
+//! One sweep goes backwards through the function. It finds most instructions marked by their users
+//! already, and need not ask what they do.
 
 use crate::prelude::*;
+use crate::tools::graph::blocks_backwards;
 use spirula_analysis::{Constructs, Effect, Legality, Root};
-use spirula_graph::Entity;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum State {
+    /// Neither marked nor reached by the sweep.
+    #[default]
+    Ahead,
+    /// The sweep has gone past it, and nothing needs it so far.
+    Passed,
+    Live,
+}
 
 struct Marker<'a> {
     f: &'a Function,
     /// Absent when every branch is live.
     constructs: Option<Arc<Constructs>>,
-    live: EntitySet<Inst>,
+    states: SideMap<Inst, State>,
     /// How many instructions are live, without parameters.
     count: usize,
-    /// The index that the sweep has come down to.
-    swept: usize,
     /// What has become live behind the sweep.
     work: Vec<Inst>,
     /// Blocks whose construct is known to be live.
@@ -37,9 +45,8 @@ pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context
     let mut marker = Marker {
         f,
         constructs: has_constructs.then(|| f.constructs()),
-        live: EntitySet::sized(f.inst_limit()),
+        states: SideMap::sized(f.inst_limit()),
         count: 0,
-        swept: usize::MAX,
         work: Vec::new(),
         joined: EntitySet::sized(f.block_limit()),
         placed: EntitySet::sized(f.block_limit()),
@@ -51,9 +58,10 @@ pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context
     if marker.count == f.size() {
         return;
     }
-    let live = marker.live;
-    crate::tools::mirrors::show_dead_variables(f, g, |variable| !live.contains(variable));
-    let is_dead = |&inst: &Inst| !live.contains(inst) && f.op(inst) != Op::FunctionParameter;
+    let states = marker.states;
+    let is_live = |inst| states[inst] == State::Live;
+    crate::tools::mirrors::show_dead_variables(f, g, |variable| !is_live(variable));
+    let is_dead = |&inst: &Inst| !is_live(inst) && f.op(inst) != Op::FunctionParameter;
     let mut headers = Vec::new();
     for inst in f.all_insts().filter(is_dead).collect::<Vec<_>>() {
         match f.op(inst).is_terminator() {
@@ -78,13 +86,13 @@ pub fn remove_dead_code(f: &mut Function, g: &mut Globals, context: &mut Context
 impl Marker<'_> {
     #[inline]
     fn mark(&mut self, inst: Inst) {
-        if self.live.insert(inst) && inst.index() >= self.swept {
+        if std::mem::replace(&mut self.states[inst], State::Live) == State::Passed {
             self.work.push(inst);
         }
     }
 
     fn depend(&mut self, inst: Inst, on: Inst) {
-        if self.live.contains(on) {
+        if self.states[on] == State::Live {
             return self.mark(inst);
         }
         self.next_dependent[inst] = self.first_dependent[on].replace(inst);
@@ -129,57 +137,78 @@ impl Marker<'_> {
     }
 
     fn sweep(&mut self, g: &Globals, legality: &Legality) {
-        for inst in self.f.all_insts().rev() {
-            self.swept = inst.index();
-            let mut next = Some(inst);
-            if !self.live.contains(inst) {
-                self.seed(g, legality, inst);
-                next = self.work.pop();
+        let f = self.f;
+        // The phis of a loop are left to the worklist. What follows the loop then marks the values of
+        // its body through them, before the sweep gets there.
+        for phi in f.blocks().filter(|&at| f.is_loop_header(at)).flat_map(|at| f.phis(at)) {
+            self.states[phi] = State::Passed;
+        }
+        for block in blocks_backwards(f, &f.dominators()) {
+            let (mut is_needed, is_loop) = (false, f.is_loop_header(block));
+            for inst in f.insts_reversed(block).take_while(|&it| !is_loop || f.op(it) != Op::Phi) {
+                if self.states[inst] != State::Live {
+                    self.seed(g, legality, inst);
+                }
+                if self.states[inst] == State::Live {
+                    self.spread_from(inst);
+                    is_needed = true;
+                } else {
+                    self.states[inst] = State::Passed;
+                }
             }
-            while let Some(live) = next {
-                self.spread_from(live);
-                next = self.work.pop();
+            if is_needed {
+                self.place(block);
+            }
+            while let Some(inst) = self.work.pop() {
+                self.spread_from(inst);
+                self.place(f.block_of(inst));
             }
         }
     }
 
-    #[inline]
+    /// Marks what a live instruction needs, apart from the branches that lead to its block.
+    #[inline(always)]
     fn spread_from(&mut self, inst: Inst) {
-        let f = self.f;
-        self.count += usize::from(f.op(inst) != Op::FunctionParameter && !f.is_removed(inst));
+        let (f, op) = (self.f, self.f.op(inst));
+        self.count += 1;
         for def in f.args(inst).iter().filter_map(|arg| arg.local()) {
             self.mark(def);
         }
+        if matches!(op, Op::Variable | Op::Phi | Op::Branch | Op::BranchConditional | Op::Switch) {
+            self.mark_dependents(inst);
+        }
+    }
+
+    /// Marks a variable's stores, the branches that decide which input a phi takes, and those of a
+    /// header's construct.
+    fn mark_dependents(&mut self, inst: Inst) {
+        let (f, block) = (self.f, self.f.block_of(inst));
         let mut dependent = self.first_dependent[inst];
         while let Some(next) = dependent {
             self.mark(next);
             dependent = self.next_dependent[next];
         }
-        if self.constructs.is_some() {
-            self.mark_control(inst);
+        match (f.op(inst), f.merge(block)) {
+            _ if self.constructs.is_none() => {}
+            (Op::Phi, _) => self.mark_edges_into(block),
+            (Op::Variable, _) | (_, None) => {}
+            // Each break and continue decides what else of the construct runs.
+            (_, Some(merge)) => {
+                self.mark_edges_into(merge.block);
+                merge.continue_target.into_iter().for_each(|target| self.mark_edges_into(target));
+            }
         }
     }
 
-    /// Marks the branches that decide whether `inst` runs, and which input a phi takes.
+    /// Marks the branches that decide whether `block` runs.
     #[inline]
-    fn mark_control(&mut self, inst: Inst) {
-        let (f, block) = (self.f, self.f.block_of(inst));
+    fn place(&mut self, block: Block) {
+        let (f, Some(constructs)) = (self.f, &self.constructs) else { return };
         if self.placed.insert(block) {
-            let around =
-                self.constructs.as_ref().and_then(|constructs| constructs.enclosing(block));
             let own_loop = f.is_loop_header(block).then_some(block);
-            for header in [around, own_loop].into_iter().flatten() {
+            for header in [constructs.enclosing(block), own_loop].into_iter().flatten() {
                 self.mark(f.terminator(header));
             }
-        }
-        if f.op(inst) == Op::Phi {
-            self.mark_edges_into(block);
-        } else if matches!(f.op(inst), Op::Branch | Op::BranchConditional | Op::Switch)
-            && let Some(merge) = f.merge(block)
-        {
-            // Each break and continue decides what else of the construct runs.
-            self.mark_edges_into(merge.block);
-            merge.continue_target.into_iter().for_each(|target| self.mark_edges_into(target));
         }
     }
 

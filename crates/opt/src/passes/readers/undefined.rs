@@ -16,16 +16,21 @@ pub fn define_early(f: &mut Function, g: &mut Globals, context: &mut Context) {
     let computes = |inst: &Inst| !is_move(f.op(*inst)) && f.op(*inst) != Op::Store;
     let is_new = |arg: &Value| g.is_undef(*arg) && arg.global().is_some_and(|at| g[at].id == 0);
     if context.legality.features.structured
+        && may_use_new_undef(f, g)
         && f.all_insts().filter(computes).any(|inst| f.args(inst).iter().any(is_new))
     {
         define_values(f, g, &context.legality);
     }
 }
 
+/// The globals tell sooner than the code, unless they outnumber the instructions, as with many small
+/// functions.
+fn may_use_new_undef(f: &Function, g: &Globals) -> bool {
+    g.limit() >= f.size() || g.iter().any(|(_, data)| data.op == Op::Undef && data.id == 0)
+}
+
 pub fn define_values(f: &mut Function, g: &mut Globals, legality: &Legality) {
-    // The globals tell sooner, unless they outnumber the instructions, as with many small functions.
-    let has_none = || !g.iter().any(|(_, data)| data.op == Op::Undef && data.id == 0);
-    if g.limit() < f.size() && has_none() {
+    if !may_use_new_undef(f, g) {
         return;
     }
     let mut places = Vec::new();

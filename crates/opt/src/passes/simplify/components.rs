@@ -5,6 +5,7 @@
 //! ```
 
 use crate::prelude::*;
+use crate::tools::graph::blocks_backwards;
 use crate::tools::unused::remove_unused;
 use spirula_analysis::Legality;
 use spirula_spirv::Glsl;
@@ -114,29 +115,38 @@ fn operand_demands(
 /// What is read of each value.
 fn demands(f: &Function, g: &Globals) -> SideMap<Inst, Members> {
     let mut read: SideMap<Inst, Members> = SideMap::sized(f.inst_limit());
-    let mut pending = EntitySet::sized(f.inst_limit());
+    // What has passed on all that is read of it so far.
+    let mut done: SideMap<Inst, bool> = SideMap::sized(f.inst_limit());
     let mut worklist = Vec::new();
-    // Users tend to be younger than their operands, so the sweep visits most instructions once.
-    for swept in f.all_insts().rev() {
-        let mut next = Some(swept);
-        while let Some(inst) = next {
-            let (args, own) = (f.args(inst), read[inst]);
-            let mut need = |index: usize, members: Members| {
-                if let Value::Local(def) = args[index]
-                    && members & !read[def] != 0
-                {
-                    read[def] |= members;
-                    if def >= swept && pending.insert(def) {
-                        worklist.push(def);
+    // Users come first, apart from the phis of loops. Those pass a demand on as soon as they get it,
+    // so that most of a loop's body is visited only once too.
+    for phi in f.blocks().filter(|&at| f.is_loop_header(at)).flat_map(|at| f.phis(at)) {
+        done[phi] = true;
+    }
+    for block in blocks_backwards(f, &f.dominators()) {
+        for swept in f.insts_reversed(block) {
+            let mut next = Some(swept);
+            while let Some(inst) = next {
+                done[inst] = true;
+                let (args, own) = (f.args(inst), read[inst]);
+                let mut need = |def: Inst, members: Members| {
+                    let known = &mut read[def];
+                    if members & !*known != 0 {
+                        *known |= members;
+                        if std::mem::take(&mut done[def]) {
+                            worklist.push(def);
+                        }
                     }
+                };
+                if needs_whole_operands(f, g, inst, own) {
+                    args.iter().filter_map(|arg| arg.local()).for_each(|def| need(def, ALL));
+                } else {
+                    operand_demands(f, g, inst, own, |index, members| {
+                        args[index].local().into_iter().for_each(|def| need(def, members))
+                    });
                 }
-            };
-            if needs_whole_operands(f, g, inst, own) {
-                (0..args.len()).for_each(|index| need(index, ALL));
-            } else {
-                operand_demands(f, g, inst, own, need);
+                next = worklist.pop();
             }
-            next = worklist.pop().inspect(|&inst| _ = pending.remove(inst));
         }
     }
     read

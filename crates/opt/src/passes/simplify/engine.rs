@@ -4,13 +4,15 @@
 
 use super::facts::Facts;
 use super::if_conversion::cost;
-use super::numbering::Numbering;
+use super::numbering::{self, Numbering, mix};
 use super::rules::{self, Inserts, Rewrite, Rules};
 use crate::Goal;
 use crate::prelude::*;
+use crate::tools::context::Settled;
 use crate::tools::unused::is_disposable;
 use spirula_analysis::{Effect, Legality, Reach};
 use spirula_graph::{Dominators, Entity};
+use std::hash::BuildHasher;
 
 /// How often the walk repeats because a loop phi went away.
 /// Each covers the function, and a chain of loops could give up one phi a walk.
@@ -24,6 +26,9 @@ const MAX_HOISTED_LEVELS: usize = 8;
 const MAX_SPECULATED_COST: u32 = 2;
 /// How many instructions after a branch are searched for an access that every way makes.
 const MAX_WAY_LENGTH: usize = 64;
+
+/// How many users of a value are in its signature. Rules ask whether it has one, or only a few.
+const USERS_IN_SIGNATURE: usize = 3;
 
 /// What a run does.
 #[derive(Clone, Copy)]
@@ -46,6 +51,9 @@ struct Engine<'a> {
     inserts: Inserts,
     /// See [`Rules::unfolded`].
     unfolded: EntitySet<Inst>,
+    settled: Settled,
+    /// A hash of the current block, and of the facts that hold there.
+    surroundings: u64,
     /// The instruction to visit next in the current block.
     cursor: Option<Inst>,
     /// Instructions that have lost a use.
@@ -54,6 +62,17 @@ struct Engine<'a> {
 }
 
 pub fn run(f: &mut Function, g: &mut Globals, context: &Context, work: Work) {
+    resume(f, g, context, work, Settled::default());
+}
+
+/// Takes what the last run on this function has returned.
+pub fn resume(
+    f: &mut Function,
+    g: &mut Globals,
+    context: &Context,
+    work: Work,
+    settled: Settled,
+) -> Settled {
     let tree = f.dominators();
     let mut engine = Engine {
         numbering: Numbering::new(f),
@@ -67,9 +86,12 @@ pub fn run(f: &mut Function, g: &mut Globals, context: &Context, work: Work) {
         facts: Facts::default(),
         inserts: Inserts::default(),
         unfolded: EntitySet::default(),
+        settled,
+        surroundings: 0,
         cursor: None,
         orphans: Vec::new(),
     };
+    engine.settled.reserve(engine.f);
     for _ in 0..MAX_WALKS {
         let start = engine.f.edits();
         tree.pre_order().iter().for_each(|&block| engine.visit_block(block));
@@ -79,12 +101,14 @@ pub fn run(f: &mut Function, g: &mut Globals, context: &Context, work: Work) {
         engine.numbering.clear();
         engine.inserts = Inserts::default();
     }
+    engine.settled
 }
 
 impl Engine<'_> {
     fn visit_block(&mut self, block: Block) {
         if self.work.rules {
             self.facts.enter(self.f, self.g, self.tree, block);
+            self.surroundings = mix(self.facts.signature(), block.index() as u64);
         }
         self.cursor = self.f.first_inst(block);
         while let Some(inst) = self.cursor {
@@ -107,7 +131,12 @@ impl Engine<'_> {
             if !self.inserts.is_empty() && self.f.op(inst) == Op::CompositeExtract {
                 self.skip_inserts(inst);
             }
-            if self.fuel > 0 && self.apply_rules(inst, ty) {
+        } else if let Some(original) = self.copied_value(inst) {
+            return self.replace(inst, original);
+        }
+        let hash = numbering::hash(self.f, self.g, inst);
+        if self.work.rules {
+            if self.fuel > 0 && self.is_restless(inst, hash) && self.apply_rules(inst, ty) {
                 self.fuel -= 1;
                 debug_assert!(self.fuel > 0, "the rules for {:?} cycle", self.f.op(inst));
                 return;
@@ -118,12 +147,22 @@ impl Engine<'_> {
             if self.f.op(inst) == Op::CompositeInsert {
                 self.inserts.note(self.f, self.g, inst, ty);
             }
-        } else if let Some(original) = self.copied_value(inst) {
-            return self.replace(inst, original);
         }
-        if let Some(earlier) = self.numbering.enter(self.f, self.g, inst) {
-            self.merge(earlier, inst);
+        if let Some(earlier) = self.numbering.enter(self.f, self.g, inst, hash) {
+            self.merge(earlier, inst, hash);
         }
+    }
+
+    /// Whether the rules may find something that they did not find the last time.
+    #[inline]
+    fn is_restless(&mut self, inst: Inst, hash: u32) -> bool {
+        let (f, g) = (&*self.f, &*self.g);
+        let users = f.users(inst).take(USERS_IN_SIGNATURE);
+        let users = users.fold(0, |sum, user| sum + user.index() as u64 + 1);
+        let state = mix(self.surroundings ^ users, u64::from(hash));
+        let signature = mix(state, rustc_hash::FxBuildHasher.hash_one(f.decor(inst))) >> 32;
+        // The rules of a phi look at the graph, and at values that the walk has not reached.
+        self.settled.is_restless(f, g, inst, signature as u32) || f.op(inst) == Op::Phi
     }
 
     #[cold]
@@ -170,7 +209,7 @@ impl Engine<'_> {
     }
 
     /// Returns whether a rule applied. The walk then resumes at what the rule has added.
-    #[inline]
+    #[inline(never)]
     fn apply_rules(&mut self, inst: Inst, ty: Type) -> bool {
         let first_new = self.f.inst_limit();
         let (legality, goal, facts, tree) = (self.legality, self.goal, &self.facts, self.tree);
@@ -195,6 +234,7 @@ impl Engine<'_> {
             Rewrite::Inst(op, args) => {
                 self.f.set_decor(inst, decor);
                 self.f.rewrite(inst, op, &args);
+                self.settled.forget(inst);
                 self.orphans.extend(old_args.iter().filter_map(|arg| arg.local()));
                 self.sweep();
             }
@@ -202,7 +242,7 @@ impl Engine<'_> {
         true
     }
 
-    fn merge(&mut self, earlier: Inst, inst: Inst) {
+    fn merge(&mut self, earlier: Inst, inst: Inst, hash: u32) {
         let (f, g) = (&*self.f, &*self.g);
         let reach = self.legality.can_merge(f, g, inst).min(self.work.reach);
         let (from, to) = (f.block_of(earlier), f.block_of(inst));
@@ -218,7 +258,7 @@ impl Engine<'_> {
             self.f.move_inst(earlier, At::End(above));
         }
         self.f.set_decor(earlier, decor);
-        self.numbering.enter(self.f, self.g, earlier);
+        self.numbering.enter(self.f, self.g, earlier, hash);
         self.replace(inst, earlier.into());
     }
 
@@ -282,6 +322,8 @@ impl Engine<'_> {
                 self.step_over(inst);
                 self.orphans.extend(self.f.args(inst).iter().filter_map(|arg| arg.local()));
                 self.f.remove(inst);
+            } else {
+                self.settled.disturb(inst);
             }
         }
     }

@@ -7,6 +7,7 @@
 //! A branch teaches nothing if its other side only hangs or is `OpUnreachable`. Such a branch may be
 //! deleted, here or by the driver, and a clamp that it had made needless would then be missed.
 
+use super::numbering::{bits, mix};
 use crate::prelude::*;
 use crate::tools::comparison::{Comparison, Order};
 use spirula_graph::Dominators;
@@ -24,8 +25,8 @@ const MAX_VARYING_STEPS: usize = 16;
 /// Follows a walk over the dominator tree in pre-order.
 #[derive(Default)]
 pub(super) struct Facts {
-    /// Each with the block from which on it holds, outermost first.
-    comparisons: Vec<(Block, Comparison)>,
+    /// Each with the block from which on it holds, outermost first, and a hash of all so far.
+    comparisons: Vec<(Block, Comparison, u64)>,
     conditions: Vec<(Block, Inst)>,
     /// The members of `conditions`, and those of them that are true.
     known: EntitySet<Inst>,
@@ -157,12 +158,19 @@ impl Facts {
                 (Op::Select, &[c, a, b], _) if g.bool_value(a) == Some(!holds) => {
                     parts.extend([(c, false), (b, holds)])
                 }
-                _ => self.comparisons.extend(
-                    Comparison::of(f, part)
-                        .map(|it| (block, if holds { it } else { it.negated() })),
-                ),
+                _ => {
+                    if let Some(test) = Comparison::of(f, part) {
+                        self.add_comparison(block, if holds { test } else { test.negated() });
+                    }
+                }
             }
         }
+    }
+
+    fn add_comparison(&mut self, block: Block, test: Comparison) {
+        let relation = (test.order as u64) << 40 | u64::from(test.outcomes) << 48;
+        let signature = mix(mix(self.signature(), bits(test.a) | relation), bits(test.b));
+        self.comparisons.push((block, test, signature));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -174,6 +182,11 @@ impl Facts {
     pub fn condition(&self, value: Value) -> Option<bool> {
         let inst = value.local().filter(|&inst| self.known.contains(inst))?;
         Some(self.holding.contains(inst))
+    }
+
+    /// A hash of the comparisons that are true here.
+    pub fn signature(&self) -> u64 {
+        self.comparisons.last().map_or(0, |fact| fact.2)
     }
 
     /// Comparisons that are true here.

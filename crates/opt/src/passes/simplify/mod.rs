@@ -29,5 +29,9 @@ use spirula_analysis::Reach;
 /// Folds, simplifies and numbers values, and deletes what that leaves unused. A branch may get a
 /// constant condition, but the graph stays as it is.
 pub fn simplify(f: &mut Function, g: &mut Globals, context: &mut Context) {
-    engine::run(f, g, context, Work { rules: true, reach: Reach::Dominating });
+    let work = Work { rules: true, reach: Reach::Dominating };
+    match context.settled.take() {
+        Some(settled) => context.settled = Some(engine::resume(f, g, context, work, settled)),
+        None => engine::run(f, g, context, work),
+    }
 }

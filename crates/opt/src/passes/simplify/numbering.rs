@@ -23,14 +23,24 @@ pub(super) fn are_equal(f: &Function, g: &Globals, a: Inst, b: Inst) -> bool {
     same_computation(f, a, b, |x, y| x == y || (is_chain && index_key(g, x) == index_key(g, y)))
 }
 
+/// Adds a word to a hash, whose upper half is the better one.
 #[inline]
-fn hash(f: &Function, g: &Globals, inst: Inst) -> u32 {
-    let mix = |state: u64, word: u64| (state.rotate_left(26) ^ word).wrapping_mul(MULTIPLIER);
-    let bits = |value: Value| match value {
+pub(super) fn mix(state: u64, word: u64) -> u64 {
+    (state.rotate_left(26) ^ word).wrapping_mul(MULTIPLIER)
+}
+
+#[inline]
+pub(super) fn bits(value: Value) -> u64 {
+    match value {
         Value::Local(inst) => inst.index() as u64,
         Value::Global(global) => global.index() as u64 | 1 << 32,
         Value::Literal(word) => u64::from(word) | 2 << 32,
-    };
+    }
+}
+
+/// The same for instructions that [`are_equal`].
+#[inline]
+pub(super) fn hash(f: &Function, g: &Globals, inst: Inst) -> u32 {
     let (op, args) = (f.op(inst), f.args(inst));
     let start = mix(0, u64::from(op as u16) << 32 | f.ty(inst).map_or(0, |ty| ty.index() as u64));
     let all = |start| args.iter().map(|&arg| bits(arg)).fold(start, mix);
@@ -60,10 +70,10 @@ impl Numbering {
         Numbering { entries, filled: 0 }
     }
 
-    /// Enters an instruction, and returns the equal one that it displaces.
+    /// Enters an instruction with its [`hash`], and returns the equal one that it displaces.
     #[inline]
-    pub fn enter(&mut self, f: &Function, g: &Globals, inst: Inst) -> Option<Inst> {
-        let (hash, mask) = (hash(f, g, inst), self.entries.len() - 1);
+    pub fn enter(&mut self, f: &Function, g: &Globals, inst: Inst, hash: u32) -> Option<Inst> {
+        let mask = self.entries.len() - 1;
         let mut at = hash as usize & mask;
         while let Some((found, earlier)) = &mut self.entries[at] {
             if *found == hash {

@@ -209,8 +209,10 @@ impl Solver<'_> {
         };
         let value = match decided {
             Some(bits) => self.g.scalar_constant(ty, bits),
+            // Nearly always some operand varies, and then nothing is collected.
+            None if args.iter().any(|&arg| known(arg).is_none()) => return None,
             None => {
-                let constants: Args = args.iter().map(|&arg| known(arg)).collect::<Option<_>>()?;
+                let constants: Args = args.iter().filter_map(|&arg| known(arg)).collect();
                 let effect = self.legality.effect(self.f, self.g, inst);
                 if !matches!(effect, Effect::Pure | Effect::Partial) {
                     return None;

@@ -1,5 +1,6 @@
 //! Edits to the control-flow graph that keep it structured.
 
+mod backwards;
 mod branches;
 pub mod close;
 pub mod edges;
@@ -8,6 +9,7 @@ mod relay;
 mod single_trip;
 pub mod split;
 
+pub use backwards::blocks_backwards;
 pub use branches::fold_branches;
 pub use single_trip::{MAX_EXITS, dissolve_single_trips};
 

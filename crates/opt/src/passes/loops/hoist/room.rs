@@ -7,6 +7,7 @@ use crate::Tune;
 use crate::passes::loops::toolkit::Survey;
 use crate::prelude::*;
 use spirula_analysis::{Loop, occupancy_step};
+use std::cell::OnceCell;
 
 /// The least work in each iteration that a register must save to be worth occupancy: a load, a
 /// transcendental function, or more than the multiplication and addition that make one instruction.
@@ -31,58 +32,74 @@ pub enum Shortage {
     Occupancy(u32),
 }
 
+/// The pressure in a loop takes two walks over the function, so it is not asked for until a move adds
+/// to it. Uniform values do not, and nor do those that free their operands.
 pub struct Room<'a> {
     survey: &'a Survey<'a>,
-    limit: u32,
-    step: u32,
-    /// Each loop's peak pressure, with what has been hoisted so far.
+    limit: Limit,
+    moves: Vec<(Inst, Loop)>,
+    step: OnceCell<u32>,
+    /// Each loop's peak pressure before hoisting.
     peaks: SideMap<Loop, Option<u32>>,
+    /// What has been hoisted so far adds to that.
+    added: SideMap<Loop, i32>,
     /// How many uses of a value have not left the loop.
     uses_left: FxHashMap<(Loop, Inst), usize>,
     /// The invariants that are worth occupancy, and those that they are computed from.
-    dear: EntitySet<Inst>,
+    dear: OnceCell<EntitySet<Inst>>,
 }
 
 impl<'a> Room<'a> {
     /// `moves` is all that could be hoisted, operands first.
     pub fn new(survey: &'a Survey<'a>, limit: Limit, moves: &[(Inst, Loop)]) -> Room<'a> {
-        let least = if limit.tune == Some(Tune::Mobile) { DEAR_WORK_ON_MOBILE } else { DEAR_WORK };
-        let (step, dear) =
-            (occupancy_step(survey.pressure().peak()), find_dear(survey, moves, least));
-        let (peaks, uses_left) = Default::default();
-        Room { survey, limit: limit.registers, step, peaks, uses_left, dear }
+        let (step, peaks, added, uses_left, dear) = Default::default();
+        Room { survey, limit, moves: moves.to_vec(), step, peaks, added, uses_left, dear }
     }
 
     /// Forgets what has been taken.
     pub fn clear(&mut self) {
-        (self.peaks, self.uses_left) = Default::default();
+        (self.added, self.uses_left) = Default::default();
     }
 
     /// Counts the result as live throughout the loop, in place of the operands that it is the last
     /// to use.
     pub fn take(&mut self, id: Loop, inst: Inst) -> Result<(), Shortage> {
-        let Survey { f, g, ref nest, .. } = *self.survey;
-        let (costs, pressure) = (self.survey.costs(), self.survey.pressure());
+        let (Survey { f, g, .. }, costs) = (self.survey, self.survey.costs());
         let mut operands: SmallVec<[Inst; 4]> =
             f.args(inst).iter().filter_map(|arg| arg.local()).collect();
         operands.sort_unstable();
-        let mut freed = 0;
+        let mut change = costs.registers(f, g, inst) as i32;
         for uses in operands.chunk_by(|a, b| a == b) {
             if *self.uses_left(id, uses[0]) == uses.len() {
-                freed += costs.registers(f, g, uses[0]);
+                change -= costs.registers(f, g, uses[0]) as i32;
             }
         }
-        let peak = *self.peaks[id].get_or_insert_with(|| pressure.of_loop(nest.blocks(id)).peak);
-        let needed = (peak + costs.registers(f, g, inst)).saturating_sub(freed);
-        if needed > peak && needed > self.limit {
-            return Err(Shortage::Limit(self.limit));
-        } else if needed > peak && needed > self.step && !self.dear.contains(inst) {
-            return Err(Shortage::Occupancy(self.step));
+        let added = self.added[id].saturating_add(change);
+        if change > 0 {
+            self.check(id, inst, added)?;
         }
-        self.peaks[id] = Some(needed);
+        self.added[id] = added;
         for def in operands {
             let left = self.uses_left(id, def);
             *left = left.saturating_sub(1);
+        }
+        Ok(())
+    }
+
+    /// Whether `inst` may bring the loop to `added` more registers than it had.
+    fn check(&mut self, id: Loop, inst: Inst, added: i32) -> Result<(), Shortage> {
+        let (survey, pressure) = (self.survey, self.survey.pressure());
+        let peak = || pressure.of_loop(survey.nest.blocks(id)).peak;
+        let needed = self.peaks[id].get_or_insert_with(peak).saturating_add_signed(added);
+        if needed > self.limit.registers {
+            return Err(Shortage::Limit(self.limit.registers));
+        }
+        let step = *self.step.get_or_init(|| occupancy_step(pressure.peak()));
+        let least =
+            if self.limit.tune == Some(Tune::Mobile) { DEAR_WORK_ON_MOBILE } else { DEAR_WORK };
+        let dear = || self.dear.get_or_init(|| find_dear(survey, &self.moves, least));
+        if needed > step && !dear().contains(inst) {
+            return Err(Shortage::Occupancy(step));
         }
         Ok(())
     }
@@ -108,10 +125,11 @@ fn find_dear(survey: &Survey, moves: &[(Inst, Loop)], least: u32) -> EntitySet<I
     let (mut dear, mut prices) = (EntitySet::default(), SideMap::<Loop, Option<u32>>::default());
     for &(inst, outermost) in moves.iter().rev() {
         let id = nest.loop_of(f.block_of(inst)).unwrap_or(outermost);
-        let price = *prices[id].get_or_insert_with(|| least.max(price_of_register(survey, id)));
-        if dear.contains(inst)
-            || saved[inst] >= price.saturating_mul(costs.registers(f, g, inst).max(1))
-        {
+        let pays =
+            |price: u32| saved[inst] >= price.saturating_mul(costs.registers(f, g, inst).max(1));
+        // The price takes a walk over the loop.
+        let mut price = || *prices[id].get_or_insert_with(|| price_of_register(survey, id));
+        if dear.contains(inst) || (pays(least) && pays(price())) {
             dear.insert(inst);
             operands(inst).for_each(|def| _ = dear.insert(def));
         }
