@@ -143,9 +143,29 @@ fn calls_that_cannot_all_go_do_not_spend_the_budget() {
     let module = extremes::nested_calls(40, 2);
     let result = run(&module, "-O");
     assert!(warns(&result, "some calls stay"), "{:?}", result.warnings);
-    assert!(result.words.len() < 10 * module.len(), "{}", result.words.len());
+    assert!(result.words.len() < 20 * module.len(), "{}", result.words.len());
     // These grow far more than that, but fit.
     let result = run(&extremes::nested_calls(11, 2), "-O");
+    assert_eq!((count(&result.words, "OpFunctionCall"), result.warnings.len()), (0, 0));
+}
+
+#[test]
+fn calls_that_cleaning_removes_do_not_ration_inlining() {
+    // Each function calls the one before twice, and uses only the first result.
+    let function = |n: u32, body: String| {
+        format!(
+            "%f{n} = OpFunction %uint None %unary\n%a{n} = OpFunctionParameter %uint
+            %start{n} = OpLabel\n{body}\nOpReturnValue %r{n}\nOpFunctionEnd"
+        )
+    };
+    let leaf = function(0, "%r0 = OpIMul %uint %a0 %a0".to_owned());
+    let callers = lines(60, |n, callee| {
+        let call = format!("OpFunctionCall %uint %f{callee} %a{n}");
+        let body = format!("%c{n} = {call}\n%d{n} = {call}\n%r{n} = OpIMul %uint %c{n} %c{n}");
+        function(n, body)
+    });
+    let body = "%y = OpFunctionCall %uint %f60 %x\nOpStore %slot %y";
+    let result = run(&shader("", "", body, &format!("{leaf}\n{callers}")), "-O");
     assert_eq!((count(&result.words, "OpFunctionCall"), result.warnings.len()), (0, 0));
 }
 

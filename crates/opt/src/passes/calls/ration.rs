@@ -3,6 +3,9 @@
 //! The copies of a function multiply along the paths of calls that lead to it. If those of one
 //! function alone would pass the budget, calls stay whatever is done. More copies then only make the
 //! module larger, and leave nothing for unrolling, so inlining gets a ration in the input's size.
+//!
+//! The paths are counted before cleaning, which may remove most of them. So the count is believed only
+//! once a cleaned function has really outgrown the whole input.
 
 use crate::prelude::*;
 use crate::tools::budget::Budget;
@@ -18,6 +21,8 @@ pub struct Ration {
     copies: SideMap<u32, u64>,
     /// The instructions of the budget before any inlining.
     budget: u64,
+    /// The instructions of the input.
+    size: u64,
     is_in_force: bool,
     left: u64,
 }
@@ -47,6 +52,7 @@ impl Ration {
         Ration {
             copies,
             budget: budget.instructions(),
+            size: size as u64,
             is_in_force: false,
             left: size as u64 * FACTOR,
         }
@@ -55,7 +61,8 @@ impl Ration {
     /// Takes one copy of a cleaned function out of the ration, if that is in force and has room.
     #[must_use]
     pub fn spend(&mut self, function: u32, instructions: u64) -> bool {
-        self.is_in_force |= instructions.saturating_mul(self.copies[function]) > self.budget;
+        self.is_in_force |= instructions > self.size
+            && instructions.saturating_mul(self.copies[function]) > self.budget;
         if self.is_in_force {
             let Some(left) = self.left.checked_sub(instructions) else { return false };
             self.left = left;
