@@ -12,6 +12,16 @@ const LINKER: &str = "aarch64-linux-gnu-gcc";
 const EMULATOR: &str = "qemu-aarch64";
 const C_LIBRARY: &str = "/usr/aarch64-linux-gnu";
 
+const BEYOND_THE_EMULATOR: [&str; 4] = [
+    // It alone needs more address space than these two tests allow.
+    "limits::",
+    // It runs `vfork` as `fork`, so a parent never learns why its child could not be started.
+    "a_missing_test_cannot_be_started",
+    "a_script_needs_no_first_line",
+    // It handles SIGHUP itself, so a child does not inherit that this is ignored.
+    "a_hang_up_ends_the_test",
+];
+
 /// Has the kernel give Arm programs to the emulator, and then runs its arguments. The pattern is the
 /// start of a 64-bit ELF file and its machine, 0xb7. `P` passes on the name that a program is called by.
 const WITH_EMULATOR: &str = r#"
@@ -29,16 +39,13 @@ pub fn run(arguments: &[String]) -> Result {
     cargo.env(setting(TARGET, "LINKER"), LINKER).env("QEMU_LD_PREFIX", C_LIBRARY);
     cargo.env("CARGO_INCREMENTAL", "0");
     cargo.args(["test", "--locked", "--package", "spirula-cli", "--target", TARGET]);
-    // The emulator alone needs more address space than these tests allow.
-    cargo.args(["--no-fail-fast", "--", "--skip", "limits::"]);
+    cargo.args(["--no-fail-fast", "--"]);
+    cargo.args(BEYOND_THE_EMULATOR.iter().flat_map(|test| ["--skip", test]));
     cargo.args(request.tests.unwrap_or_default());
     show("testing under qemu", &mut where_arm_programs_start(cargo)?)?;
-    if request.tests.is_some() {
-        return Ok(());
-    }
     let program = toolchain.target_dir.join(TARGET).join("debug/spirula");
     compare(&request.folders, || command!(EMULATOR, "-L", C_LIBRARY, &program))?;
-    check("aarch64-apple-darwin")
+    if request.tests.is_some() { Ok(()) } else { check("aarch64-apple-darwin") }
 }
 
 /// The tests start the program themselves, so a runner for cargo is not enough: the kernel must know

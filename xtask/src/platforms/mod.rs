@@ -2,7 +2,7 @@
 //! Linux, runs its tests in an emulator, and compares its results with the native program's.
 //!
 //! Both take `[DIR...] [-- ARGUMENTS]`. The modules to compare are those under each DIR, or else the
-//! examples. ARGUMENTS go to the tests, and leave out all the other steps.
+//! examples. ARGUMENTS go to the tests, and leave out the examples and the check of a second target.
 
 pub mod arm;
 pub mod windows;
@@ -28,12 +28,10 @@ impl Request<'_> {
         };
         if let Some(other) = folders.iter().find(|folder| !Path::new(folder).is_dir()) {
             return Err(format!("{other} is not a folder").into());
-        } else if tests.is_some() && !folders.is_empty() {
-            return Err("with arguments for the tests, no folder is compared".into());
         }
         let mut folders: Vec<_> =
             folders.iter().map(fs::canonicalize).collect::<std::io::Result<_>>()?;
-        if folders.is_empty() {
+        if folders.is_empty() && tests.is_none() {
             folders.push(fs::canonicalize(root().join("examples"))?);
         }
         Ok(Request { folders, tests })

@@ -36,12 +36,9 @@ pub fn run(arguments: &[String]) -> Result {
     // Wine 8 cannot send that event.
     test.args(["--skip", "ctrl_break"]);
     show("testing under Wine", in_wine(test, &home).args(request.tests.unwrap_or_default()))?;
-    if request.tests.is_some() {
-        return Ok(());
-    }
     let program = toolchain.target_dir.join(TARGET).join("debug/spirula.exe");
     compare(&request.folders, || in_wine(command!("wine", &program), &home))?;
-    check("x86_64-pc-windows-msvc")
+    if request.tests.is_some() { Ok(()) } else { check("x86_64-pc-windows-msvc") }
 }
 
 /// Every program for this target is linked with two object files, which `-Zbuild-std` does not make.

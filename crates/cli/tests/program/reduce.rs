@@ -2,6 +2,7 @@
 
 use crate::stand_in::{TEST, with_test};
 use crate::support::{Folder, PROGRAM, Run, SHADER, binary};
+use std::path::Path;
 
 pub const REDUCE: &str = "reduce --temp-file-prefix tmp/t_ in.spv -o out.spv";
 
@@ -27,9 +28,16 @@ fn arguments_reach_the_test_as_they_are() {
     let summary =
         folder.run_with(&format!("{REDUCE} --step-limit=0 -- {TEST}"), &arguments).stderr();
     assert!(summary.contains(", 1 test, ") && summary.contains("stopped: the step limit"));
-    let prefix = std::path::absolute(folder.path("tmp/t_")).unwrap();
-    let expected = format!("{}\n{}", arguments.join("\n"), prefix.display());
-    assert!(folder.read("arguments").starts_with(expected.as_bytes()));
+    let recorded = String::from_utf8(folder.read("arguments")).unwrap();
+    let (given, candidate) = recorded.rsplit_once('\n').unwrap();
+    assert_eq!(given, arguments.join("\n"));
+    let own_folder = Path::new(candidate).parent().unwrap();
+    assert!(
+        own_folder.is_absolute()
+            && own_folder.file_name().unwrap().to_str().unwrap().starts_with("t_")
+    );
+    let real = |path: &Path| path.canonicalize().unwrap();
+    assert_eq!(real(own_folder.parent().unwrap()), real(&folder.path("tmp")));
     assert_eq!(folder.read("out.spv"), binary());
 }
 
@@ -74,13 +82,19 @@ fn a_bad_start_writes_no_output() {
     boring.fails_with("in.spv: the input is not interesting: the test ended with exit ");
     boring.fails_with(if cfg!(windows) { "exit code: 4\n" } else { "exit status: 4\n" });
     boring.fails_with("| not my bug");
-    folder.run(&format!("{REDUCE} -- ./missing")).fails_with("./missing: cannot start the test");
     folder.run(REDUCE).fails_with("give one of");
     folder.run(&format!("{REDUCE} --crashes false")).fails_with("the command has no {}");
     folder.run(&format!("{REDUCE} --timeout 0 true")).fails_with("expected seconds above 0");
     folder
         .run(&format!("{REDUCE} --target-function 999 true"))
         .fails_with("%999 is not a function");
+    assert!(folder.names_in("tmp").is_empty() && !folder.path("out.spv").exists());
+}
+
+#[test]
+fn a_missing_test_cannot_be_started() {
+    let folder = with_test("refuse");
+    folder.run(&format!("{REDUCE} -- ./missing")).fails_with("./missing: cannot start the test");
     assert!(folder.names_in("tmp").is_empty() && !folder.path("out.spv").exists());
 }
 
