@@ -1,5 +1,6 @@
 //! Development tasks: `cargo xtask TASK [ARGUMENTS]`.
 
+mod archive;
 mod bench;
 mod cases;
 mod cmake;
@@ -57,6 +58,7 @@ const TASKS: &[Task] = &[
     ),
     ("fuzz", "TARGET [SECONDS]: seed a target of cargo-fuzz, and run it", fuzz::run),
     ("install", ": install from git and from packages, and run the result", install::run),
+    ("archive", "DIR [TAG]: pack a release for this machine, and try it", archive::run),
     ("windows", "[DIR...] [-- TESTS]: test under Wine, and compare bytes", platforms::windows::run),
     ("arm", "[DIR...] [-- TESTS]: test under qemu, and compare bytes", platforms::arm::run),
     ("wasm", ": build with the oldest supported Rust, and test the npm package", wasm::run),
