@@ -1,6 +1,6 @@
 //! Decorations by target, with decoration groups expanded.
 
-use super::{Cx, NONE};
+use super::{Cx, NONE, Role};
 use spirula_spirv::*;
 
 /// One decoration on one id or member.
@@ -13,9 +13,12 @@ pub(crate) struct Decorated<'a> {
     pub args: &'a [u32],
     /// The index of the instruction that states it.
     pub inst: u32,
+    /// In `Cx::decorations`: where the decorations of its target end.
+    end: u32,
 }
 
 impl<'a> Decorated<'a> {
+    #[inline]
     pub fn new(inst: Inst<'a>) -> Self {
         let on_id = matches!(inst.op(), Op::Decorate | Op::DecorateId | Op::DecorateString);
         let (target, member, at) = if on_id {
@@ -30,6 +33,7 @@ impl<'a> Decorated<'a> {
             kind: Decoration(inst.arg(at)),
             args: &inst.args()[at + 1..],
             inst: inst.index() as u32,
+            end: 0,
         }
     }
 
@@ -71,14 +75,19 @@ impl<'a> Cx<'a> {
         if !groups.is_empty() {
             self.decorations.sort_by_key(key);
         }
-        for (at, decorated) in self.decorations.iter().enumerate().rev() {
+        let (mut target, mut end) = (None, 0);
+        for (at, decorated) in self.decorations.iter_mut().enumerate().rev() {
+            if target.replace(decorated.target) != Some(decorated.target) {
+                end = at as u32 + 1;
+            }
+            decorated.end = end;
             if let Some(def) = self.module.def_index(decorated.target) {
                 self.slots[def].decorations = at as u32;
                 if (decorated.kind, decorated.value())
                     == (Decoration::BuiltIn, BuiltIn::WorkgroupSize.0)
                 {
                     self.workgroup_size = Some(decorated.target);
-                    self.slots[def].is_plain = false;
+                    self.slots[def].role = Role::Other;
                 }
             }
         }
@@ -98,16 +107,19 @@ impl<'a> Cx<'a> {
     #[inline]
     pub fn decorations_with_members(&self, id: Id) -> &[Decorated<'a>] {
         let first = self.slot_of(id).map_or(NONE, |slot| slot.decorations);
-        let rest = self.decorations.get(first as usize..).unwrap_or(&[]);
-        // Most ids have a few: look near the start first.
-        let near = if rest.get(8).is_some_and(|far| far.target != id) { &rest[..8] } else { rest };
-        &near[..near.partition_point(|other| other.target == id)]
+        match self.decorations.get(first as usize) {
+            Some(decorated) => &self.decorations[first as usize..decorated.end as usize],
+            None => &[],
+        }
     }
 
     /// The decorations on `id` itself.
     #[inline]
     pub fn decorations(&self, id: Id) -> &[Decorated<'a>] {
         let all = self.decorations_with_members(id);
+        if all.last().is_none_or(|last| last.member.is_none()) {
+            return all;
+        }
         &all[..all.partition_point(|other| other.member.is_none())]
     }
 

@@ -93,28 +93,6 @@ impl<'a> Cx<'a> {
         Some(self.slots[index].block).filter(|&block| block != NONE)
     }
 
-    /// A test of whether an id is an ordinary value from earlier in the module that `user` may certainly use.
-    /// `dominates` is asked about two positions in `Cx::blocks`. False only means "look closer".
-    #[inline]
-    pub fn plainly_available_to(
-        &self,
-        user: usize,
-        dominates: impl Fn(u32, u32) -> bool,
-    ) -> impl Fn(Id) -> bool {
-        let (earlier, user) = (&self.slots[..user], &self.slots[user]);
-        move |id| {
-            let Some(def) = self.module.def_index(id).and_then(|index| earlier.get(index)) else {
-                return false;
-            };
-            def.is_plain
-                && (def.function == NONE
-                    || (def.function == user.function
-                        && (def.block == user.block
-                            || def.block == NONE
-                            || dominates(def.block, user.block))))
-        }
-    }
-
     /// The id of the block at a position in `Cx::blocks`.
     pub fn label(&self, block: u32) -> Id {
         self.module.inst(self.blocks[block as usize].label as usize).result_id()

@@ -7,6 +7,7 @@ mod contains;
 mod decorations;
 mod functions;
 mod pointers;
+mod slots;
 mod types;
 mod views;
 
@@ -15,29 +16,13 @@ pub(crate) use contains::Contains;
 pub(crate) use decorations::Decorated;
 pub(crate) use functions::{Block, EntryPoint, Function};
 pub(crate) use pointers::{Chain, Variable};
+pub(crate) use slots::{NONE, Role, Slot};
 pub(crate) use types::Ty;
 
 use crate::Options;
 use spirula_graph::{Digraph, EntitySet};
 use spirula_spirv::*;
 use std::cell::OnceCell;
-
-/// In a [`Slot`]: no such thing.
-const NONE: u32 = u32::MAX;
-
-/// What is known of one instruction.
-#[derive(Clone, Copy)]
-struct Slot {
-    /// In `Cx::types`: the type that it declares, or else the type of its result.
-    ty: u32,
-    function: u32,
-    block: u32,
-    /// In `Cx::decorations`: the first that applies to its result.
-    decorations: u32,
-    op: Op,
-    /// Whether its result is a value for which dominance is the only rule on uses.
-    is_plain: bool,
-}
 
 pub(crate) struct Cx<'a> {
     pub module: &'a Module<'a>,
@@ -111,7 +96,15 @@ impl<'a> Cx<'a> {
         let (mut calls, mut groups) = (Vec::new(), Vec::new());
         for inst in module.insts() {
             let (op, index) = (inst.op(), inst.index());
-            let mut ty = self.slot_of(inst.type_id()).map_or(0, |slot| slot.ty);
+            let (ty, role, has_usual_type) = match inst.type_id() {
+                0 => (0, Role::Other, true),
+                id => match self.slot_of(id) {
+                    Some(declared) => (declared.ty, Role::Plain, declared.role == Role::Type),
+                    None => (0, Role::Plain, false),
+                },
+            };
+            let mut slot =
+                Slot { ty, function, block, decorations: NONE, op, role, has_usual_type };
             match op {
                 Op::Capability => self.declare(Capability(inst.arg(0))),
                 Op::ConditionalCapabilityINTEL => {
@@ -142,34 +135,43 @@ impl<'a> Cx<'a> {
                 Op::Function => {
                     self.globals_end = self.globals_end.min(index);
                     (function, block) = (self.functions.len() as u32, NONE);
+                    slot = Slot { function, block, role: Role::Other, ..slot };
                     self.functions.push(Function::new(inst, self.blocks.len()));
                 }
                 Op::Label if function != NONE => {
                     block = self.blocks.len() as u32;
+                    slot = Slot { block, role: Role::Label, ..slot };
                     self.blocks.push(Block { label: index as u32, terminator: index as u32 });
                     self.functions[function as usize].blocks.end = self.blocks.len();
                 }
                 Op::FunctionCall if function != NONE => {
                     calls.push((function, inst.as_function_call().function()))
                 }
-                _ if inst.type_id() == 0 && inst.result_id() != 0 && op.is_type() => {
-                    ty = self.types.len() as u32;
+                Op::FunctionEnd if function != NONE => {
+                    self.functions[function as usize].insts.end = index + 1;
+                    (function, block) = (NONE, NONE);
+                }
+                Op::Variable | Op::UntypedVariableKHR
+                    if function == NONE && role == Role::Plain =>
+                {
+                    slot.role = Role::GlobalVariable
+                }
+                Op::Load | Op::SampledImage if self.is_block_bound(op, self.ty_at(ty)) => {
+                    slot.role = Role::Other
+                }
+                _ if role == Role::Plain => {}
+                _ if inst.result_id() != 0 && op.is_type() => {
+                    slot.ty = self.types.len() as u32;
+                    slot.role = if op == Op::TypeFunction { Role::Other } else { Role::Type };
                     self.types.push(self.describe_type(inst));
+                }
+                _ if block != NONE && op.is_terminator() => {
+                    self.blocks[block as usize].terminator = index as u32;
+                    block = NONE;
                 }
                 _ => {}
             }
-            let is_special = op == Op::Function
-                || self.is_block_bound(op, self.ty_at(ty))
-                || (function == NONE && matches!(op, Op::Variable | Op::UntypedVariableKHR));
-            let is_plain = inst.type_id() != 0 && !is_special;
-            self.slots.push(Slot { ty, function, block, decorations: NONE, op, is_plain });
-            if op == Op::FunctionEnd && function != NONE {
-                self.functions[function as usize].insts.end = index + 1;
-                (function, block) = (NONE, NONE);
-            } else if block != NONE && op.is_terminator() {
-                self.blocks[block as usize].terminator = index as u32;
-                block = NONE;
-            }
+            self.slots.push(slot);
         }
         self.extensions.sort_unstable();
         self.modes.sort_by_key(|inst| {
@@ -205,6 +207,11 @@ impl<'a> Cx<'a> {
             let implied = capability.info().map_or(&[][..], |row| row.requires.capabilities());
             implied.iter().for_each(|&implied| self.declare(implied));
         }
+    }
+
+    /// By instruction index.
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
     }
 
     #[inline]

@@ -14,6 +14,8 @@ pub(super) struct TypeInfo<'a> {
     /// In `Cx::types`, and so always an earlier type or 0.
     element: u32,
     scalar: u32,
+    /// In `Cx::types`; it may be a later type.
+    pointee: u32,
     width: u32,
     count: u32,
     depth: u32,
@@ -33,6 +35,7 @@ impl TypeInfo<'_> {
         args: &[],
         element: 0,
         scalar: 0,
+        pointee: 0,
         width: 0,
         count: 0,
         depth: 0,
@@ -48,7 +51,7 @@ impl<'a> Cx<'a> {
     pub(super) fn describe_type(&self, inst: Inst<'a>) -> TypeInfo<'a> {
         let (op, args) = (inst.op(), inst.args());
         let mut info = TypeInfo { id: inst.result_id(), op, args, ..TypeInfo::NONE };
-        let slot = |id| self.slot_of(id).filter(|_| self.is_type(id)).map_or(0, |slot| slot.ty);
+        info.contains = own_kind(inst);
         match op {
             Op::TypeBool | Op::TypeInt | Op::TypeFloat => {
                 (info.scalar, info.scalar_op) = (self.types.len() as u32, op);
@@ -60,7 +63,7 @@ impl<'a> Cx<'a> {
             | Op::TypeCooperativeMatrixKHR
             | Op::TypeCooperativeMatrixNV
             | Op::TypeTensorARM => {
-                info.element = slot(inst.arg(0));
+                info.element = self.type_index(inst.arg(0));
                 let element = &self.types[info.element as usize];
                 (info.scalar, info.scalar_op) = (element.scalar, element.scalar_op);
                 info.width = element.width;
@@ -73,20 +76,31 @@ impl<'a> Cx<'a> {
                 };
             }
             Op::TypeArray | Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX => {
-                info.element = slot(inst.arg(0));
+                info.element = self.type_index(inst.arg(0));
             }
             _ => {}
         }
         info
     }
 
+    /// The position in `Cx::types` of the type `id`; 0 if it is none.
+    #[inline]
+    fn type_index(&self, id: Id) -> u32 {
+        self.slot_of(id).map(|slot| slot.ty).filter(|&at| self.ty_at(at).id() == id).unwrap_or(0)
+    }
+
     /// Works out, parts first, what each type holds. Decorations have been indexed.
     pub(super) fn summarize_types(&mut self) {
         for at in 1..self.types.len() {
-            let mut info = self.types[at];
-            let Some(inst) = self.def(info.id) else { continue };
             let ty = self.ty_at(at as u32);
-            info.contains = own_kind(inst);
+            // The stride of a typed pointer is not part of the layout of what holds it.
+            if ty.op() == Op::TypePointer {
+                let pointee = self.type_index(ty.arg(view::TypePointer::POINTEE_TYPE));
+                let info = &mut self.types[at];
+                (info.pointee, info.depth, info.largest_scalar) = (pointee, 1, 8);
+                continue;
+            }
+            let mut info = self.types[at];
             info.depth = 1;
             let parts = match info.op {
                 Op::TypeStruct => info.args,
@@ -96,10 +110,10 @@ impl<'a> Cx<'a> {
             for &id in parts {
                 let part = self.ty(id).info;
                 // A part that is declared later can only be a forward pointer.
-                let later = self.def(id).filter(|_| part.depth == 0 && part.id != 0);
-                info.contains = info.contains | later.map_or(part.contains, own_kind);
+                let is_later = part.depth == 0 && part.id != 0;
+                info.contains = info.contains | part.contains;
                 info.largest_scalar =
-                    info.largest_scalar.max(if later.is_some() { 8 } else { part.largest_scalar });
+                    info.largest_scalar.max(if is_later { 8 } else { part.largest_scalar });
                 info.depth = info.depth.max(part.depth + 1);
                 info.struct_depth = info.struct_depth.max(part.struct_depth);
                 if ty.is_struct() {
@@ -107,10 +121,7 @@ impl<'a> Cx<'a> {
                 }
             }
             info.struct_depth += u32::from(ty.is_struct());
-            // The stride of a typed pointer is not part of the layout of what holds it.
-            for decorated in
-                self.decorations_with_members(info.id).iter().filter(|_| ty.op() != Op::TypePointer)
-            {
+            for decorated in self.decorations_with_members(info.id) {
                 let kind = decorated_kind(decorated.kind);
                 info.contains = info.contains | kind;
                 if ty.is_struct() && kind.meets(Contains::BLOCK) {
@@ -227,6 +238,7 @@ impl<'a> Ty<'a> {
     }
 
     /// The component of a vector, cooperative matrix or tensor, a column, or an array's element.
+    #[inline]
     pub fn element(self) -> Ty<'a> {
         match self.info.element {
             0 if self.is_array() => self.arg_ty(0),
@@ -380,12 +392,9 @@ impl<'a> Ty<'a> {
     }
 
     /// No type unless it is a typed pointer.
+    #[inline]
     pub fn pointee(self) -> Ty<'a> {
-        if self.op() == Op::TypePointer {
-            self.as_type_pointer().pointee_type()
-        } else {
-            self.cx.ty_at(0)
-        }
+        self.cx.ty_at(self.info.pointee)
     }
 
     /// Whether it is a typed pointer to `pointee`.

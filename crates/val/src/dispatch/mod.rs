@@ -17,8 +17,10 @@ pub(crate) fn run(cx: &Cx, report: &mut Report) -> Option<()> {
 
     // Afterwards result types are types, and types form cycles only through pointers.
     let mut ids = ids::Walk::new(cx);
-    for inst in cx.globals() {
-        report.add(inst, ids.check(inst, None));
+    let mut next = 0;
+    while let Some((index, fault)) = ids.first_fault(next..cx.globals_end, None) {
+        report.add(cx.module.inst(index), Err(fault));
+        next = index + 1;
     }
     report.add_global(limits::type_depth(cx));
     report.passed()?;
@@ -70,12 +72,21 @@ fn check_function(cx: &Cx, function: &Function, ids: &mut ids::Walk, report: &mu
 
 fn check_insts(
     cx: &Cx,
-    range: std::ops::Range<usize>,
+    mut range: std::ops::Range<usize>,
     flow: Option<&Flow>,
     ids: &mut ids::Walk,
     report: &mut Report,
 ) {
-    for inst in cx.insts(range) {
-        report.add(inst, ids.check(inst, flow).and_then(|()| structure::check(cx, inst)));
+    // Two tight loops are faster than one that does both.
+    while !range.is_empty() {
+        let stop = ids.first_fault(range.clone(), flow);
+        let end = stop.as_ref().map_or(range.end, |&(index, _)| index);
+        for inst in cx.insts(range.start..end) {
+            report.add(inst, structure::check(cx, inst));
+        }
+        if let Some((index, fault)) = stop {
+            report.add(cx.module.inst(index), Err(fault));
+        }
+        range.start = end + 1;
     }
 }

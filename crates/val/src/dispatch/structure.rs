@@ -22,17 +22,29 @@ pub(super) fn check_global<'a>(
         Name => Ok(()),
         MemberName | Source | SourceContinued => names::check(cx, inst),
         TypeForwardPointer => types::forward_pointer(cx, inst, declared),
+        // The commonest, which no other family has a rule for.
+        Decorate | MemberDecorate => decorations::check(cx, inst),
+        TypeInt | TypeFloat | TypeVector | TypeStruct | TypePointer | TypeFunction => {
+            types::check(cx, inst, declared)
+        }
+        Constant if cx.result_type(inst).is_number() => constants::check(cx, inst),
         op if op.info().class == Class::Annotation => decorations::check(cx, inst),
         _ if cx.is_type(inst.result_id()) => {
             types::check(cx, inst, declared).and_then(|()| operations::check(cx, inst))
         }
-        op if op.is_constant() => constants::check(cx, inst).and_then(|()| check(cx, inst)),
-        _ => check(cx, inst),
+        op if op.is_constant() => constants::check(cx, inst).and_then(|()| check_outside(cx, inst)),
+        _ => check_outside(cx, inst),
     }
 }
 
+/// Out of line, so that only the loop over a function has a copy of [`check`] of its own.
+#[inline(never)]
+fn check_outside(cx: &Cx, inst: Inst) -> Check {
+    check(cx, inst)
+}
+
 /// An instruction that may be in a function.
-#[inline]
+#[inline(always)]
 pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
     use Op::*;
     match inst.op() {
@@ -64,6 +76,13 @@ pub(super) fn check(cx: &Cx, inst: Inst) -> Check {
             if cx.result_type(inst).contains(Contains::POINTER) =>
         {
             operations::check(cx, inst).and_then(|()| memory::logical_operands(cx, inst))
+        }
+        // The commonest operations, without the search for their family.
+        CompositeExtract | CompositeConstruct | CompositeInsert | VectorShuffle => {
+            composites::check(cx, inst)
+        }
+        FAdd | FSub | FMul | FDiv | IAdd | ISub | IMul | VectorTimesScalar | Dot => {
+            arithmetic::check(cx, inst)
         }
         // The type rules of the other core instructions already say which take a pointer.
         op if op == Bitcast || op >= ColorAttachmentReadEXT => {

@@ -20,7 +20,22 @@ pub(crate) const STORAGE_8: &[Capability] = &[
     Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR,
 ];
 
+/// Whether the module's version has it, and the module a capability for it: the usual case.
+#[inline]
+fn is_core(cx: &Cx, requires: &Requirements) -> bool {
+    let capabilities = requires.capabilities();
+    requires.last_version().is_none()
+        && requires.first_version().is_some_and(|first| first <= cx.version)
+        && (capabilities.is_empty() || cx.has_any(capabilities))
+}
+
+#[inline(never)]
 pub(crate) fn opcode(cx: &Cx, op: Op) -> Check {
+    if is_core(cx, &op.info().requires) { Ok(()) } else { other_opcode(cx, op) }
+}
+
+#[inline(never)]
+fn other_opcode(cx: &Cx, op: Op) -> Check {
     use Op::*;
     ensure!(
         !matches!(
@@ -65,6 +80,7 @@ impl Enumerants {
     }
 }
 
+#[inline(never)]
 fn operand(cx: &Cx, inst: Inst, kind: Kind, mut bits: u32) -> Check {
     match kind.category() {
         Category::ValueEnum => {
@@ -99,7 +115,19 @@ impl Display for Named {
     }
 }
 
+#[inline]
 fn enumerant(cx: &Cx, inst: Inst, kind: Kind, row: &'static Enumerant) -> Check {
+    // Vulkan asks more for this decoration than the grammar does.
+    let is_rounding = (kind, row.value) == (Kind::Decoration, Decoration::FPRoundingMode.0);
+    if !is_rounding && is_core(cx, &row.requires) {
+        Ok(())
+    } else {
+        other_enumerant(cx, inst, kind, row)
+    }
+}
+
+#[inline(never)]
+fn other_enumerant(cx: &Cx, inst: Inst, kind: Kind, row: &'static Enumerant) -> Check {
     let capabilities = match kind {
         // The grammar lists what a capability implies, not what it needs.
         Kind::Capability => &[],

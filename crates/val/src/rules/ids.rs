@@ -2,9 +2,10 @@
 
 use super::control::Flow;
 use super::{capabilities, images};
-use crate::context::Function;
+use crate::context::{Function, NONE, Role, Slot};
 use crate::operation::*;
 use spirula_graph::EntitySet;
+use std::ops::Range;
 
 /// The first use in a function of a global variable, or of the constant `WorkgroupSize`.
 /// Both are instruction indices.
@@ -48,7 +49,7 @@ impl<'a> Walk<'a> {
             checked_opcodes: EntitySet::sized(Op::CopyLogical as usize),
             enumerants: Default::default(),
             last_user: vec![0; cx.globals_end],
-            uses: Vec::new(),
+            uses: Vec::with_capacity(16),
         }
     }
 
@@ -56,33 +57,104 @@ impl<'a> Walk<'a> {
         Uses(self.uses)
     }
 
-    /// `flow` is that of the function around `inst`, if it has a body.
-    #[inline]
-    pub fn check(&mut self, inst: Inst, flow: Option<&Flow>) -> Check {
-        let cx = self.cx;
-        let (id, bound) = (inst.result_id(), cx.module.header.bound);
-        ensure!(id < bound, "%{id} is not below the header's id bound, {bound}");
-        let (op, ty) = (inst.op(), cx.result_type(inst));
-        // The context gives an instruction its type only if that was declared earlier.
-        if ty.id() != inst.type_id() || ty.op() == Op::TypeFunction {
-            unusual_result_type(cx, inst)?;
+    /// Checks instructions up to the first at fault, and gives its index. `flow` is that of the
+    /// function around them, if it has a body.
+    pub fn first_fault(
+        &mut self,
+        range: Range<usize>,
+        flow: Option<&Flow>,
+    ) -> Option<(usize, Fault)> {
+        self.first_fault_in(self.cx.module, self.cx.slots(), range, flow)
+    }
+
+    /// With the tables as parameters, the compiler knows that nothing in the loop changes them.
+    #[inline(never)]
+    fn first_fault_in(
+        &mut self,
+        module: &Module,
+        slots: &[Slot],
+        range: Range<usize>,
+        flow: Option<&Flow>,
+    ) -> Option<(usize, Fault)> {
+        for index in range {
+            if let Err(fault) = self.check(module.inst(index), slots, flow) {
+                return Some((index, fault));
+            }
         }
-        if !self.checked_opcodes.contains(op as u32) {
-            self.checked_opcodes.insert(op as u32);
-            capabilities::opcode(cx, op)?;
+        None
+    }
+
+    #[inline(always)]
+    fn check(&mut self, inst: Inst, slots: &[Slot], flow: Option<&Flow>) -> Check {
+        let (id, bound) = (inst.result_id(), inst.module().header.bound);
+        if id >= bound {
+            return beyond_bound(id, bound);
         }
-        let dominates = |def, user| flow.is_some_and(|flow| flow.is_available(def, user));
-        let is_plainly_available = cx.plainly_available_to(inst.index(), dominates);
+        let user = &slots[inst.index()];
+        if !user.has_usual_type {
+            unusual_result_type(self.cx, inst)?;
+        }
+        if !self.checked_opcodes.contains(user.op as u32) {
+            self.checked_opcodes.insert(user.op as u32);
+            capabilities::opcode(self.cx, user.op)?;
+        }
         for (kind, offset, word) in inst.operand_heads() {
-            if kind.is_id() {
-                if !is_plainly_available(word) {
+            if kind == Kind::IdRef {
+                if !self.is_usual(inst, offset, word, slots, flow) {
                     self.operand(inst, offset, word, flow)?;
                 }
             } else if kind != Kind::LiteralInteger {
-                self.enumerants.check(cx, inst, kind, word)?;
+                self.other_operand(inst, kind, offset, word, flow)?;
             }
         }
         Ok(())
+    }
+
+    /// Settles the commonest operands from the slots alone. False only means "look closer".
+    #[inline(always)]
+    fn is_usual(
+        &mut self,
+        inst: Inst,
+        offset: usize,
+        id: Id,
+        slots: &[Slot],
+        flow: Option<&Flow>,
+    ) -> bool {
+        use Op::*;
+        let Some(at) = inst.module().def_index(id) else { return false };
+        let (def, user, is_earlier) = (&slots[at], &slots[inst.index()], at < inst.index());
+        if def.role == Role::Plain && is_earlier {
+            return def.reaches(user, |from, to| flow.is_some_and(|it| it.is_available(from, to)));
+        }
+        match (user.op, def.role) {
+            (Name | MemberName | Decorate | MemberDecorate, _) => offset == 1,
+            (Branch | SelectionMerge | LoopMerge | Phi, Role::Label) => true,
+            (BranchConditional | Switch, Role::Label) => offset > 1,
+            (EntryPoint, Role::GlobalVariable) => true,
+            (_, Role::Type) => is_earlier && user.role == Role::Type,
+            (_, Role::GlobalVariable) if is_earlier => {
+                self.note_use(inst.index(), user.function, at);
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// An enumerant, a literal, a scope or memory semantics.
+    #[inline(always)]
+    fn other_operand(
+        &mut self,
+        inst: Inst,
+        kind: Kind,
+        offset: usize,
+        word: u32,
+        flow: Option<&Flow>,
+    ) -> Check {
+        match kind {
+            Kind::LiteralString | Kind::LiteralContextDependentNumber => Ok(()),
+            _ if kind.is_id() => self.operand(inst, offset, word, flow),
+            _ => self.enumerants.check(self.cx, inst, kind, word),
+        }
     }
 
     /// `offset` is the operand's word in the instruction. Out of line, which leaves the registers to the
@@ -104,7 +176,9 @@ impl<'a> Walk<'a> {
         if def.type_id() == 0 || def.op() == Function {
             not_a_value(cx, inst, offset, def)?;
         } else if def.index() < cx.globals_end {
-            self.note_use(inst, def);
+            if matches!(def.op(), Variable | UntypedVariableKHR) || cx.workgroup_size == Some(id) {
+                self.note_use(inst.index(), cx.slots()[inst.index()].function, def.index());
+            }
         } else if let Some(flow) = flow {
             dominance(cx, flow, inst, def)?;
             if cx.is_block_bound(def.op(), cx.result_type(def)) {
@@ -114,14 +188,13 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
+    /// `user` and `variable` are instruction indices, and `function` is the one around `user`.
     #[inline]
-    fn note_use(&mut self, inst: Inst, def: Inst) {
-        if (matches!(def.op(), Op::Variable | Op::UntypedVariableKHR)
-            || self.cx.workgroup_size == Some(def.result_id()))
-            && let Some(function) = self.cx.function_at(inst.index())
-            && std::mem::replace(&mut self.last_user[def.index()], function + 1) != function + 1
+    fn note_use(&mut self, user: usize, function: u32, variable: usize) {
+        if function != NONE
+            && std::mem::replace(&mut self.last_user[variable], function + 1) != function + 1
         {
-            self.uses.push(Use { user: inst.index() as u32, variable: def.index() as u32 });
+            self.uses.push(Use { user: user as u32, variable: variable as u32 });
         }
     }
 
@@ -170,6 +243,11 @@ impl<'a> Walk<'a> {
         ensure!(allowed, "%{} is used before its definition", def.result_id());
         Ok(())
     }
+}
+
+#[cold]
+fn beyond_bound(id: Id, bound: u32) -> Check {
+    bail!("%{id} is not below the header's id bound, {bound}")
 }
 
 #[cold]

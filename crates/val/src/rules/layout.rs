@@ -54,6 +54,25 @@ fn section_of(op: Op) -> Option<Section> {
     })
 }
 
+/// The section of the commonest global instructions, which have no other rule of layout.
+#[inline]
+fn usual_section(op: Op) -> Option<Section> {
+    use Op::*;
+    match op {
+        Name | MemberName => Some(Section::Names),
+        Decorate | MemberDecorate => Some(Section::Annotations),
+        Variable => Some(Section::Globals),
+        _ if (TypeVoid..=SpecConstantOp).contains(&op) => Some(Section::Globals),
+        _ => None,
+    }
+}
+
+/// Most of a function: memory, composites, images, conversions and arithmetic.
+#[inline]
+fn is_ordinary(op: Op) -> bool {
+    (Op::Load..Op::Decorate).contains(&op) || (Op::VectorExtractDynamic..Op::Phi).contains(&op)
+}
+
 /// Where the walk stands, and so what may come next.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
@@ -114,6 +133,13 @@ pub(crate) fn check(cx: &Cx) -> Check {
         has_sampler_addressing: false,
     };
     for inst in cx.module.insts() {
+        // Most instructions leave the walk where it stands.
+        if walk.place == Place::Block && is_ordinary(inst.op()) {
+            continue;
+        }
+        if walk.place == Place::Outside && usual_section(inst.op()) == Some(walk.section) {
+            continue;
+        }
         let outcome = match walk.place {
             Place::Outside => walk.outside(inst),
             Place::Graph => walk.in_graph(inst),
@@ -136,6 +162,7 @@ pub(crate) fn check(cx: &Cx) -> Check {
 }
 
 impl Walk {
+    #[inline(never)]
     fn outside(&mut self, inst: Inst) -> Check {
         let op = inst.op();
         let anywhere_later = self.section.max(Section::Globals);
@@ -217,16 +244,14 @@ impl Walk {
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn in_block(&mut self, inst: Inst) -> Check {
         let next = || {
             let (module, next) = (inst.module(), inst.index() + 1);
             if next < module.inst_count() { module.inst(next).op() } else { Op::Nop }
         };
         match inst.op() {
-            // Most of a module: memory, composites, images, conversions and arithmetic.
-            op if (Op::Load..Op::Decorate).contains(&op)
-                || (Op::VectorExtractDynamic..Op::Phi).contains(&op) => {}
+            op if is_ordinary(op) => {}
             Op::Line | Op::NoLine => return Ok(()),
             Op::Phi => {
                 ensure!(

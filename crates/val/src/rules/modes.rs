@@ -211,7 +211,8 @@ pub(crate) fn entry_point(cx: &Cx, entry: &EntryPoint) -> Check {
             "the entry point has {mode} twice"
         );
     }
-    let count = |set: &[E]| set.iter().filter(|&&mode| cx.has_mode(entry, mode)).count();
+    let has = |mode: E| modes.iter().any(|inst| mode_of(inst) == mode);
+    let count = |set: &[E]| set.iter().filter(|&&mode| has(mode)).count();
     if cx.has(Capability::Shader) {
         let [required, optional] = choices(model);
         for set in required {
@@ -227,9 +228,9 @@ pub(crate) fn entry_point(cx: &Cx, entry: &EntryPoint) -> Check {
             );
         }
     }
-    if cx.has_mode(entry, E::FPFastMathDefault) {
+    if has(E::FPFastMathDefault) {
         for mode in [E::ContractionOff, E::SignedZeroInfNanPreserve] {
-            ensure!(!cx.has_mode(entry, mode), "FPFastMathDefault replaces {mode}");
+            ensure!(!has(mode), "FPFastMathDefault replaces {mode}");
         }
     }
     workgroup_size(cx, entry)

@@ -8,7 +8,25 @@ use crate::prelude::*;
 use Decoration as D;
 
 /// An instruction of the annotation section.
+#[inline]
 pub(crate) fn check(cx: &Cx, inst: Inst) -> Check {
+    match inst.op() {
+        Op::Decorate if !may_take_ids(D(inst.arg(view::Decorate::DECORATION))) => Ok(()),
+        Op::MemberDecorate if !cx.is_strict() => {
+            let on_member = inst.as_member_decorate();
+            member(cx, on_member.structure_type(), on_member.member())
+        }
+        _ => any_annotation(cx, inst),
+    }
+}
+
+/// False for the commonest decorations, without a look at the grammar.
+fn may_take_ids(kind: Decoration) -> bool {
+    kind == D::UniformId || kind > D::Alignment
+}
+
+#[inline(never)]
+fn any_annotation(cx: &Cx, inst: Inst) -> Check {
     let (op, target) = (inst.op(), inst.arg(view::Decorate::TARGET));
     let is_logical_pointer = op == Op::MemberDecorateString
         && cx.type_of(target).storage_class().is_some_and(|class| cx.is_logical(class));
@@ -146,5 +164,18 @@ impl Seen {
         };
         ensure!(!self.0.contains(&rival), "{it} cannot be decorated with both {rival} and {kind}");
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_decoration_that_takes_ids_is_looked_up() {
+        for row in Kind::Decoration.enumerants() {
+            let takes_ids = row.operands().iter().any(|it| it.kind.is_id());
+            assert!(!takes_ids || may_take_ids(D(row.value)), "{}", row.name());
+        }
     }
 }
