@@ -65,10 +65,12 @@ impl Runner {
         let start = Instant::now();
         loop {
             std::thread::sleep((start.elapsed() / POLL_FRACTION).clamp(MIN_POLL, MAX_POLL));
-            if let Some(status) = child.try_wait()? {
-                return Ok(Outcome::Ended(status));
-            } else if self.signal().is_some() {
+            let status = child.try_wait()?;
+            // On Windows the test gets Ctrl-Break too, and its status is then no verdict.
+            if self.signal().is_some() {
                 return Ok(Outcome::Interrupted);
+            } else if let Some(status) = status {
+                return Ok(Outcome::Ended(status));
             } else if self.timeout.is_some_and(|timeout| start.elapsed() >= timeout) {
                 return Ok(Outcome::TimedOut);
             }
