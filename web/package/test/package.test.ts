@@ -78,6 +78,7 @@ test("errors have their kind and their place", () => {
 
 test("no flag or option is ignored", () => {
   failure("BadOption", () => spirula.optimize(blur, ["--no-such-pass"]));
+  failure("BadOption", () => spirula.optimize(blur, ["--analyze-live-input"]));
   failure("BadOption", () => spirula.optimize(blur, "-O" as never));
   failure("BadOption", () => spirula.disassemble(blur, { colour: true } as never));
   failure("BadOption", () => spirula.verify(blur, blur, { seeds: 0 }));

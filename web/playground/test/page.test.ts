@@ -50,6 +50,7 @@ test("flags come from the buttons, the list and the field", async (context) => {
   await page.getByRole("button", { name: "All flags" }).click();
   await it.screenshot("flags");
   const options = await page.locator(".flag:not(:has(.value)) code").allInnerTexts();
+  assert.ok(options.includes("--strict-floats"), options.join(" "));
   spirula.optimize(
     blur,
     options.filter((flag) => !spirula.passes.some((pass) => pass.flag === flag)),

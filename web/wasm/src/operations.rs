@@ -8,6 +8,9 @@ use spirula::{
 };
 use spirula_spirv::Module;
 
+/// The one pass whose whole result is a report, for which an answer has no place.
+const PRINTS: &str = "--analyze-live-input";
+
 /// An error, as the host gets it.
 struct Failure(Value);
 
@@ -51,7 +54,7 @@ fn perform(request: &Value, input: &[u8], second: &[u8]) -> Result<Answer> {
     Ok(match request["operation"].as_str().unwrap_or_default() {
         "about" => value(json!({
             "version": env!("CARGO_PKG_VERSION"),
-            "passes": Value::from_iter(Pass::all().map(json::pass)),
+            "passes": Value::from_iter(Pass::all().filter(|it| it.flag != PRINTS).map(json::pass)),
             "targetEnvs": Value::from_iter(TargetEnv::all().map(TargetEnv::name)),
         })),
         "assemble" => data(to_bytes(&spirula::assemble(&text(), &for_assemble(options)?)?)),
@@ -63,6 +66,10 @@ fn perform(request: &Value, input: &[u8], second: &[u8]) -> Result<Answer> {
         }
         "optimize" => {
             let options = OptimizeOptions::default().with_flags(flags(options)?)?;
+            if options.passes.iter().any(|pass| pass.flag() == PRINTS) {
+                let why = format!("{PRINTS} prints a report: give it to `spirula opt`");
+                return Err(Failure::bad_option(why));
+            }
             let optimized = spirula::optimize(input, &options)?;
             (json::optimized(&optimized), to_bytes(&optimized.words))
         }
