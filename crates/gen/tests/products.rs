@@ -48,6 +48,8 @@ OpMemberDecorate %Push 0 Offset 0
 %part_v = OpExtInst %t3 %glsl Fract %raw_v
 %v3 = OpFAdd %t3 %part_v %k3
 %v1 = OpCompositeExtract %t1 %v3 2
+"#;
+const LOOP: &str = r#"
 OpBranch %head
 %head = OpLabel
 %i = OpPhi %uint %zero %entry %next %body
@@ -60,7 +62,9 @@ OpBranchConditional %more %body %done
 %again = OpVectorShuffle %t3 %l3 %u3 1 2 3
 %next = OpIAdd %uint %i %one
 "#;
-const END: &str = "OpBranch %head\n%done = OpLabel\nOpReturn\nOpFunctionEnd\n";
+const LOOP_END: &str = "OpBranch %head\n%done = OpLabel\n";
+/// Matrices are joined only outside loops, so some programs have this in place of the loop.
+const NO_LOOP: &str = "%l3 = OpCopyObject %t3 %v3\n%l1 = OpCopyObject %t1 %v1\n";
 
 struct Writer<'a> {
     choices: Choices<'a>,
@@ -120,15 +124,16 @@ impl Writer<'_> {
 }
 
 fn program(seed: u64) -> String {
-    let mut writer = Writer { choices: Choices::from_seed(seed), text: START.into() };
+    let (open, close) = if seed < 150 { (LOOP, LOOP_END) } else { (NO_LOOP, "") };
+    let mut writer = Writer { choices: Choices::from_seed(seed), text: [START, open].concat() };
     let product = writer.number(3, 3);
-    format!("{}OpStore %out {product}\n{END}", writer.text)
+    format!("{}OpStore %out {product}\n{close}OpReturn\nOpFunctionEnd\n", writer.text)
 }
 
 /// Checks the programs, and returns the remarks about regrouping.
 fn check(flag: &str, tune: Option<Tune>) -> String {
     let mut remarks = String::new();
-    for seed in 0..150 {
+    for seed in 0..250 {
         let text = program(seed);
         let words = spirula::assemble(&text, &Default::default()).unwrap();
         let mut options = OptimizeOptions::with_passes([flag]).unwrap();
