@@ -151,6 +151,10 @@ fn runtime_length(emit: &mut Emit, chain: Inst, position: usize) -> Option<Value
     let step = |ty, &index| g.member_type(ty, g.int_value(index).unwrap_or(0) as u32);
     let buffer = path.iter().try_fold(g.pointee(emit.type_of(root)?)?, step)?;
     let member = g.int_value(member).filter(|_| g[buffer].op == Op::TypeStruct)? as u32;
+    // Outside Vulkan an earlier member may be a runtime array too, but only the last has a length.
+    if g.member_count(buffer)?.checked_sub(1) != Some(member) {
+        return None;
+    }
     let pointer = emit.chain(buffer, root, path);
     emit.f.inherit(pointer, emit.f.decor(chain));
     let uint = emit.g.int_type(32, false);
