@@ -69,5 +69,20 @@ pub fn alignment_of_part(
         }
         ty = g.member_type(ty, index.unwrap_or(0))?;
     }
-    1u32.checked_shl((offset | strides | alignment).trailing_zeros())
+    let known = 1u32.checked_shl((offset | strides | alignment).trailing_zeros())?;
+    // Outside Vulkan a layout may misalign a member, and then no load of it alone is valid.
+    (known == alignment || !holds_scalar_larger_than(g, ty, known)).then_some(known)
+}
+
+fn holds_scalar_larger_than(g: &Globals, ty: Type, bytes: u32) -> bool {
+    let (mut work, mut seen) = (vec![ty], FxHashSet::default());
+    while let Some(ty) = work.pop() {
+        match g.shape(ty) {
+            Shape::Int { width, .. } | Shape::Float { width } if width / 8 > bytes => return true,
+            Shape::Pointer { .. } if bytes < 8 => return true,
+            Shape::Pointer { .. } => {}
+            _ => work.extend(g.part_types(ty).filter(|&part| seen.insert(part))),
+        }
+    }
+    false
 }
