@@ -201,6 +201,10 @@ impl<'a> FunctionReader<'_, 'a> {
             control: args[control],
             parameters: self.importer.globals.add_words(&args[control + 1..]),
         };
+        let first = self.order.first().copied();
+        if Some(merge.block) == first || merge.continue_target == first {
+            return refuse(inst, "it names the function's first block");
+        }
         self.function.set_merge(header, Some(merge));
         Ok(())
     }
