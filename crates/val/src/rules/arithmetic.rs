@@ -46,6 +46,8 @@ fn on_cooperative_matrices(it: &Operation) -> Check {
     let operand = match (khr, is_signed) {
         (true, false) if is_lax => shape.or_cooperative().result_count(),
         (false, true) if is_lax => NUMBERS.or_cooperative().like_result(),
+        // In this one alone it takes the newer ones' floats for integers.
+        _ if is_lax && it.op() == IMul => NUMBERS.or_cooperative().like_result(),
         _ => shape.or_cooperative().like_result(),
     };
     it.signature(shape.or_cooperative(), &[operand; 2])?;
