@@ -159,6 +159,30 @@ impl<'a> Driver<'a> {
 
     /// Runs one flag.
     pub fn run(&mut self, step: &Step) -> Result<(), Error> {
+        let before = self.global_variables_past_limit();
+        self.run_unchecked(step)?;
+        let Some(count) = self.global_variables_past_limit().filter(|&it| Some(it) > before) else {
+            return Ok(());
+        };
+        let limit = self.context.options.max_global_variables;
+        let message = format!(
+            "the module would have {count} global variables, over the limit of {limit} \
+             (--max-global-variables)"
+        );
+        Err(Error::Refused { pass: step.pass().flag, message })
+    }
+
+    /// Their number, if that is too large. Several passes split one variable into many.
+    fn global_variables_past_limit(&self) -> Option<usize> {
+        let (g, limit) = (&self.module.globals, self.context.options.max_global_variables as usize);
+        if g.limit() <= limit {
+            return None;
+        }
+        let count = g.iter().filter(|&(global, _)| g.variable_class(global).is_some()).count();
+        (count > limit).then_some(count)
+    }
+
+    fn run_unchecked(&mut self, step: &Step) -> Result<(), Error> {
         let flag = step.pass().flag;
         self.context.argument = step.argument().map(str::to_owned);
         self.context.goal = Goal::Speed;

@@ -22,9 +22,11 @@ pub struct Options {
     pub preserve_spec_constants: bool,
     pub preserve_glsl_import: bool,
     pub max_id_bound: u32,
-    /// The validator's limits on the depth of control flow, and on the variables of a function.
+    /// The validator's limits on the depth of control flow, and on the variables of a function and of
+    /// the module.
     pub max_nesting: u32,
     pub max_local_variables: u32,
+    pub max_global_variables: u32,
     pub tune: Option<Tune>,
     /// The register pressure that the loop passes of the recipes stay under.
     pub max_registers: u32,
@@ -51,6 +53,7 @@ impl Default for Options {
             max_id_bound: spirula_spirv::DEFAULT_MAX_ID_BOUND,
             max_nesting: 1023,
             max_local_variables: 524_287,
+            max_global_variables: 65_535,
             tune: None,
             max_registers: 128,
             loop_peeling_threshold: 1000,

@@ -101,6 +101,7 @@ impl OptimizeOptions {
         spirula_opt::Options {
             max_nesting: limits.control_flow_nesting_depth,
             max_local_variables: limits.local_variables,
+            max_global_variables: limits.global_variables,
             env: self.target_env.0,
             strict_floats: self.strict_floats,
             overlapping_bindings: self.overlapping_bindings,

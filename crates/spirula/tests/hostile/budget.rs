@@ -170,6 +170,25 @@ fn calls_that_cleaning_removes_do_not_ration_inlining() {
 }
 
 #[test]
+fn splitting_is_refused_exactly_past_the_limit_on_global_variables() {
+    let text = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450
+        OpDecorate %all DescriptorSet 0\nOpDecorate %all Binding 0
+        %uint = OpTypeInt 32 0\n%five = OpConstant %uint 5\n%sampler = OpTypeSampler
+        %array = OpTypeArray %sampler %five\n%pointer = OpTypePointer UniformConstant %array
+        %all = OpVariable %pointer UniformConstant";
+    let module = spirula::assemble(text, &Default::default()).unwrap();
+    let split = |limit: u32| {
+        let limit = format!("--max-global-variables={limit}");
+        let mut options = options("--descriptor-scalar-replacement", Some(limit));
+        options.preserve_bindings = true;
+        spirula::optimize(&module, &options)
+    };
+    assert_eq!(count(&split(5).unwrap().words, "OpVariable"), 5);
+    let error = split(4).unwrap_err().to_string();
+    assert!(error.contains("would have 5 global variables"), "{error}");
+}
+
+#[test]
 fn inlining_stops_exactly_at_the_limit_on_variables() {
     let callee = "%f = OpFunction %void None %action\n%start = OpLabel
         %a = OpVariable %to_local Function\n%b = OpVariable %to_local Function
