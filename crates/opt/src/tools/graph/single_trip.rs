@@ -91,14 +91,17 @@ pub fn dissolve_single_trips(f: &mut Function, g: &mut Globals, context: &Contex
     }
 }
 
+/// The predecessors of a merge block. It may head a loop, whose back edge is no way in.
+fn ways_into(f: &Function, constructs: &Constructs, merge: Block) -> impl Iterator<Item = Block> {
+    let is_back_edge = move |pred| f.is_loop_header(merge) && constructs.contains(f, merge, pred);
+    f.preds(merge).iter().copied().filter(move |&pred| !is_back_edge(pred))
+}
+
 /// Whether what follows a choice can move into it: only one path may lead there.
 fn is_plain(f: &Function, constructs: &Constructs, choice: Block) -> bool {
     let Some(own) = f.merge(choice) else { return true };
-    let is_plain_edge = |&pred: &Block| pred == choice || f.succs(pred).len() == 1;
-    // The merge block may head a loop, whose back edge is no second way in.
-    let is_entering =
-        |&&pred: &&Block| !f.is_loop_header(own.block) || !constructs.contains(f, own.block, pred);
-    let entering = || f.preds(own.block).iter().filter(is_entering);
+    let is_plain_edge = |pred: Block| pred == choice || f.succs(pred).len() == 1;
+    let entering = || ways_into(f, constructs, own.block);
     !own.is_loop()
         && f.op(f.terminator(choice)) == Op::BranchConditional
         && entering().count() <= 1
@@ -195,7 +198,7 @@ impl Dissolver<'_> {
     /// A selection can be left only from its own level, so its first conditional exit can take the
     /// merge over.
     fn dissolve_selection(&mut self, f: &mut Function, header: Block, merge: Block) {
-        let exits = f.preds(merge).iter().copied();
+        let exits = ways_into(f, self.constructs, merge);
         let is_conditional = |&exit: &Block| f.succs(exit).len() > 1 && f.merge(exit).is_none();
         let first = exits.filter(is_conditional).min_by_key(|&exit| self.constructs.position(exit));
         f.set_merge(header, None);
