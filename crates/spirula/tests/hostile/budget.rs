@@ -80,6 +80,25 @@ fn nesting_stops_a_pass_exactly_at_the_limit() {
     }
 }
 
+#[test]
+fn hoisting_adds_no_entry_test_past_the_limit_on_nesting() {
+    let body = "OpBranch %head\n%head = OpLabel\n%i = OpPhi %uint %zero %entry %next %latch
+        %more = OpULessThan %bool %i %x\nOpLoopMerge %exit %latch None
+        OpBranchConditional %more %latch %exit\n%latch = OpLabel
+        %at = OpAccessChain %to_slot %other %zero\n%step = OpLoad %uint %at
+        %next = OpIAdd %uint %i %step\nOpBranch %head
+        %exit = OpLabel\nOpStore %slot %i";
+    let bindings = "OpDecorate %other DescriptorSet 0\nOpDecorate %other Binding 1";
+    let other = "%other = OpVariable %to_Buffer StorageBuffer";
+    let module = extremes::decorated_shader(bindings, other, "", body, "");
+    let tests_under = |limit: u32| {
+        let limit = Some(format!("--max-control-flow-nesting-depth={limit}"));
+        let result = spirula::optimize(&module, &options("--loop-invariant-code-motion", limit));
+        count(&result.unwrap().words, "OpSelectionMerge")
+    };
+    assert_eq!([1, 2, 3].map(tests_under), [0, 0, 1]);
+}
+
 /// A hinted loop with `breaks` breaks besides its test, whose counter is used afterwards.
 fn many_breaks(trips: u32, breaks: u32) -> Vec<u32> {
     let tests = lines(breaks, |n, _| {

@@ -7,7 +7,7 @@ pub fn shader(globals: &str, variables: &str, body: &str, functions: &str) -> Ve
     decorated_shader("", globals, variables, body, functions)
 }
 
-fn decorated_shader(
+pub fn decorated_shader(
     decorations: &str,
     globals: &str,
     variables: &str,

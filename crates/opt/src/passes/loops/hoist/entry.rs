@@ -9,6 +9,7 @@
 //!
 //! The loop keeps its test at the top, so that it is still a `for` in a cross-compiler's output.
 
+use crate::Budget;
 use crate::passes::loops::toolkit::{self, Survey};
 use crate::prelude::*;
 use crate::tools::unused::remove_unused;
@@ -17,8 +18,6 @@ use spirula_analysis::{Constructs, Legality, Loop};
 /// The most instructions up to the test, all of which are copied.
 /// The copy costs code, whatever the hoisting saves.
 const MAX_HEAD_SIZE: usize = 32;
-/// Wrapping every loop may double the nesting, whose limit in the specification is 1,023.
-const MAX_DEPTH: u32 = 500;
 
 /// A test that comes first in each iteration, and does nothing but leave when it fails.
 #[derive(Clone)]
@@ -35,9 +34,10 @@ pub struct EntryTest {
     span: std::ops::Range<u32>,
 }
 
-/// Whether there is room for a selection around each loop.
-pub fn is_shallow(constructs: &Constructs) -> bool {
-    constructs.order().iter().all(|&block| constructs.depth(block) <= MAX_DEPTH)
+/// Whether there is room for a selection around each loop, which may double the nesting. A loop of one
+/// block adds a level only once it is wrapped.
+pub fn is_shallow(constructs: &Constructs, budget: &Budget) -> bool {
+    budget.allows_depth(2 * constructs.greatest_depth() + 1)
 }
 
 impl EntryTest {

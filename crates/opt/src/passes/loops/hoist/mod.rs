@@ -62,7 +62,8 @@ fn hoist(
     }
     let survey = Survey::new(f, g, &context.legality);
     let dependences = Dependences::new(survey.evolution());
-    let mut planner = Planner::new(&survey, &dependences, limit, context.goal != Goal::Size);
+    let may_add_blocks = context.goal != Goal::Size;
+    let mut planner = Planner::new(&survey, &dependences, limit, may_add_blocks, &context.budget);
     let mut moves = planner.plan(only);
     let remarks = if context.options.explain { planner.remarks(&moves) } else { Vec::new() };
     let tests = planner.into_entry_tests();

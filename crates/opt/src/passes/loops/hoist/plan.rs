@@ -2,6 +2,7 @@
 
 use super::entry::{self, EntryTest};
 use super::room::{Limit, Room, Shortage};
+use crate::Budget;
 use crate::passes::loops::toolkit::{Certain, Survey};
 use crate::prelude::*;
 use spirula_analysis::{
@@ -83,6 +84,7 @@ pub struct Planner<'a> {
     pub facts: SideMap<Loop, Facts>,
     /// `None` while registers do not count.
     room: Option<Room<'a>>,
+    budget: &'a Budget,
     is_shallow: Option<bool>,
 }
 
@@ -92,12 +94,14 @@ impl<'a> Planner<'a> {
         dependences: &'a Dependences<'a>,
         limit: Option<Limit>,
         may_add_blocks: bool,
+        budget: &'a Budget,
     ) -> Planner<'a> {
         Planner {
             survey,
             dependences,
             limit,
             may_add_blocks,
+            budget,
             leaves: SideMap::sized(survey.f.inst_limit()),
             behind_test: EntitySet::default(),
             wrapped: EntitySet::default(),
@@ -273,9 +277,11 @@ impl<'a> Planner<'a> {
 
     /// What is certain behind the loop's entry test; `None` if it cannot get one.
     fn once_entered(&mut self, id: Loop) -> Option<&Certain> {
-        let survey = self.survey;
+        let (survey, budget) = (self.survey, self.budget);
         let has_room = self.may_add_blocks
-            && *self.is_shallow.get_or_insert_with(|| entry::is_shallow(&survey.f.constructs()));
+            && *self
+                .is_shallow
+                .get_or_insert_with(|| entry::is_shallow(&survey.f.constructs(), budget));
         let entry = self.facts[id].entry.get_or_insert_with(|| {
             let test = if has_room { EntryTest::of(survey, id)? } else { return None };
             let certain = Certain::of(&survey.evolution(), id, Some(test.failing));
