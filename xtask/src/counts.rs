@@ -15,7 +15,8 @@ const TOLERANCE: f64 = 1.25;
 const ENTRY_POINTS: usize = 600;
 /// What runs on the module that has them, each under a name for the record.
 const ON_ENTRY_POINTS: [(&str, &str); 3] = [
-    ("entries", "opt -O"),
+    // `-O` would inline the tree until its budget is spent, and that would be all that is counted.
+    ("entries", "opt -Os"),
     ("entries-link", "link"),
     ("entries-flags", "opt --resolve-binding-conflicts --graphics-robust-access"),
 ];
