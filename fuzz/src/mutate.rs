@@ -123,8 +123,8 @@ fn reroute_operand(words: &mut Vec<u32>, inst: Inst, random: &mut Random) -> Opt
 /// Starts a new block at `inst`.
 fn split_block(words: &mut Vec<u32>, inst: Inst) -> Option<()> {
     let module = inst.module();
-    let labels = module.insts().take(inst.index()).filter(|it| it.op() == Op::Label);
-    let (old, new) = (labels.last()?.result_id(), fresh_id(words));
+    let mut labels = module.insts().take(inst.index()).filter(|it| it.op() == Op::Label);
+    let (old, new) = (labels.next_back()?.result_id(), fresh_id(words));
     for phi in module.insts().filter(|it| it.op() == Op::Phi) {
         for operand in phi.operands().filter(|operand| operand.word() == old) {
             words[phi.offset() + operand.offset] = new;
