@@ -25,11 +25,13 @@ pub use undefined::define_early;
 use crate::prelude::*;
 use sites::{Headers, Sites};
 use spirula_analysis::Legality;
+use spirula_spirv::Capability;
 
 /// Rewrites the forms that would be misread. Any pass can make them, so this runs before each export.
 pub fn avoid_misreadings(f: &mut Function, g: &mut Globals, legality: &Legality) {
-    // Only shaders are translated, and a kernel's integer types have no signedness.
-    if !legality.features.structured {
+    // Only shaders are translated, and with `Kernel`, which a shader may declare too, integer types
+    // have no signedness.
+    if !legality.features.structured || g.has_capability(Capability::Kernel) {
         return;
     }
     let (mut sites, Headers { loops, switches }) = (Sites::default(), Headers::of(f));
